@@ -1,0 +1,1 @@
+"""The shipped board, rig, game and cueing profiles, as commented TOML."""

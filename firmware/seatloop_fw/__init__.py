@@ -1,0 +1,1 @@
+"""The MicroPython firmware. docs/firmware.md is the tour."""

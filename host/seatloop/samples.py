@@ -1,0 +1,72 @@
+"""What every reader produces.
+
+One frame serves everywhere: x forward, y left, z up, SI units. Roll is positive when the left side
+rises, pitch when the nose goes down, yaw when the nose turns left; body to world is
+Rz(yaw) Ry(pitch) Rx(roll).
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+GRAVITY_MPS2 = 9.80665
+
+Vector = tuple[float, float, float]
+
+
+class Interruption(StrEnum):
+    """Why a sample is not driving. Its motion is ignored, and no derivative spans it."""
+
+    COUNTDOWN = "countdown"
+    PAUSE = "pause"
+    MENU = "menu"
+    FROZEN = "frozen"
+    REPLAY = "replay"
+    RECOVERY = "recovery"
+    FLASHBACK = "flashback"
+    GAP = "gap"
+    RESTART = "restart"  # the only one that clears the run's peaks
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TelemetrySample:
+    """One instant of a car. A field is None where the source doesn't send it.
+
+    Motion comes from `velocity_mps` when there is one, and otherwise from `acceleration_mps2`.
+    """
+
+    time_s: float
+    """When it happened, counted from the source's first sample. It never runs backwards."""
+    step_s: float | None = None
+    """Physics time since the previous sample, where `time_s` is too jittery to divide by."""
+    velocity_mps: Vector | None = None
+    """In the world frame."""
+    acceleration_mps2: Vector | None = None
+    """In the body frame, without gravity."""
+    forward_speed_mps: float | None = None
+    """For sources that send a speed and no velocity. Negative in reverse."""
+    roll_rad: float = 0.0
+    pitch_rad: float = 0.0
+    yaw_rad: float = 0.0
+    rates_radps: Vector | None = None
+    """About the body's x, y and z."""
+    position_m: Vector | None = None
+    throttle: float | None = None
+    brake: float | None = None
+    handbrake: float | None = None
+    damage: float | None = None
+    """The game's running total, where 10,000 is about 1 m/s of speed lost to a hit."""
+    touching: tuple[str, ...] = ()
+    """The ids of other vehicles in contact."""
+    interruption: Interruption | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ImuSample:
+    """One reading of an accelerometer and gyroscope. At rest, the axis pointing up reads +1 g."""
+
+    time_s: float
+    specific_force_mps2: Vector
+    rates_radps: Vector = (0.0, 0.0, 0.0)
+
+
+Sample = TelemetrySample | ImuSample

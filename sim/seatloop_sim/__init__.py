@@ -1,0 +1,1 @@
+"""The world outside the firmware: the car, IMU chips, rigs and simulated boards."""
