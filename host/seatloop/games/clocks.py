@@ -1,0 +1,129 @@
+"""Honest time from the clocks that games really have."""
+
+from collections import deque
+from math import inf, remainder
+from typing import NamedTuple
+
+from seatloop.games.decoder import PacketCounts
+from seatloop.samples import Interruption
+
+LONGEST_STEP_S = 0.25
+"""No derivative is taken over more than this."""
+PERSISTENCE_S = 0.1
+"""A repeat or a jump that lasts this long is the game's doing, and not the network's."""
+
+_SHORTEST_STEP_S = 1e-5
+_LONGEST_STALL_S = 1.0  # networks hold packets back for less, then deliver them in a burst
+_LARGEST_LEAP_S = 2.0
+_MOST_STRAYS = 200
+
+
+class Moment(NamedTuple):
+    time_s: float
+    interval_s: float
+    interruption: Interruption | None = None
+
+
+class GameClock:
+    """Orders packets by the time written in them.
+
+    A packet from the past, or from far in the future, is dropped. When such packets keep coming
+    and no others do, the game's clock has jumped, and this one follows it.
+    """
+
+    def __init__(
+        self,
+        counts: PacketCounts,
+        *,
+        wrap_s: float = inf,
+        longest_step_s: float = LONGEST_STEP_S,
+    ) -> None:
+        self._counts = counts
+        self._wrap_s = wrap_s
+        self._longest_step_s = longest_step_s
+        self._recent_s: deque[float] = deque(maxlen=64)
+        self._strays: list[tuple[float, float]] = []
+        self._time_s = 0.0
+        self._arrival_s = 0.0
+        self._repeats = 0
+
+    def place(self, clock_s: float, arrival_s: float) -> Moment | None:
+        """When a packet happened, or None if it is to be dropped."""
+        if not self._recent_s:
+            self._recent_s.append(clock_s)
+            self._arrival_s = arrival_s
+            return Moment(0.0, 0.0)
+        interval_s = remainder(clock_s - self._recent_s[-1], self._wrap_s)
+        silence_s = arrival_s - self._arrival_s
+        if interval_s == 0:
+            return self._repeat(arrival_s)
+        if not 0 < interval_s <= max(silence_s, 0) + _LARGEST_LEAP_S:
+            return self._stray(clock_s, arrival_s, backwards=interval_s < 0)
+        self._accept(clock_s)
+        if silence_s - interval_s > _LONGEST_STALL_S:
+            return self._advance(silence_s, arrival_s, Interruption.GAP)
+        too_long = interval_s > self._longest_step_s
+        return self._advance(interval_s, arrival_s, Interruption.GAP if too_long else None)
+
+    def jump(self, clock_s: float, arrival_s: float, why: Interruption) -> Moment:
+        """Follows the game's clock at once, where the game has said that it jumped or stopped."""
+        if not self._recent_s:
+            self.place(clock_s, arrival_s)
+            return Moment(0.0, 0.0, why)
+        self._recent_s.clear()
+        self._accept(clock_s)
+        return self._advance(arrival_s - self._arrival_s, arrival_s, why)
+
+    def _repeat(self, arrival_s: float) -> Moment | None:
+        self._repeats += 1
+        if self._repeats > 3 and arrival_s - self._arrival_s > PERSISTENCE_S:
+            self._counts.duplicate -= min(self._repeats - 1, self._counts.duplicate)
+            self._repeats = 0
+            return self._advance(arrival_s - self._arrival_s, arrival_s, Interruption.FROZEN)
+        self._counts.duplicate += 1
+        return None
+
+    def _stray(self, clock_s: float, arrival_s: float, *, backwards: bool) -> Moment | None:
+        if self._strays and not 0 <= clock_s - self._strays[-1][0] <= _LARGEST_LEAP_S:
+            self._strays.clear()
+        self._strays.append((clock_s, arrival_s))
+        if arrival_s - self._strays[0][1] >= PERSISTENCE_S or len(self._strays) > _MOST_STRAYS:
+            why = Interruption.RESTART if backwards else Interruption.GAP
+            return self.jump(clock_s, arrival_s, why)
+        if not backwards:
+            self._counts.junk += 1
+        elif clock_s in self._recent_s:
+            self._counts.duplicate += 1
+        else:
+            self._counts.late += 1
+            self._counts.lost = max(0, self._counts.lost - 1)
+        return None
+
+    def _accept(self, clock_s: float) -> None:
+        self._recent_s.append(clock_s)
+        self._strays.clear()
+        self._repeats = 0
+
+    def _advance(self, interval_s: float, arrival_s: float, why: Interruption | None) -> Moment:
+        interval_s = max(interval_s, _SHORTEST_STEP_S)
+        self._time_s += interval_s
+        self._arrival_s = arrival_s
+        return Moment(self._time_s, interval_s, why)
+
+
+class LossEstimate:
+    """Counts the packets missing from a stream that doesn't number them."""
+
+    _SETTLING_STEPS = 16
+
+    def __init__(self, counts: PacketCounts) -> None:
+        self._counts = counts
+        self._usual_s = 0.0
+        self._steps = 0
+
+    def note(self, step_s: float) -> None:
+        if self._steps == self._SETTLING_STEPS and step_s > 1.75 * self._usual_s:
+            self._counts.lost += round(step_s / self._usual_s) - 1
+            step_s = 1.75 * self._usual_s  # enough to follow a lasting change of rate
+        self._steps = min(self._steps + 1, self._SETTLING_STEPS)
+        self._usual_s += (step_s - self._usual_s) / self._steps

@@ -1,0 +1,93 @@
+"""What every game's decoder is built on."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import hypot
+from struct import Struct
+from typing import Any, ClassVar
+
+from seatloop.games.axes import Correction
+from seatloop.games.settings import Axes, GameSettings
+from seatloop.samples import TelemetrySample
+
+# No game's clock, position or motion comes near this, and arithmetic on it can't overflow.
+_LARGEST_VALUE = 1e10
+
+
+@dataclass(slots=True)
+class PacketCounts:
+    received: int = 0
+    junk: int = 0
+    """Not this game's, or holding impossible values."""
+    duplicate: int = 0
+    late: int = 0
+    """Overtaken by a newer packet."""
+    lost: int = 0
+    """Never seen. An estimate from the usual interval, unless the game numbers its packets."""
+    foreign: int = 0
+    """From a sender other than the one being followed, and so never decoded."""
+
+
+class JunkError(Exception):
+    """Raised inside a decoder, before it changes any state, to have a packet counted as junk."""
+
+
+class Decoder(ABC):
+    """Turns one sender's packets into samples whose times start at 0 and strictly increase."""
+
+    greeting: ClassVar[bytes | None] = None
+    """What to send to a game that waits to be asked."""
+    farewell: ClassVar[bytes | None] = None
+
+    def __init__(self, settings: GameSettings) -> None:
+        self.settings = settings
+        self.counts = PacketCounts()
+        self._correction = None if settings.axes == Axes() else Correction(settings.axes)
+
+    def feed(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
+        """The samples that this packet completes. No packet makes it raise."""
+        self.counts.received += 1
+        try:
+            samples = self._decode(packet, arrival_s)
+        except JunkError:
+            self.counts.junk += 1
+            return []
+        return samples if self._correction is None else list(map(self._correction.apply, samples))
+
+    def recognises(self, packet: bytes) -> bool:
+        """Whether this is one of the game's motion packets. It changes no state."""
+        try:
+            self._parse(packet)
+        except JunkError:
+            return False
+        return True
+
+    def is_companion(self, packet: bytes) -> bool:
+        """Whether this is one of the game's other packets, which may come from another socket."""
+        return False
+
+    def reply_to(self, packet: bytes) -> bytes | None:
+        """The next step of a handshake."""
+        return None
+
+    @abstractmethod
+    def _parse(self, packet: bytes) -> object:
+        """The fields of a motion packet. Raises JunkError for anything else."""
+
+    @abstractmethod
+    def _decode(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]: ...
+
+
+def unpack(layout: Struct, packet: bytes, offset: int = 0) -> tuple[Any, ...]:
+    """The numbers at an offset. Raises JunkError unless all are there, finite and of sane size."""
+    if len(packet) < offset + layout.size:
+        raise JunkError
+    values = layout.unpack_from(packet, offset)
+    if not hypot(*values) < _LARGEST_VALUE:
+        raise JunkError
+    return values
+
+
+def require(condition: bool) -> None:
+    if not condition:
+        raise JunkError

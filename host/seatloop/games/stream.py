@@ -1,0 +1,41 @@
+"""Keeps a decoder to one sender, live or in a capture."""
+
+from seatloop.games.decoder import Decoder
+from seatloop.samples import TelemetrySample
+
+Address = tuple[str, int]
+
+_HANDOVER_S = 1.0
+
+
+class Stream:
+    """Follows the first sender of a motion packet.
+
+    A game that is started again sends from a new port, so after a silence another port of the same
+    computer may take over. Another computer never may.
+    """
+
+    def __init__(self, decoder: Decoder) -> None:
+        self.decoder = decoder
+        self.sender: Address | None = None
+        self._heard_s = 0.0
+
+    def admits(self, packet: bytes, sender: Address, arrival_s: float) -> bool:
+        """Whether to decode a packet. One that is refused is counted as foreign."""
+        if sender == self.sender:
+            self._heard_s = arrival_s
+            return True
+        same_host = self.sender is None or sender[0] == self.sender[0]
+        vacant = self.sender is None or arrival_s - self._heard_s > _HANDOVER_S
+        if same_host and vacant and self.decoder.recognises(packet):
+            self.sender, self._heard_s = sender, arrival_s
+            return True
+        if self.sender is None or (same_host and self.decoder.is_companion(packet)):
+            return True
+        self.decoder.counts.foreign += 1
+        return False
+
+    def feed(self, packet: bytes, sender: Address, arrival_s: float) -> list[TelemetrySample]:
+        if not self.admits(packet, sender, arrival_s):
+            return []
+        return self.decoder.feed(packet, arrival_s)

@@ -1,0 +1,72 @@
+"""A packet capture of a game, read through the decoders that live driving uses."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from seatloop.errors import InputError
+from seatloop.games.catalogue import live_games, make_decoder
+from seatloop.games.stream import Address, Stream
+from seatloop.inputs.pcap import datagrams
+from seatloop.inputs.recording import Recording, recording
+from seatloop.inputs.source import Source
+from seatloop.samples import TelemetrySample
+
+_VOTES = 200  # other traffic can pass for a game's packet now and then, but not mostly
+
+
+def open_capture(source: Source) -> Recording:
+    game, sender, port = _main_flow(source)
+    title = make_decoder(game, source.game_settings.get(game)).settings.title
+    return recording(
+        source,
+        f"packet capture of {title}",
+        "telemetry",
+        lambda: _samples(source, game, sender, port),
+        game,
+    )
+
+
+def _main_flow(source: Source) -> tuple[str, Address, int]:
+    decoders = {game: make_decoder(game, source.game_settings.get(game)) for game in live_games()}
+    votes: Counter[tuple[str, Address, int]] = Counter()
+    count = 0
+    for datagram in datagrams(source):
+        count += 1
+        for game, decoder in decoders.items():
+            if decoder.recognises(datagram.payload):
+                votes[game, datagram.sender, datagram.port] += 1
+        if votes.total() >= _VOTES:
+            break
+    if not votes:
+        raise InputError(
+            " ".join(
+                [
+                    f"{source.name} has {count:,} UDP packets, and none is the motion of a known "
+                    f"game ({', '.join(decoders)}).",
+                    *source.warnings,
+                    "Capture while driving, on the interface that the game sends to: loopback, "
+                    "if it sends to 127.0.0.1.",
+                ]
+            )
+        )
+    return votes.most_common(1)[0][0]
+
+
+def _samples(source: Source, game: str, sender: Address, port: int) -> Iterator[TelemetrySample]:
+    decoder = make_decoder(game, source.game_settings.get(game))
+    stream = Stream(decoder)
+    for datagram in datagrams(source):
+        # The host's other flows include any copy that it relays to other software.
+        if datagram.sender[0] == sender[0] and (
+            datagram.port == port or decoder.is_companion(datagram.payload)
+        ):
+            yield from stream.feed(datagram.payload, datagram.sender, datagram.time_s)
+    counts = decoder.counts
+    dropped = {
+        "junk": counts.junk,
+        "duplicate": counts.duplicate,
+        "late": counts.late,
+        "from another sender": counts.foreign,
+    }
+    if listed := ", ".join(f"{count:,} {why}" for why, count in dropped.items() if count):
+        source.warn(f"Some packets were skipped: {listed}.")

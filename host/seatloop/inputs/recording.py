@@ -1,0 +1,97 @@
+"""An opened recording, and the promises that it keeps about time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from math import inf, isfinite
+from typing import Literal, TypeVar
+
+from seatloop.errors import InputError
+from seatloop.inputs.source import Source
+from seatloop.samples import Sample
+
+MAX_DURATION_S = 24 * 3600
+MAX_RATE_HZ = 50_000
+
+_RATE_WINDOW = 2000  # samples
+_LONGEST_SHUFFLE_S = 0.1  # loggers with several threads write rows slightly out of order
+
+Kind = Literal["telemetry", "imu"]
+Row = TypeVar("Row")
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    name: str
+    format: str
+    """In words, for the report."""
+    kind: Kind
+    game: str | None
+    """The name of the game profile that applies."""
+    samples: Callable[[], Iterator[Sample]]
+    """Streams from the start on each call. Times start at 0 and strictly increase."""
+    warnings: list[str]
+    """Filled while the samples are read, each once."""
+
+
+def recording(
+    source: Source,
+    description: str,
+    kind: Kind,
+    samples: Callable[[], Iterable[Sample]],
+    game: str | None = None,
+) -> Recording:
+    """Wraps a reader in the limits on duration and rate, and checks that it has a first sample."""
+
+    def limited() -> Iterator[Sample]:
+        return _within_limits(samples(), source.name)
+
+    if next(limited(), None) is None:
+        cause = " ".join(source.warnings) or "Record again, and check that the logger is running."
+        raise InputError(f"{source.name} ({description}) holds no samples. {cause}")
+    return Recording(source.name, description, kind, game, limited, source.warnings)
+
+
+def in_time_order(rows: Iterable[tuple[float, Row]], source: Source) -> Iterator[tuple[float, Row]]:
+    """Drops rows whose time repeats an earlier one, and refuses a clock that runs backwards."""
+    latest_s = -inf
+    for time_s, row in rows:
+        if not isfinite(time_s):
+            source.warn("Rows with no time were skipped.")
+        elif time_s > latest_s:
+            latest_s = time_s
+            yield time_s, row
+        elif time_s >= latest_s - _LONGEST_SHUFFLE_S:
+            source.warn("Rows that repeat an earlier time were skipped.")
+        else:
+            raise InputError(
+                f"{source.name}: time runs backwards, from {latest_s:.3f} s to {time_s:.3f} s. "
+                "Sort the rows by time, or split the file where the logger restarted."
+            )
+
+
+def from_zero(rows: Iterable[tuple[float, Row]]) -> Iterator[tuple[float, Row]]:
+    start_s = None
+    for time_s, row in rows:
+        if start_s is None:
+            start_s = time_s
+        yield time_s - start_s, row
+
+
+def _within_limits(samples: Iterable[Sample], name: str) -> Iterator[Sample]:
+    window_start_s, latest_s = 0.0, -inf
+    for count, sample in enumerate(samples, 1):
+        if sample.time_s > MAX_DURATION_S:
+            raise InputError(
+                f"{name} reaches {sample.time_s / 3600:.4g} hours, and the limit is "
+                f"{MAX_DURATION_S // 3600}. Check the unit of its times, or split it."
+            )
+        if count % _RATE_WINDOW == 0:
+            if sample.time_s - window_start_s < 0.99 * _RATE_WINDOW / MAX_RATE_HZ:
+                raise InputError(
+                    f"{name} has {_RATE_WINDOW:,} samples in {sample.time_s - window_start_s:.3g} "
+                    f"s, and the limit is {MAX_RATE_HZ:,} a second. Check the unit of its times."
+                )
+            window_start_s = sample.time_s
+        if sample.time_s > latest_s:  # subtracting the start can round two times into one
+            latest_s = sample.time_s
+            yield sample
