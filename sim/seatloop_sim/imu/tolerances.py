@@ -12,7 +12,7 @@ _LARGEST_GYRO_OFFSET_DPS = 3.5
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SensorErrors:
-    """Each axis reads the truth times its gain, plus its offset. The defaults are a perfect part."""
+    """An axis reads the truth times its gain, plus its offset. The defaults are perfect."""
 
     accel_offset_mps2: Vector = (0.0, 0.0, 0.0)
     accel_gain: Vector = (1.0, 1.0, 1.0)
