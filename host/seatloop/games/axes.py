@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import cast
 
 from seatloop.errors import InputError
+from seatloop.games.motion import body_acceleration
 from seatloop.games.settings import Axes, SignedAxis
 from seatloop.rotations import Matrix, cross, dot, from_angles, rotate, to_angles, transpose
 from seatloop.samples import GRAVITY_MPS2, TelemetrySample, Vector
@@ -85,27 +86,13 @@ def _mean_acceleration(samples: Sequence[TelemetrySample], manoeuvre: str) -> li
     readings = [
         reading
         for before, after in pairwise(samples)
-        if (reading := _acceleration(before, after)) and isfinite(sum(reading))
+        if (reading := body_acceleration(before, after)) and isfinite(sum(reading))
     ]
     if not readings:
         raise InputError(
             f"No driving was received while {manoeuvre}. Unpause the game and try again."
         )
     return [fmean(axis) for axis in zip(*readings, strict=True)]
-
-
-def _acceleration(before: TelemetrySample, after: TelemetrySample) -> Vector | None:
-    if before.interruption or after.interruption:
-        return None
-    if before.velocity_mps is None or after.velocity_mps is None:
-        return after.acceleration_mps2
-    step_s = after.step_s or after.time_s - before.time_s
-    if step_s <= 0:
-        return None
-    x, y, z = (
-        (b - a) / step_s for a, b in zip(before.velocity_mps, after.velocity_mps, strict=True)
-    )
-    return rotate(transpose(from_angles(after.roll_rad, after.pitch_rad, after.yaw_rad)), (x, y, z))
 
 
 def _strongest(acceleration: list[float], manoeuvre: str) -> int:

@@ -5,10 +5,9 @@ from math import inf, remainder
 from typing import NamedTuple
 
 from seatloop.games.decoder import PacketCounts
+from seatloop.games.motion import LONGEST_STEP_S
 from seatloop.samples import Interruption
 
-LONGEST_STEP_S = 0.25
-"""No derivative is taken over more than this."""
 PERSISTENCE_S = 0.1
 """A repeat or a jump that lasts this long is the game's doing, and not the network's."""
 
@@ -22,6 +21,30 @@ class Moment(NamedTuple):
     time_s: float
     interval_s: float
     interruption: Interruption | None = None
+
+
+class Repeats:
+    """Tells a packet that the network doubled from a game that has frozen."""
+
+    _MOST_COPIES = 3
+
+    def __init__(self, counts: PacketCounts) -> None:
+        self._counts = counts
+        self._copies = 0
+        self._frozen = False
+
+    def persist(self, age_s: float) -> bool:
+        """Notes one more copy of a packet that first came `age_s` ago."""
+        if not self._frozen and self._copies >= self._MOST_COPIES and age_s > PERSISTENCE_S:
+            self._frozen = True
+            self._counts.duplicate -= self._copies
+        if not self._frozen:
+            self._copies += 1
+            self._counts.duplicate += 1
+        return self._frozen
+
+    def end(self) -> None:
+        self._copies, self._frozen = 0, False
 
 
 class GameClock:
@@ -45,7 +68,7 @@ class GameClock:
         self._strays: list[tuple[float, float]] = []
         self._time_s = 0.0
         self._arrival_s = 0.0
-        self._repeats = 0
+        self._repeats = Repeats(counts)
 
     def place(self, clock_s: float, arrival_s: float) -> Moment | None:
         """When a packet happened, or None if it is to be dropped."""
@@ -75,12 +98,8 @@ class GameClock:
         return self._advance(arrival_s - self._arrival_s, arrival_s, why)
 
     def _repeat(self, arrival_s: float) -> Moment | None:
-        self._repeats += 1
-        if self._repeats > 3 and arrival_s - self._arrival_s > PERSISTENCE_S:
-            self._counts.duplicate -= min(self._repeats - 1, self._counts.duplicate)
-            self._repeats = 0
+        if self._repeats.persist(arrival_s - self._arrival_s):
             return self._advance(arrival_s - self._arrival_s, arrival_s, Interruption.FROZEN)
-        self._counts.duplicate += 1
         return None
 
     def _stray(self, clock_s: float, arrival_s: float, *, backwards: bool) -> Moment | None:
@@ -95,20 +114,58 @@ class GameClock:
         elif clock_s in self._recent_s:
             self._counts.duplicate += 1
         else:
-            self._counts.late += 1
-            self._counts.lost = max(0, self._counts.lost - 1)
+            self._counts.note_late()
         return None
 
     def _accept(self, clock_s: float) -> None:
         self._recent_s.append(clock_s)
         self._strays.clear()
-        self._repeats = 0
+        self._repeats.end()
 
     def _advance(self, interval_s: float, arrival_s: float, why: Interruption | None) -> Moment:
         interval_s = max(interval_s, _SHORTEST_STEP_S)
         self._time_s += interval_s
         self._arrival_s = arrival_s
         return Moment(self._time_s, interval_s, why)
+
+
+class ArrivalClock:
+    """Even times for a game that sends no clock, from arrivals that jitter and come in bursts."""
+
+    _WINDOW_S = 1.0
+    _SHORTEST_PERIOD_S = 0.0004  # just under the 2000 Hz of the fastest game
+
+    def __init__(self) -> None:
+        self._window: deque[tuple[float, int]] = deque(maxlen=4096)
+        self._start_s = 0.0
+        self._time_s = 0.0
+
+    def silence_s(self, arrival_s: float) -> float:
+        return arrival_s - self._window[-1][0] if self._window else 0.0
+
+    def place(self, arrival_s: float, periods: int = 1) -> Moment:
+        """When a packet happened, given that it was sent `periods` after the last one placed."""
+        window = self._window
+        if not window:
+            self._start_s = arrival_s
+            window.append((arrival_s, 0))
+            return Moment(0.0, 0.0)
+        behind_s = arrival_s - self._start_s - self._time_s
+        interruption = None
+        if self.silence_s(arrival_s) > LONGEST_STEP_S:
+            window.clear()
+            window.append((arrival_s, 0))
+            interval_s, interruption = max(behind_s, _SHORTEST_STEP_S), Interruption.GAP
+        else:
+            window.append((arrival_s, window[-1][1] + periods))
+            while arrival_s - window[1][0] > self._WINDOW_S:
+                window.popleft()
+            period_s = (arrival_s - window[0][0]) / (window[-1][1] - window[0][1])
+            interval_s = periods * max(period_s, self._SHORTEST_PERIOD_S)
+            # Running a little fast or slow keeps this clock with the wall's.
+            interval_s *= 1 + max(-0.25, min(0.25, (behind_s - interval_s) / self._WINDOW_S))
+        self._time_s += interval_s
+        return Moment(self._time_s, interval_s, interruption)
 
 
 class LossEstimate:

@@ -2,16 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from math import hypot
-from struct import Struct
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from seatloop.games.axes import Correction
+from seatloop.games.fields import JunkError
 from seatloop.games.settings import Axes, GameSettings
 from seatloop.samples import TelemetrySample
-
-# No game's clock, position or motion comes near this, and arithmetic on it can't overflow.
-_LARGEST_VALUE = 1e10
 
 
 @dataclass(slots=True)
@@ -27,9 +23,10 @@ class PacketCounts:
     foreign: int = 0
     """From a sender other than the one being followed, and so never decoded."""
 
-
-class JunkError(Exception):
-    """Raised inside a decoder, before it changes any state, to have a packet counted as junk."""
+    def note_late(self) -> None:
+        """A late packet was taken for lost when the next one came."""
+        self.late += 1
+        self.lost = max(0, self.lost - 1)
 
 
 class Decoder(ABC):
@@ -42,6 +39,8 @@ class Decoder(ABC):
     def __init__(self, settings: GameSettings) -> None:
         self.settings = settings
         self.counts = PacketCounts()
+        self.delay_s = 0.0
+        """What interpolation adds to the latency."""
         self._correction = None if settings.axes == Axes() else Correction(settings.axes)
 
     def feed(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
@@ -76,18 +75,3 @@ class Decoder(ABC):
 
     @abstractmethod
     def _decode(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]: ...
-
-
-def unpack(layout: Struct, packet: bytes, offset: int = 0) -> tuple[Any, ...]:
-    """The numbers at an offset. Raises JunkError unless all are there, finite and of sane size."""
-    if len(packet) < offset + layout.size:
-        raise JunkError
-    values = layout.unpack_from(packet, offset)
-    if not hypot(*values) < _LARGEST_VALUE:
-        raise JunkError
-    return values
-
-
-def require(condition: bool) -> None:
-    if not condition:
-        raise JunkError

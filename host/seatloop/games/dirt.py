@@ -9,9 +9,17 @@ from math import ceil, dist, hypot
 from struct import Struct
 from typing import NamedTuple
 
-from seatloop.games.clocks import LONGEST_STEP_S, PERSISTENCE_S, GameClock, LossEstimate
-from seatloop.games.decoder import Decoder, require, unpack
-from seatloop.games.motion import Track, attitude_from, from_y_up, teleported, travel_time_s
+from seatloop.games.clocks import PERSISTENCE_S, GameClock, LossEstimate
+from seatloop.games.decoder import Decoder
+from seatloop.games.fields import require, unpack
+from seatloop.games.motion import (
+    LONGEST_STEP_S,
+    Track,
+    attitude_from,
+    from_y_up,
+    teleported,
+    travel_time_s,
+)
 from seatloop.games.settings import GameSettings
 from seatloop.rotations import Matrix, body_rates, to_angles
 from seatloop.samples import Interruption, TelemetrySample

@@ -1,13 +1,17 @@
 """Physics that several decoders need."""
 
-from math import dist, hypot
+from math import dist, hypot, isfinite
 from typing import NamedTuple
 
-from seatloop.games.decoder import require
-from seatloop.rotations import Matrix, cross, dot, transpose
-from seatloop.samples import Vector
+from seatloop.games.fields import require
+from seatloop.rotations import Matrix, cross, dot, from_angles, rotate, transpose
+from seatloop.samples import Interruption, TelemetrySample, Vector
+
+LONGEST_STEP_S = 0.25
+"""No derivative is taken over more than this."""
 
 _TELEPORT_M = 1.0
+_SMALLEST_HIT_MPS = 0.5
 
 
 class Track(NamedTuple):
@@ -30,6 +34,23 @@ def attitude_from(forward: Vector, right: Vector) -> Matrix:
     return transpose((forward, left, cross(forward, left)))
 
 
+def body_acceleration(before: TelemetrySample | None, after: TelemetrySample) -> Vector | None:
+    """The acceleration at `after`, whichever way it carries its motion. None where unknown."""
+    if after.interruption:
+        return None
+    if after.velocity_mps is None:
+        return after.acceleration_mps2
+    if before is None or before.interruption or before.velocity_mps is None:
+        return None
+    step_s = after.step_s or after.time_s - before.time_s
+    angles = (after.roll_rad, after.pitch_rad, after.yaw_rad)
+    if step_s <= 0 or not isfinite(sum(angles)):
+        return None
+    (ax, ay, az), (bx, by, bz) = before.velocity_mps, after.velocity_mps
+    change = ((bx - ax) / step_s, (by - ay) / step_s, (bz - az) / step_s)
+    return rotate(transpose(from_angles(*angles)), change)
+
+
 def travel_time_s(before: Track, after: Track) -> float | None:
     """How long the move took, by distance over speed. None when too slow or too violent to tell."""
     (ax, ay, az), (bx, by, bz) = before.velocity_mps, after.velocity_mps
@@ -46,5 +67,49 @@ def teleported(before: Track, after: Track, step_s: float, slack_m: float = 0.0)
     half_s = step_s / 2
     expected = (x + (ax + bx) * half_s, y + (ay + by) * half_s, z + (az + bz) * half_s)
     # A hit may have come at either end of the step.
-    hit_m = dist(before.velocity_mps, after.velocity_mps) * half_s
+    hit_m = dist(before.velocity_mps, after.velocity_mps) * abs(half_s)
     return dist(after.position_m, expected) > _TELEPORT_M + hit_m + slack_m
+
+
+def overshot(before_m: Vector, after_m: Vector, speed_mps: float, step_s: float) -> bool:
+    """The test for a teleport where the direction of travel is unknown."""
+    return dist(before_m, after_m) > 2 * _TELEPORT_M + 2 * speed_mps * step_s
+
+
+class HitFinder:
+    """Checks a game's reported acceleration against its velocity.
+
+    Where a game's clock is too rough to differentiate by, its own acceleration is the honest
+    signal, but some games leave collisions out of that. A change of velocity beyond what the
+    reported acceleration and the clock's error could explain is a hit, unless the car teleported.
+    """
+
+    def __init__(self, clock_error_s: float, position_error_m: float = 0.0) -> None:
+        self._clock_error_s = clock_error_s
+        self._position_error_m = position_error_m
+        self._previous: tuple[Track, float] | None = None
+
+    def forget(self) -> None:
+        self._previous = None
+
+    def check(
+        self, track: Track, attitude: Matrix, reported_mps2: Vector, step_s: float
+    ) -> tuple[Vector, Interruption | None]:
+        """The body's acceleration with any hit put back, and RECOVERY for a teleport."""
+        size_mps2 = hypot(*reported_mps2)
+        previous, self._previous = self._previous, (track, size_mps2)
+        if previous is None:
+            return reported_mps2, None
+        before, earlier_size_mps2 = previous
+        slack_m = self._position_error_m + hypot(*before.velocity_mps) * self._clock_error_s
+        if teleported(before, track, step_s, slack_m):
+            # The car may be stopped only in the next packet, which is then no hit either.
+            self.forget()
+            return reported_mps2, Interruption.RECOVERY
+        (ax, ay, az), (bx, by, bz) = before.velocity_mps, track.velocity_mps
+        explained_mps = max(size_mps2, earlier_size_mps2) * (step_s + self._clock_error_s)
+        if hypot(bx - ax, by - ay) <= explained_mps + _SMALLEST_HIT_MPS:
+            return reported_mps2, None
+        step_s = max(step_s, self._clock_error_s / 2)  # a shorter one can't be believed
+        change = ((bx - ax) / step_s, (by - ay) / step_s, (bz - az) / step_s)
+        return rotate(transpose(attitude), change), None

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from seatloop.errors import InputError
 
@@ -39,10 +39,19 @@ class GameSettings(_Table):
     port: int | None = Field(default=None, ge=1, le=65535)
     """None for a game that only writes files."""
     axes: Axes = Axes()
+    address: str = "127.0.0.1"
+    """The computer that runs a game which must be asked for telemetry, as Assetto Corsa must."""
     gravity_included: bool = False
     """Whether the acceleration that Racer sends reads 1 g upward at rest."""
     outsim_options: int | None = Field(default=None, ge=0, le=0x1FF)
     """Live for Speed's `OutSim Opts`, where the length of a packet doesn't give it away."""
+
+    @field_validator("outsim_options")
+    @classmethod
+    def _has_time_and_motion(cls, options: int | None) -> int | None:
+        if options and options & 0xC != 0xC:
+            raise ValueError("OutSim Opts must include the time (0x4) and the motion (0x8)")
+        return options
 
 
 @cache

@@ -1,9 +1,8 @@
 """Keeps a decoder to one sender, live or in a capture."""
 
 from seatloop.games.decoder import Decoder
+from seatloop.games.network import Address
 from seatloop.samples import TelemetrySample
-
-Address = tuple[str, int]
 
 _HANDOVER_S = 1.0
 

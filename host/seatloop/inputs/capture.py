@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from seatloop.errors import InputError
 from seatloop.games.catalogue import live_games, make_decoder
-from seatloop.games.stream import Address, Stream
+from seatloop.games.network import Address
+from seatloop.games.stream import Stream
 from seatloop.inputs.pcap import datagrams
 from seatloop.inputs.recording import Recording, recording
 from seatloop.inputs.source import Source

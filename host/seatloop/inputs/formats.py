@@ -6,9 +6,14 @@ from typing import TYPE_CHECKING
 
 from seatloop import text
 from seatloop.errors import InputError
+from seatloop.inputs.forza_csv import open_forza_csv
+from seatloop.inputs.ibt import open_ibt
 from seatloop.inputs.own_csv import open_own_csv
 from seatloop.inputs.pcap import is_capture
+from seatloop.inputs.phyphox import open_phyphox
+from seatloop.inputs.racechrono import open_racechrono
 from seatloop.inputs.recording import Recording
+from seatloop.inputs.sensor_logger import open_sensor_logger
 from seatloop.inputs.source import Source
 
 if TYPE_CHECKING:
@@ -25,7 +30,12 @@ def _open_capture(source: Source) -> Recording | None:
 
 FORMATS: dict[str, Callable[[Source], Recording | None]] = {
     "pcap or pcapng capture": _open_capture,
+    "iRacing .ibt": open_ibt,
+    "Forza logger CSV": open_forza_csv,
+    "RaceChrono CSV": open_racechrono,
     "telemetry or IMU CSV": open_own_csv,
+    "Sensor Logger export": open_sensor_logger,
+    "phyphox export": open_phyphox,
 }
 """Tried in order. Each returns None for what is not its format."""
 

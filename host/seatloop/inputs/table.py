@@ -78,6 +78,10 @@ class Table:
                 )
         return None
 
+    def first(self, keys: Sequence[str]) -> Column | None:
+        """The leftmost column with one of these keys."""
+        return next((Column(index) for index, name in enumerate(self.keys) if name in keys), None)
+
     def require(self, stem: str, units: Mapping[str, float]) -> Column:
         column = self.find(stem, units)
         if column is None:

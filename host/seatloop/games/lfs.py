@@ -1,0 +1,106 @@
+"""Live for Speed's OutSim, classic or with `OutSim Opts`, and its OutGauge for the pedals."""
+
+from math import hypot, tau
+from struct import Struct
+from typing import NamedTuple
+
+from seatloop.games.clocks import GameClock, LossEstimate
+from seatloop.games.decoder import Decoder
+from seatloop.games.fields import JunkError, require, unpack
+from seatloop.games.motion import Track, teleported
+from seatloop.games.outgauge import Controls, OutGauge, is_outgauge
+from seatloop.games.settings import GameSettings
+from seatloop.rotations import body_rates, from_angles
+from seatloop.samples import Interruption, TelemetrySample, Vector
+
+_MAGIC = b"LFST"
+_HEADER, _ID, _INPUTS = 0x1, 0x2, 0x10
+_BLOCK_BYTES = (4, 4, 4, 60, 20, 12, 8, 160, 8)  # by bit of the options
+_CLASSIC_SIZES = (64, 68)
+_OPTIONS_BY_SIZE = {272: 0xFF, 280: 0x1FF}
+_MOTION = Struct("<I 12f 3i")
+_PEDALS = Struct("<2f 8x f")
+_METRE = 65536
+
+
+class _Car(NamedTuple):
+    clock_s: float
+    track: Track
+    angles_rad: Vector
+    controls: Controls | None
+
+
+class LfsDecoder(Decoder):
+    def __init__(self, settings: GameSettings) -> None:
+        super().__init__(settings)
+        self._clock = GameClock(self.counts, wrap_s=2**32 / 1000)
+        self._losses = LossEstimate(self.counts)
+        self._gauge = OutGauge()
+        self._previous: _Car | None = None
+
+    def is_companion(self, packet: bytes) -> bool:
+        return is_outgauge(packet) and not self.recognises(packet)
+
+    def _options(self, packet: bytes) -> int:
+        if options := self.settings.outsim_options:
+            size = sum(size for bit, size in enumerate(_BLOCK_BYTES) if options >> bit & 1)
+            require(len(packet) == size)
+            return options
+        if len(packet) in _CLASSIC_SIZES and not packet.startswith(_MAGIC):
+            return 0
+        if len(packet) in _OPTIONS_BY_SIZE:
+            return _OPTIONS_BY_SIZE[len(packet)]
+        raise JunkError
+
+    def _parse(self, packet: bytes) -> _Car:
+        options = self._options(packet)
+        require(any(packet) and (not options & _HEADER or packet.startswith(_MAGIC)))
+        start = 4 * (options & (_HEADER | _ID)).bit_count()
+        time_ms, *motion, x, y, z = unpack(_MOTION, packet, start)
+        (heading, pitch, roll), (vx, vy, vz) = motion[3:6], motion[9:]
+        # The classic packet has no magic number, so only its values can vouch for it.
+        require(max(map(abs, motion[3:6])) <= tau and hypot(*motion) < 1e5)
+        pedals = unpack(_PEDALS, packet, start + _MOTION.size) if options & _INPUTS else None
+        # The game has x to the right and y forward, and its pitch is positive with the nose up.
+        return _Car(
+            clock_s=time_ms / 1000,
+            track=Track((y / _METRE, -x / _METRE, z / _METRE), (vy, -vx, vz)),
+            angles_rad=(roll, -pitch, heading),
+            controls=Controls(*pedals) if pedals else None,
+        )
+
+    def _decode(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
+        if self.is_companion(packet):
+            self._gauge.read(packet, arrival_s)
+            return []
+        car = self._parse(packet)
+        moment = self._clock.place(car.clock_s, arrival_s)
+        if moment is None:
+            return []
+        time_s, step_s, interruption = moment
+        previous, self._previous, rates = self._previous, car, None
+        if previous and not interruption:
+            if teleported(previous.track, car.track, step_s):
+                interruption = Interruption.RECOVERY
+            else:
+                before, after = from_angles(*previous.angles_rad), from_angles(*car.angles_rad)
+                rates = body_rates(before, after, step_s)
+                self._losses.note(step_s)
+        controls = car.controls or self._gauge.controls(arrival_s)
+        sample = TelemetrySample(
+            time_s=time_s,
+            velocity_mps=car.track.velocity_mps,
+            position_m=car.track.position_m,
+            roll_rad=car.angles_rad[0],
+            pitch_rad=car.angles_rad[1],
+            yaw_rad=car.angles_rad[2],
+            rates_radps=rates,
+            throttle=controls.throttle,
+            brake=controls.brake,
+            handbrake=controls.handbrake,
+            interruption=interruption,
+        )
+        return [sample]
+
+
+DECODER = LfsDecoder

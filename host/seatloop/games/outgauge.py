@@ -1,0 +1,45 @@
+"""OutGauge, the dashboard packet that brings the pedals in Live for Speed and BeamNG.drive."""
+
+from math import inf
+from struct import Struct
+from typing import NamedTuple
+
+from seatloop.games.fields import require, unpack
+
+_SIZES = (92, 96)
+_LAYOUT = Struct("<10x B 33x I 2f")
+_REVERSE_GEAR, _NEUTRAL_GEAR = 0, 1
+_HANDBRAKE_LIGHT = 4
+_STALE_S = 1.0
+
+
+class Controls(NamedTuple):
+    throttle: float | None = None
+    brake: float | None = None
+    handbrake: float | None = None
+    reversing: bool | None = None
+    """By the gear. None in neutral."""
+
+
+def is_outgauge(packet: bytes) -> bool:
+    return len(packet) in _SIZES
+
+
+class OutGauge:
+    """The latest controls, for as long as they keep coming."""
+
+    def __init__(self) -> None:
+        self._controls = Controls()
+        self._arrival_s = -inf
+
+    def read(self, packet: bytes, arrival_s: float) -> None:
+        if not any(packet):  # BeamNG, while a vehicle loads
+            return
+        gear, lights, throttle, brake = unpack(_LAYOUT, packet)
+        require(0 <= throttle <= 1.01 and 0 <= brake <= 1.01)
+        reversing = None if gear == _NEUTRAL_GEAR else gear == _REVERSE_GEAR
+        self._controls = Controls(throttle, brake, float(lights & _HANDBRAKE_LIGHT != 0), reversing)
+        self._arrival_s = arrival_s
+
+    def controls(self, arrival_s: float) -> Controls:
+        return self._controls if arrival_s - self._arrival_s < _STALE_S else Controls()

@@ -1,0 +1,197 @@
+"""Project CARS (protocol 1), and Project CARS 2 and Automobilista 2 (protocol 2).
+
+The packets are numbered but carry no usable clock, so motion comes from their own acceleration.
+That protocol 2 keeps the axes of protocol 1 is unconfirmed.
+"""
+
+from collections import deque
+from struct import Struct
+from typing import NamedTuple
+
+from seatloop.games.clocks import PERSISTENCE_S, ArrivalClock
+from seatloop.games.decoder import Decoder
+from seatloop.games.fields import require, unpack
+from seatloop.games.motion import LONGEST_STEP_S, HitFinder, Track
+from seatloop.games.settings import GameSettings
+from seatloop.rotations import from_angles
+from seatloop.samples import Interruption, TelemetrySample, Vector
+
+_PHYSICS = Struct("<15f")
+_STATES = {
+    1: Interruption.MENU,
+    3: Interruption.PAUSE,
+    4: Interruption.MENU,
+    5: Interruption.RESTART,
+    6: Interruption.REPLAY,
+    7: Interruption.REPLAY,
+}
+
+_OLD_SIZE, _OLD_NAME_SIZES, _OLD_NUMBERS = 1367, (1347, 1028), 64
+_OLD_HEADER = Struct("<2x 2B b 107x 2B")
+_OLD_POSITION = Struct("<3h 10x")
+_OLD_PHYSICS_AT, _OLD_CARS_AT = 136, 464
+
+_NEW_SIZES, _NEW_NUMBERS = (555, 556, 559), 2**32
+_NEW_HEADER = Struct("<4x I 2x B x b 16x 2B 339x B 171x 3f")
+_NEW_PHYSICS_AT, _TYPE_AT, _STATE_AT = 52, 10, 14
+_TELEMETRY_TYPE, _STATE_TYPE, _LAST_TYPE, _STATE_BYTES = 0, 4, 8, 24
+
+_LARGEST_SKIP = 1000
+
+
+class _Packet(NamedTuple):
+    number: int
+    numbers: int
+    """Where the numbering wraps."""
+    state: Interruption | None
+    position_m: Vector
+    physics: tuple[float, ...]
+    throttle: float
+    brake: float
+    handbrake: float | None
+
+
+class ProjectCarsDecoder(Decoder):
+    def __init__(self, settings: GameSettings) -> None:
+        super().__init__(settings)
+        self._clock = ArrivalClock()
+        # Protocol 1 sends whole metres, and either can repeat or skip a step of the physics.
+        self._hits = HitFinder(clock_error_s=0.04, position_error_m=2.0)
+        self._recent: deque[int] = deque(maxlen=_OLD_NUMBERS // 4)
+        self._name_packets = 0
+        self._announced: Interruption | None = None
+        self._physics: tuple[float, ...] = ()
+        self._changed_s = 0.0
+
+    def is_companion(self, packet: bytes) -> bool:
+        if len(packet) in _OLD_NAME_SIZES and packet[2] & 3:
+            return True
+        if len(packet) < _STATE_BYTES or len(packet) == _OLD_SIZE:
+            return False
+        part, parts, packet_type = packet[8 : _TYPE_AT + 1]
+        return _TELEMETRY_TYPE < packet_type <= _LAST_TYPE and part <= parts < 16
+
+    def _parse(self, packet: bytes) -> _Packet:
+        return _parse_old(packet) if len(packet) == _OLD_SIZE else _parse_new(packet)
+
+    def _decode(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
+        if self.is_companion(packet):
+            if len(packet) in _OLD_NAME_SIZES:
+                self._name_packets += 1  # each takes the place, and the number, of a motion packet
+            elif len(packet) == _STATE_BYTES and packet[_TYPE_AT] == _STATE_TYPE:
+                self._announced = _STATES.get(packet[_STATE_AT] & 7)
+            return []
+        parsed = self._parse(packet)
+        periods = self._periods_since_last(parsed, arrival_s)
+        if periods is None:
+            return []
+        time_s, step_s, interruption = self._clock.place(arrival_s, periods)
+        interruption = self._suspension(parsed, time_s) or interruption
+        if interruption:
+            self._hits.forget()
+            return [TelemetrySample(time_s=time_s, interruption=interruption)]
+
+        pitch, yaw, roll = parsed.physics[:3]
+        pitch_rate, yaw_rate, roll_rate = parsed.physics[9:12]
+        acceleration, interruption = self._hits.check(
+            Track(parsed.position_m, _ours(*parsed.physics[6:9])),
+            from_angles(roll, -pitch, -yaw),
+            _ours(*parsed.physics[12:]),
+            step_s,
+        )
+        sample = TelemetrySample(
+            time_s=time_s,
+            acceleration_mps2=acceleration,
+            forward_speed_mps=-parsed.physics[5],
+            position_m=parsed.position_m,
+            roll_rad=roll,
+            pitch_rad=-pitch,
+            yaw_rad=-yaw,
+            rates_radps=(-roll_rate, pitch_rate, yaw_rate),
+            throttle=parsed.throttle,
+            brake=parsed.brake,
+            handbrake=parsed.handbrake,
+            interruption=interruption,
+        )
+        return [sample]
+
+    def _periods_since_last(self, parsed: _Packet, arrival_s: float) -> int | None:
+        """None for a packet that is out of sequence. After a silence, any number will do."""
+        periods = 1
+        if self._recent and self._clock.silence_s(arrival_s) <= LONGEST_STEP_S:
+            if parsed.number in self._recent:
+                self.counts.duplicate += 1
+                return None
+            periods = (parsed.number - self._recent[-1]) % parsed.numbers
+            if periods > min(parsed.numbers // 2, _LARGEST_SKIP):
+                self.counts.note_late()
+                return None
+            self.counts.lost += max(0, periods - 1 - self._name_packets)
+        else:
+            self._recent.clear()
+        self._name_packets = 0
+        while (
+            self._recent and (parsed.number - self._recent[0]) % parsed.numbers > _OLD_NUMBERS / 2
+        ):
+            self._recent.popleft()  # or it would be met again when the numbering wraps
+        self._recent.append(parsed.number)
+        return periods
+
+    def _suspension(self, parsed: _Packet, time_s: float) -> Interruption | None:
+        if parsed.physics != self._physics:
+            self._physics, self._changed_s = parsed.physics, time_s
+        frozen = time_s - self._changed_s > PERSISTENCE_S
+        announced = self._announced
+        # Protocol 2 announces its state only every few seconds, so a pause or restart that the
+        # physics contradicts is over.
+        if announced == Interruption.RESTART:
+            self._announced = None
+        elif announced == Interruption.PAUSE and not frozen:
+            announced = None
+        return parsed.state or announced or (Interruption.FROZEN if frozen else None)
+
+
+def _parse_old(packet: bytes) -> _Packet:
+    number_and_type, state, viewed, brake, throttle = unpack(_OLD_HEADER, packet)
+    require(number_and_type & 3 == _TELEMETRY_TYPE)
+    position = unpack(_OLD_POSITION, packet, _OLD_CARS_AT + max(viewed, 0) * _OLD_POSITION.size)
+    return _Packet(
+        number=number_and_type >> 2,
+        numbers=_OLD_NUMBERS,
+        state=_STATES.get(state & 7, Interruption.MENU if viewed < 0 else None),
+        position_m=_ours(*map(float, position)),
+        physics=_physics(packet, _OLD_PHYSICS_AT),
+        throttle=throttle / 255,
+        brake=brake / 255,
+        handbrake=None,
+    )
+
+
+def _parse_new(packet: bytes) -> _Packet:
+    require(len(packet) in _NEW_SIZES)
+    number, packet_type, viewed, brake, throttle, handbrake, x, y, z = unpack(_NEW_HEADER, packet)
+    require(packet_type == _TELEMETRY_TYPE)
+    return _Packet(
+        number=number,
+        numbers=_NEW_NUMBERS,
+        state=Interruption.MENU if viewed < 0 else None,
+        position_m=_ours(x, y, z),
+        physics=_physics(packet, _NEW_PHYSICS_AT),
+        throttle=throttle / 255,
+        brake=brake / 255,
+        handbrake=handbrake / 255,
+    )
+
+
+def _physics(packet: bytes, offset: int) -> tuple[float, ...]:
+    """Angles, body velocity, world velocity, rates and body acceleration: three numbers each."""
+    physics = unpack(_PHYSICS, packet, offset)
+    require(max(map(abs, physics[:3])) < 7)
+    return physics
+
+
+def _ours(left: float, up: float, rearward: float) -> Vector:
+    return (-rearward, left, up)
+
+
+DECODER = ProjectCarsDecoder

@@ -1,0 +1,62 @@
+"""What the phone apps share: one table for each sensor, each with times of its own."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from math import hypot, isfinite
+from statistics import median
+
+from seatloop.inputs.recording import from_zero, in_time_order
+from seatloop.inputs.table import Column, Table
+from seatloop.samples import ImuSample, Vector
+
+Reading = tuple[float, Vector]
+
+_ZERO: Vector = (0.0, 0.0, 0.0)
+_LONGEST_HOLD_S = 0.25
+
+
+def readings(
+    table: Table, columns: Sequence[Column | None], scale: float = 1.0
+) -> Iterator[Reading]:
+    """From columns of time, X, Y and Z, for a phone that lies face up with its top forward."""
+
+    def complete() -> Iterator[Reading]:
+        for row in table.rows(columns):
+            values = [value for value in row if value is not None and isfinite(value)]
+            if len(values) < len(row):
+                table.source.warn("Rows with an empty or non-finite reading were skipped.")
+                continue
+            time_s, right, forward, up = values
+            yield time_s, (forward * scale, -right * scale, up * scale)
+
+    return in_time_order(complete(), table.source)
+
+
+def typical_size(sensor: Iterable[Reading]) -> float | None:
+    """The median magnitude at the start, which shows the unit and whether gravity is there."""
+    sizes = [hypot(*vector) for _, vector in islice(sensor, 200)]
+    return median(sizes) if sizes else None
+
+
+def imu_samples(force: Iterable[Reading], rates: Iterable[Reading]) -> Iterator[ImuSample]:
+    for time_s, (force_mps2, rates_radps) in from_zero(paired(force, rates)):
+        yield ImuSample(time_s=time_s, specific_force_mps2=force_mps2, rates_radps=rates_radps)
+
+
+def paired(
+    leader: Iterable[Reading], follower: Iterable[Reading]
+) -> Iterator[tuple[float, tuple[Vector, Vector]]]:
+    """Interpolates one sensor at the times of another. Far beyond its own ends it reads zero."""
+    rest = iter(follower)
+    before, after = None, next(rest, None)
+    for time_s, vector in leader:
+        while after and after[0] <= time_s:
+            before, after = after, next(rest, None)
+        if before and after:
+            share = (time_s - before[0]) / (after[0] - before[0])
+            x, y, z = (a + (b - a) * share for a, b in zip(before[1], after[1], strict=True))
+            yield time_s, (vector, (x, y, z))
+        elif (nearest := before or after) and abs(nearest[0] - time_s) < _LONGEST_HOLD_S:
+            yield time_s, (vector, nearest[1])
+        else:
+            yield time_s, (vector, _ZERO)

@@ -1,0 +1,61 @@
+"""phyphox's CSV export, as a zip, a folder or one file.
+
+File and column names vary with the experiment, so sensors are told apart by their units.
+"""
+
+from collections.abc import Iterator
+
+from seatloop.errors import InputError
+from seatloop.inputs.phone import Reading, imu_samples, readings, typical_size
+from seatloop.inputs.recording import Recording, recording
+from seatloop.inputs.source import Source
+from seatloop.inputs.table import Column, Table, find_table
+from seatloop.samples import GRAVITY_MPS2
+
+_FORCE, _RATE = "mps2", "radps"
+_MOST_FILES = 32
+
+
+def open_phyphox(source: Source) -> Recording | None:
+    # The gravity sensor reads 1 g too, but has the driving filtered out.
+    names = [name for name in source.files if name.endswith(".csv") and "gravity" not in name]
+    files = [source.files[name] for name in names[:_MOST_FILES]] or [source]
+    accelerometers = _tables(files, _FORCE)
+    if not accelerometers:
+        return None
+    force = next(filter(_has_gravity, accelerometers), None)
+    if force is None:
+        raise InputError(
+            f"{source.name} has only acceleration without gravity. "
+            'Record again with "Acceleration with g".'
+        )
+    gyroscope = next(iter(_tables(files, _RATE)), None)
+    if gyroscope is None:
+        source.warn("There is no gyroscope data, so the phone is taken not to turn.")
+    return recording(
+        source,
+        "phyphox export",
+        "imu",
+        lambda: imu_samples(_read(force, _FORCE), _read(gyroscope, _RATE) if gyroscope else ()),
+    )
+
+
+def _tables(files: list[Source], unit: str) -> list[Table]:
+    found = (find_table(file, lambda keys: bool(_columns(keys, unit))) for file in files)
+    return [table for table in found if table]
+
+
+def _columns(keys: list[str], unit: str) -> list[Column]:
+    """Time and the three axes, or nothing."""
+    times = [index for index, key in enumerate(keys) if key in ("times", "ts")]
+    axes = [[i for i, key in enumerate(keys) if key.endswith(axis + unit)] for axis in "xyz"]
+    return [Column(found[0]) for found in (times, *axes)] if times and all(axes) else []
+
+
+def _read(table: Table, unit: str) -> Iterator[Reading]:
+    return readings(table, _columns(table.keys, unit))
+
+
+def _has_gravity(table: Table) -> bool:
+    size = typical_size(_read(table, _FORCE))
+    return size is None or size > GRAVITY_MPS2 / 2
