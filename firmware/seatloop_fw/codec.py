@@ -1,0 +1,125 @@
+"""The board's end of the framing.
+
+A frame is an ASCII kind, then its fields and a CRC-16 at seven bits a byte with the top bit set.
+No byte of it can be Ctrl-C, or anything else that the REPL acts on.
+"""
+
+import micropython
+from micropython import const
+
+from seatloop_fw.fixed import octets, words
+
+_SIGNED = const(128)
+_CRC_BYTES = const(3)
+# A writer's state
+_LENGTH = const(0)
+_PENDING = const(1)  # bits not yet written, right-aligned
+_PENDING_BITS = const(2)
+
+
+def widths_of(layout: "tuple[tuple[str, int, int], ...]") -> ptr8:
+    return as_widths([width for _, width, count in layout for _ in range(count)])
+
+
+def as_widths(widths: "list[int]") -> ptr8:
+    """Field widths, with a zero to end them."""
+    result = octets(len(widths) + 1)
+    for index, width in enumerate(widths):
+        result[index] = width
+    return result
+
+
+def body_bytes(layout: "tuple[tuple[str, int, int], ...]") -> int:
+    """The length of a frame after its kind."""
+    return (sum((width & ~_SIGNED) * count for _, width, count in layout) + 6) // 7 + _CRC_BYTES
+
+
+@micropython.viper
+def crc16(data: ptr8, count: int, crc: int) -> int:
+    """CRC-16/CCITT, a byte at a time with no table."""
+    for index in range(count):
+        x = (crc >> 8) ^ data[index]
+        x ^= x >> 4
+        crc = (((crc & 0xFF) << 8) ^ (x << 12) ^ (x << 5) ^ x) & 0xFFFF
+    return crc
+
+
+@micropython.viper
+def decode(fields: ptr32, body: ptr8, widths: ptr8, head: ptr8, count: int) -> bool:
+    """Unpack the `count` bytes that followed `head`, if their CRC is right."""
+    count -= _CRC_BYTES
+    crc = int(crc16(body, count, crc16(head, 1, 0xFFFF)))
+    if (
+        body[count] != 0x80 | (crc >> 14)
+        or body[count + 1] != 0x80 | ((crc >> 7) & 0x7F)
+        or body[count + 2] != 0x80 | (crc & 0x7F)
+    ):
+        return False
+    pending = 0
+    pending_bits = 0
+    position = 0
+    field = 0
+    while widths[field]:
+        width = widths[field] & 31
+        while pending_bits < width:
+            pending = (pending << 7) | (body[position] & 0x7F)
+            pending_bits += 7
+            position += 1
+        pending_bits -= width
+        value = pending >> pending_bits
+        pending -= value << pending_bits
+        if widths[field] & _SIGNED and value >> (width - 1):
+            value -= 1 << width
+        fields[field] = value
+        field += 1
+    return True
+
+
+def new_writer() -> ptr32:
+    return words(3)
+
+
+@micropython.viper
+def begin(frame: ptr8, writer: ptr32, kind: int) -> object:
+    frame[0] = kind
+    writer[_LENGTH] = 1
+    writer[_PENDING] = 0
+    writer[_PENDING_BITS] = 0
+
+
+@micropython.viper
+def put(frame: ptr8, writer: ptr32, widths: ptr8, values: ptr32, start: int) -> object:
+    """Append `values[start:]`, as many as there are widths."""
+    length = writer[_LENGTH]
+    pending = writer[_PENDING]
+    pending_bits = writer[_PENDING_BITS]
+    field = 0
+    width = widths[0] & 31
+    while width:
+        pending = (pending << width) | (values[start + field] & ((1 << width) - 1))
+        pending_bits += width
+        while pending_bits >= 7:
+            pending_bits -= 7
+            frame[length] = ((pending >> pending_bits) & 0x7F) | 0x80
+            length += 1
+        pending &= (1 << pending_bits) - 1
+        field += 1
+        width = widths[field] & 31
+    writer[_LENGTH] = length
+    writer[_PENDING] = pending
+    writer[_PENDING_BITS] = pending_bits
+
+
+@micropython.viper
+def end(frame: ptr8, writer: ptr32) -> int:
+    """Close the frame. Returns its length."""
+    length = writer[_LENGTH]
+    if writer[_PENDING_BITS]:
+        frame[length] = 0x80 | (writer[_PENDING] << (7 - writer[_PENDING_BITS]))
+        length += 1
+    crc = int(crc16(frame, length, 0xFFFF))
+    frame[length] = 0x80 | (crc >> 14)
+    frame[length + 1] = 0x80 | ((crc >> 7) & 0x7F)
+    frame[length + 2] = 0x80 | (crc & 0x7F)
+    frame[length + 3] = 10
+    return length + 4

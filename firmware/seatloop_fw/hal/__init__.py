@@ -1,0 +1,1 @@
+"""Drivers: everything that touches a pin, a bus or a register."""

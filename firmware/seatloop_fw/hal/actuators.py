@@ -1,0 +1,20 @@
+"""What the tick needs of a rig's actuators."""
+
+
+class Actuators:
+    """Outputs start off. PWM outlives the program, so every way out must end in `close`."""
+
+    def sense(self, signals: ptr32) -> None:
+        """Read any feedback into the signals."""
+
+    def drive(self, signals: ptr32) -> None:
+        """Follow the signals while they say to drive, and otherwise stay off."""
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        """Turn the outputs off now, without waiting or allocating."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Stop, and leave every pin driven low."""
+        raise NotImplementedError

@@ -1,0 +1,34 @@
+"""The REPL's serial port, as bytes."""
+
+import select
+import sys
+import time
+
+import machine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+BOOT_BAUD = 115_200
+
+# The text streams would turn carriage returns into newlines. MicroPython's streams take a count,
+# which saves slicing a buffer; the stubs don't know that.
+read: "Callable[[ptr8, int], object]" = sys.stdin.buffer.readinto  # type: ignore[union-attr]
+write: "Callable[[ptr8, int], object]" = sys.stdout.buffer.write  # type: ignore[assignment]
+
+_poller = select.poll()
+_poller.register(sys.stdin, select.POLLIN)
+
+
+def has_input() -> bool:
+    # Unlike poll(), ipoll() allocates nothing.
+    for _ in _poller.ipoll(0):
+        return True
+    return False
+
+
+def set_baud(baud: int) -> None:
+    """For an ESP32 behind a bridge chip. A soft reset keeps the rate, so it must be put back."""
+    time.sleep_ms(15)  # for a full FIFO to drain at the boot rate
+    machine.UART(0, baudrate=baud)

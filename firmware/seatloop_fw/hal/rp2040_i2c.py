@@ -1,0 +1,52 @@
+"""Reads the IMU between ticks, on the RP2040's I2C controller (datasheet section 4.3).
+
+A burst spends 0.4 ms on the wire, and `machine.I2C` waits for all of it. But the whole transfer
+fits the controller's 16-entry FIFOs, so one tick can queue it and the next collect it.
+`machine.I2C` has already set the pins, the speed and the target's address.
+"""
+
+import micropython
+from micropython import const
+
+_BASE_PAGE = const(0x40044)  # a viper literal must be below 2^30
+_PAGES_PER_BUS = const(4)
+# Registers, as word offsets
+_DATA_CMD = const(0x10 // 4)
+_RAW_INTR_STAT = const(0x34 // 4)
+_CLR_TX_ABRT = const(0x54 // 4)
+_STATUS = const(0x70 // 4)
+_TXFLR = const(0x74 // 4)
+_RXFLR = const(0x78 // 4)
+# Bits
+_TX_ABRT = const(1 << 6)
+_ACTIVITY = const(1)
+_READ = const(1 << 8)
+_END_WITH_STOP = const(1 << 9)
+_RESTART = const(1 << 10)
+
+_BURST_BYTES = const(14)
+
+
+@micropython.viper
+def exchange(burst: ptr8, bus: int, register: int) -> bool:
+    """Collect the last burst, if it came whole, and queue the next."""
+    controller = ptr32((_BASE_PAGE + bus * _PAGES_PER_BUS) << 12)
+    aborted = controller[_RAW_INTR_STAT] & _TX_ABRT
+    if aborted:
+        aborted |= controller[_CLR_TX_ABRT]  # reading it lets the FIFO take commands again
+    elif controller[_TXFLR] or controller[_STATUS] & _ACTIVITY:
+        return False  # still on the wire, or the bus is held
+
+    count = controller[_RXFLR]
+    for index in range(count):
+        byte = controller[_DATA_CMD] & 0xFF
+        if index < _BURST_BYTES:
+            burst[index] = byte
+    controller[_DATA_CMD] = register
+    controller[_DATA_CMD] = _READ | _RESTART
+    for _ in range(_BURST_BYTES - 2):
+        controller[_DATA_CMD] = _READ
+    controller[_DATA_CMD] = _READ | _END_WITH_STOP
+    if aborted:
+        return False
+    return count == _BURST_BYTES

@@ -1,0 +1,57 @@
+"""Hobby servos. With no pulse, they go limp."""
+
+import micropython
+from micropython import const
+
+from seatloop_fw import wire
+from seatloop_fw.fixed import copy, words
+from seatloop_fw.hal import pwm
+from seatloop_fw.hal.actuators import Actuators
+
+# One servo's pulse, as a 16-bit duty
+_CENTER_U16 = const(0)
+_SPAN_U16 = const(1)  # from the centre to position 1; negative when reversed
+_LOWEST_U16 = const(2)
+_HIGHEST_U16 = const(3)
+_PULSE_WORDS = const(4)
+# Signals
+_DRIVING = const(23)
+_POSITION_Q14 = const(76)
+
+
+class Servos(Actuators):
+    def __init__(self, settings: ptr32, pins: "list[list[int]]", frequency_hz: int) -> None:
+        self._pins = [channel[0] for channel in pins]
+        self._frequency_hz = frequency_hz
+        self._count = len(pins)
+        self._pulses = words(_PULSE_WORDS * self._count)
+        start = wire.offset_of(wire.SETTINGS, "pulses")
+        copy(self._pulses, settings, start, _PULSE_WORDS * self._count)
+        self._outputs = [pwm.start(pin, frequency_hz) for pin in self._pins]
+        self._setters = [output.duty_u16 for output in self._outputs]
+
+    def drive(self, signals: ptr32) -> None:
+        _write_pulses(self._pulses, signals, self._setters, self._count)
+
+    def stop(self) -> None:
+        for set_duty in self._setters:
+            set_duty(0)
+
+    def close(self) -> None:
+        self.stop()
+        pwm.release(self._outputs, self._pins, self._frequency_hz)
+
+
+@micropython.viper
+def _write_pulses(pulses: ptr32, signals: ptr32, setters: object, count: int) -> object:
+    for index in range(count):
+        duty = 0
+        if signals[_DRIVING]:
+            servo = index * _PULSE_WORDS
+            duty = (signals[_POSITION_Q14 + index] * pulses[servo + _SPAN_U16] + 0x2000) >> 14
+            duty += pulses[servo + _CENTER_U16]
+            if duty < pulses[servo + _LOWEST_U16]:
+                duty = pulses[servo + _LOWEST_U16]
+            elif duty > pulses[servo + _HIGHEST_U16]:
+                duty = pulses[servo + _HIGHEST_U16]
+        setters[index](duty)  # type: ignore[index]

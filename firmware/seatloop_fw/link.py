@@ -1,0 +1,99 @@
+"""Frames over the console. Only the main program uses it: a blocked write must not stop a tick."""
+
+import json
+from time import ticks_diff, ticks_us
+
+import machine
+from micropython import const
+
+from seatloop_fw import codec, wire
+from seatloop_fw.fixed import octets, words
+from seatloop_fw.hal import console
+
+_FRAME_BYTES = const(1024)
+_FIELD_WORDS = const(40)
+# An ESP32 that overfills its UART's FIFO sleeps, and runs no timer callback while it does.
+_FIFO_BYTES = const(128)
+
+
+class Link:
+    def __init__(self) -> None:
+        self.fields = words(_FIELD_WORDS)
+        """The last frame received."""
+        self.frame = octets(_FRAME_BYTES)
+        self.writer = codec.new_writer()
+        self.bad_frames = 0
+        self.credit_bytes = 0
+        """What may still be sent unasked. Each heartbeat renews it."""
+        self._head = octets(1)
+        self._body = octets(_FRAME_BYTES // 8)
+        self._kinds = {
+            kind: (codec.widths_of(layout), codec.body_bytes(layout))
+            for kind, layout in wire.HOST_FRAMES.items()
+        }
+        self._reply_widths = codec.widths_of(wire.REPLY)
+        self._value_width = codec.as_widths([wire.REPLY_VALUE])
+        self._character_width = codec.as_widths([7])
+        self._values = words(2)
+        self._byte_us = 0
+        self._backlog_us = 0
+        self._written_us = ticks_us()
+        self._hunting = False
+
+    def pace(self, bytes_per_second: int) -> None:
+        """Keep within a wire's speed. 0 is a USB console, which has none."""
+        self._byte_us = bytes_per_second and 1_000_000 // bytes_per_second + 1
+
+    def receive(self) -> int:
+        """Read one frame into `fields` and return its kind, or 0 for damage.
+
+        This waits for the whole frame. If it was cut short, the host's heartbeats fill it up.
+        """
+        console.read(self._head, 1)
+        kind = self._head[0]
+        known = self._kinds.get(kind)
+        if known:
+            console.read(self._body, known[1])
+            if codec.decode(self.fields, self._body, known[0], self._head, known[1]):
+                self._hunting = False
+                return kind
+        if not self._hunting:
+            self._hunting = True
+            self.bad_frames += 1
+        return 0
+
+    def has_room(self, count: int) -> bool:
+        """Whether `count` bytes can be written without blocking."""
+        if not self._byte_us:
+            return True
+        now_us = ticks_us()
+        elapsed_us = ticks_diff(now_us, self._written_us)
+        self._backlog_us = max(0, self._backlog_us - elapsed_us) if elapsed_us >= 0 else 0
+        self._written_us = now_us
+        return not self._backlog_us or self._backlog_us <= (_FIFO_BYTES - count) * self._byte_us
+
+    def send(self) -> int:
+        """Close and write the frame that was begun. Returns its length."""
+        count = codec.end(self.frame, self.writer)
+        while not self.has_room(count):
+            machine.idle()
+        console.write(self.frame, count)
+        self._backlog_us += count * self._byte_us
+        return count
+
+    def reply(self, sequence: int, result: int, values: ptr32, count: int) -> None:
+        self._values[0] = sequence
+        self._values[1] = result
+        codec.begin(self.frame, self.writer, wire.REPLY_FRAME)
+        codec.put(self.frame, self.writer, self._reply_widths, self._values, 0)
+        for index in range(count):
+            codec.put(self.frame, self.writer, self._value_width, values, index)
+        self.send()
+
+    def tell(self, facts: "dict[str, object]") -> None:
+        """Send JSON. This allocates, so it is for a rig at rest."""
+        codec.begin(self.frame, self.writer, wire.TEXT_FRAME)
+        for character in json.dumps(facts)[: _FRAME_BYTES - 8]:
+            self._values[0] = min(ord(character), 127)
+            codec.put(self.frame, self.writer, self._character_width, self._values, 0)
+        self.send()

@@ -1,0 +1,132 @@
+"""Live G readings and the run's peaks. docs/estimator.md has the rules."""
+
+import micropython
+from micropython import const
+
+from seatloop_fw.fixed import divide_q16, length, multiply
+
+# Settings
+_MIN_INTERVAL_US = const(0)
+_MAX_INTERVAL_US = const(1)
+_MAX_SPEED_MMPS = const(2)
+_MAX_ACCELERATION_Q16 = const(3)  # below 16 g
+_SMOOTHING_US = const(4)
+_BRAKING_Q16 = const(5)
+_BRAKING_SPEED_MMPS = const(6)
+_CORNERING_SPEED_MMPS = const(7)
+# State
+_ARMED = const(8)
+_LONG_Q24 = const(9)
+_LATERAL_Q24 = const(10)
+REJECTIONS = const(11)  # 4 counts, in the order of the reasons below
+WORDS = const(15)
+# Signals
+_DECISIONS = const(3)
+_MOTION = const(11)
+_INTERVAL_US = const(32)
+_HORIZONTAL_Q16 = const(33)
+_SPEED_MMPS = const(37)
+_FORWARD_MMPS = const(38)
+_LONG_Q16 = const(40)
+_LATERAL_Q16 = const(41)
+_PEAK_BRAKING_Q16 = const(42)
+_PEAK_CORNERING_Q16 = const(43)
+# Flags
+_DAMAGED = const(1)
+_OVER_G = const(8)
+_SLOWING = const(16)
+_INTERRUPTED = const(1)
+_RESTARTED = const(2)
+_NOT_FINITE = const(4)
+_IS_VELOCITY = const(8)
+_HAS_SPEED = const(16)
+_BRAKE_RELEASED = const(32)
+_ARRIVED = const(128)
+_FRESH = const(256)
+
+_BAD_INTERVAL = const(0)
+_BAD_NUMBER = const(1)
+_TOO_FAST = const(2)
+_TOO_HARD = const(3)
+_GOOD = const(4)
+
+
+@micropython.viper
+def step(state: ptr32, signals: ptr32) -> object:
+    motion = signals[_MOTION]
+    if motion & _RESTARTED:
+        signals[_PEAK_BRAKING_Q16] = 0
+        signals[_PEAK_CORNERING_Q16] = 0
+        for slot in range(REJECTIONS, WORDS):
+            state[slot] = 0
+    if not motion & _INTERRUPTED:
+        if not motion & _ARRIVED:
+            return None
+        verdict = int(_judge(state, signals))
+        if verdict == _GOOD:
+            if state[_ARMED] and motion & _FRESH:
+                _accept(state, signals)
+            state[_ARMED] = 1
+            return None
+        state[REJECTIONS + verdict] = (state[REJECTIONS + verdict] + 1) & 0x7FFFFF
+    state[_ARMED] = 0
+    state[_LONG_Q24] = 0
+    state[_LATERAL_Q24] = 0
+    signals[_LONG_Q16] = 0
+    signals[_LATERAL_Q16] = 0
+
+
+@micropython.viper
+def _judge(state: ptr32, signals: ptr32) -> int:
+    motion = signals[_MOTION]
+    if motion & _NOT_FINITE:
+        return _BAD_NUMBER
+    if motion & _HAS_SPEED and signals[_SPEED_MMPS] > state[_MAX_SPEED_MMPS]:
+        return _TOO_FAST
+    if state[_ARMED]:
+        interval_us = signals[_INTERVAL_US]
+        if interval_us < state[_MIN_INTERVAL_US] or interval_us > state[_MAX_INTERVAL_US]:
+            return _BAD_INTERVAL
+    elif motion & _IS_VELOCITY:
+        return _GOOD  # with no baseline, there is no derivative to judge
+    if motion & _FRESH:
+        x = signals[_HORIZONTAL_Q16]
+        y = signals[_HORIZONTAL_Q16 + 1]
+        z = signals[_HORIZONTAL_Q16 + 2]
+        limit = state[_MAX_ACCELERATION_Q16]
+        # The sum of the sizes bounds the length, and nearly always saves a square root.
+        bound = (x ^ (x >> 31)) + (y ^ (y >> 31)) + (z ^ (z >> 31))
+        if bound > limit and int(length(x, y, z)) > limit:
+            signals[_DECISIONS] |= _OVER_G
+            return _TOO_HARD
+    return _GOOD
+
+
+@micropython.viper
+def _accept(state: ptr32, signals: ptr32) -> object:
+    interval_us = signals[_INTERVAL_US]
+    long_q16 = signals[_HORIZONTAL_Q16]
+    lateral_q16 = -signals[_HORIZONTAL_Q16 + 1]  # reported positive to the right
+    weight_q20 = int(divide_q16(interval_us << 4, state[_SMOOTHING_US] + interval_us))
+    state[_LONG_Q24] += int(multiply((long_q16 << 8) - state[_LONG_Q24], weight_q20, 20))
+    state[_LATERAL_Q24] += int(multiply((lateral_q16 << 8) - state[_LATERAL_Q24], weight_q20, 20))
+    signals[_LONG_Q16] = state[_LONG_Q24] >> 8
+    signals[_LATERAL_Q16] = state[_LATERAL_Q24] >> 8
+
+    if signals[_DECISIONS] & _DAMAGED:
+        return None
+    motion = signals[_MOTION]
+    if -long_q16 > state[_BRAKING_Q16]:
+        signals[_DECISIONS] |= _SLOWING
+        if (
+            -long_q16 > signals[_PEAK_BRAKING_Q16]
+            and not motion & _BRAKE_RELEASED
+            and (signals[_FORWARD_MMPS] >= state[_BRAKING_SPEED_MMPS] or not motion & _HAS_SPEED)
+        ):
+            signals[_PEAK_BRAKING_Q16] = -long_q16
+    if lateral_q16 < 0:
+        lateral_q16 = -lateral_q16
+    if lateral_q16 > signals[_PEAK_CORNERING_Q16] and (
+        signals[_SPEED_MMPS] >= state[_CORNERING_SPEED_MMPS] or not motion & _HAS_SPEED
+    ):
+        signals[_PEAK_CORNERING_Q16] = lateral_q16

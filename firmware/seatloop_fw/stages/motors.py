@@ -1,0 +1,186 @@
+"""The position loop of DC motors with potentiometers, and the trips that guard it."""
+
+import micropython
+from micropython import const
+
+# Settings
+_ACTUATOR_COUNT = const(0)
+_PROPORTIONAL_Q8 = const(1)  # up to 100
+_INTEGRAL_Q20 = const(2)  # each tick; below 2^17
+_LEAK_TICKS = const(3)
+_DERIVATIVE_Q8 = const(4)  # over the smoothing time; up to 100
+_SMOOTHING_Q12 = const(5)
+_MIN_DUTY_Q10 = const(6)
+_DEAD_ZONE_Q14 = const(7)
+_MAX_DUTY_Q10 = const(8)
+_PROBE_DUTY_Q10 = const(9)
+_POT_LOW = const(10)
+_POT_HIGH = const(11)
+_POT_TICKS = const(12)
+_JUMP_COUNTS = const(13)
+_EFFORT_Q10 = const(14)
+_PROGRESS_COUNTS = const(15)
+_EFFORT_TICKS = const(16)
+_FOLLOWING_Q14 = const(17)
+_FOLLOWING_TICKS = const(18)
+_POT_CENTER = const(19)
+_POT_SCALE_Q22 = const(25)
+_POLARITY = const(31)  # 1 where a positive duty raises the pot's count, else -1
+# State
+_LAGGING_TICKS = const(37)
+_MOTORS = const(38)
+WORDS = const(86)
+# One motor's state
+_SUM_Q26 = const(0)
+_SMOOTHED_Q18 = const(1)
+_LAST_COUNTS = const(2)  # 0 while there is no good reading
+_OUTSIDE_TICKS = const(3)
+_PUSH = const(4)  # which way the count should be going: 1, -1 or 0
+_PUSH_TICKS = const(5)
+_PUSH_START = const(6)
+_PUSH_WORST = const(7)
+_MOTOR_WORDS = const(8)
+# Signals
+_DECISIONS = const(3)
+_MODE = const(10)
+_DRIVING = const(23)
+_BLEND_Q14 = const(24)
+_TRIP = const(29)
+_AXES_Q14 = const(64)
+_POSITION_Q14 = const(76)
+_POT_COUNTS = const(82)
+_DUTY_Q10 = const(88)
+# Flags and ids
+_LAGGING = const(128)
+_FROM_DUTY = const(2)
+_SOURCE_MASK = const(7)
+_POT_RANGE = const(9)
+_POT_JUMP = const(10)
+_STALLED = const(11)
+_WRONG_WAY = const(12)
+_FOLLOWING_ERROR = const(13)
+
+_MAX_ERROR_Q14 = const(1 << 13)
+_MAX_SUM_Q26 = const(1 << 24)
+_MAX_MEASURED_Q14 = const(2 << 14)
+
+
+@micropython.viper
+def step(state: ptr32, signals: ptr32) -> object:
+    trip = 0
+    lagging = 0
+    for index in range(state[_ACTUATOR_COUNT]):
+        motor = _MOTORS + index * _MOTOR_WORDS
+        counts = signals[_POT_COUNTS + index]
+        measured = ((counts - state[_POT_CENTER + index]) * state[_POT_SCALE_Q22 + index] + 128) >> 8
+        if measured > _MAX_MEASURED_Q14:
+            measured = _MAX_MEASURED_Q14
+        elif measured < -_MAX_MEASURED_Q14:
+            measured = -_MAX_MEASURED_Q14
+        signals[_DUTY_Q10 + index] = 0
+        if not signals[_DRIVING]:
+            for slot in range(motor, motor + _MOTOR_WORDS):
+                state[slot] = 0
+            state[motor + _SMOOTHED_Q18] = measured << 4
+            continue
+
+        reason = 0
+        if counts < state[_POT_LOW] or counts > state[_POT_HIGH]:
+            # One wild reading only drops the drive; a few in a row are a broken wire.
+            state[motor + _LAST_COUNTS] = 0
+            state[motor + _OUTSIDE_TICKS] += 1
+            if state[motor + _OUTSIDE_TICKS] >= state[_POT_TICKS]:
+                reason = _POT_RANGE
+        else:
+            jump = counts - state[motor + _LAST_COUNTS] if state[motor + _LAST_COUNTS] else 0
+            state[motor + _LAST_COUNTS] = counts
+            state[motor + _OUTSIDE_TICKS] = 0
+            error = signals[_POSITION_Q14 + index] - measured
+            if jump > state[_JUMP_COUNTS] or jump < -state[_JUMP_COUNTS]:
+                reason = _POT_JUMP
+            elif signals[_MODE] & _SOURCE_MASK == _FROM_DUTY:
+                _probe(state, signals, index, measured)
+            else:
+                if error > state[_FOLLOWING_Q14] or error < -state[_FOLLOWING_Q14]:
+                    lagging = index + 1
+                reason = int(_control(state, signals, index, measured))
+        if reason and not trip:
+            trip = reason | (index << 4)
+
+    if lagging:
+        signals[_DECISIONS] |= _LAGGING
+        state[_LAGGING_TICKS] += 1
+        if state[_LAGGING_TICKS] >= state[_FOLLOWING_TICKS] and not trip:
+            trip = _FOLLOWING_ERROR | ((lagging - 1) << 4)
+    else:
+        state[_LAGGING_TICKS] = 0
+    signals[_TRIP] = trip
+
+
+@micropython.viper
+def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
+    """Set one motor's duty. Returns a reason to trip, if the motor isn't answering it."""
+    motor = _MOTORS + index * _MOTOR_WORDS
+    error = signals[_POSITION_Q14 + index] - measured
+    if error > _MAX_ERROR_Q14:
+        error = _MAX_ERROR_Q14
+    elif error < -_MAX_ERROR_Q14:
+        error = -_MAX_ERROR_Q14
+    # The sum leaks, so that a motor held by friction doesn't hunt.
+    total = state[motor + _SUM_Q26]
+    total += ((error * state[_INTEGRAL_Q20] + 128) >> 8) - total // state[_LEAK_TICKS]
+    if total > _MAX_SUM_Q26:
+        total = _MAX_SUM_Q26
+    elif total < -_MAX_SUM_Q26:
+        total = -_MAX_SUM_Q26
+    state[motor + _SUM_Q26] = total
+    # The derivative is of the measurement, so that a step in the command gives no kick.
+    lead_q18 = (measured << 4) - state[motor + _SMOOTHED_Q18]
+    state[motor + _SMOOTHED_Q18] += ((lead_q18 >> 2) * state[_SMOOTHING_Q12] + 512) >> 10
+    lead = ((measured << 4) - state[motor + _SMOOTHED_Q18] + 8) >> 4
+
+    duty = (error * state[_PROPORTIONAL_Q8] + (total >> 4) - lead * state[_DERIVATIVE_Q8]) >> 11
+    if error >= state[_DEAD_ZONE_Q14]:
+        duty += state[_MIN_DUTY_Q10] << 1
+    elif error <= -state[_DEAD_ZONE_Q14]:
+        duty -= state[_MIN_DUTY_Q10] << 1
+    else:
+        duty += (error * (state[_MIN_DUTY_Q10] << 1)) // state[_DEAD_ZONE_Q14]
+    duty = (duty + 1) >> 1
+    if duty > state[_MAX_DUTY_Q10]:
+        duty = state[_MAX_DUTY_Q10]
+    elif duty < -state[_MAX_DUTY_Q10]:
+        duty = -state[_MAX_DUTY_Q10]
+    if state[_POT_SCALE_Q22 + index] < 0:
+        duty = -duty
+    signals[_DUTY_Q10 + index] = duty * state[_POLARITY + index]
+
+    # Progress counts from the worst point of a push, because a reversing motor coasts at first.
+    push = 1 if duty >= state[_EFFORT_Q10] else -1 if duty <= -state[_EFFORT_Q10] else 0
+    along = push * signals[_POT_COUNTS + index]
+    progress = along - state[motor + _PUSH_WORST]
+    if not push or push != state[motor + _PUSH] or progress >= state[_PROGRESS_COUNTS]:
+        state[motor + _PUSH] = push
+        state[motor + _PUSH_TICKS] = 0
+        state[motor + _PUSH_START] = along
+        state[motor + _PUSH_WORST] = along
+        return 0
+    if progress < 0:
+        state[motor + _PUSH_WORST] = along
+    state[motor + _PUSH_TICKS] += 1
+    if state[motor + _PUSH_TICKS] < state[_EFFORT_TICKS]:
+        return 0
+    lost = state[motor + _PUSH_START] - along
+    return _WRONG_WAY if lost >= 2 * state[_PROGRESS_COUNTS] else _STALLED
+
+
+@micropython.viper
+def _probe(state: ptr32, signals: ptr32, index: int, measured: int) -> object:
+    """Open loop at a low duty, to find out which way a motor turns. It stops at the travel."""
+    share = (signals[_AXES_Q14 + index] * signals[_BLEND_Q14]) >> 14
+    if share > 1 << 14:
+        share = 1 << 14
+    elif share < -(1 << 14):
+        share = -(1 << 14)
+    if measured < 1 << 14 and measured > -(1 << 14):
+        signals[_DUTY_Q10 + index] = (share * state[_PROBE_DUTY_Q10] + 0x2000) >> 14

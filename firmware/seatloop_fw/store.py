@@ -1,0 +1,59 @@
+"""What the board keeps in flash: the settings it was flashed with, and its calibration.
+
+A calibration is written to whichever of two files is older, with a checksum, so a power cut in
+mid-write leaves the other one whole. A write stalls the chip, so it is for a rig at rest.
+"""
+
+import binascii
+import json
+
+from seatloop_fw import wire
+
+SETTINGS_FILE = "seatloop_settings.json"
+CALIBRATION_FILES = ("seatloop_calibration_a.txt", "seatloop_calibration_b.txt")
+CALIBRATION_VERSION = 1
+
+
+def load_settings() -> "list[int] | None":
+    try:
+        with open(SETTINGS_FILE) as file:
+            stored = json.load(file)
+        settings: list[int] = stored["words"]
+        whole = len(settings) == wire.size_of(wire.SETTINGS)
+        return settings if whole and stored["protocol"] == wire.PROTOCOL_VERSION else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def load_calibration() -> "list[int] | None":
+    return max((_read(name) for name in CALIBRATION_FILES), key=_generation)[1]
+
+
+def save_calibration(calibration: "list[int]") -> None:
+    generations = [_read(name)[0] for name in CALIBRATION_FILES]
+    older = CALIBRATION_FILES[generations.index(min(generations))]
+    body = json.dumps(
+        {"version": CALIBRATION_VERSION, "generation": max(generations) + 1, "words": calibration}
+    )
+    with open(older, "w") as file:
+        file.write("%s %s" % (_checksum(body), body))
+
+
+def _read(name: str) -> "tuple[int, list[int] | None]":
+    try:
+        with open(name) as file:
+            checksum, body = file.read().split(" ", 1)
+        stored = json.loads(body)
+        if checksum == _checksum(body) and stored["version"] == CALIBRATION_VERSION:
+            return stored["generation"], stored["words"]
+    except (OSError, ValueError):
+        pass
+    return 0, None
+
+
+def _generation(entry: "tuple[int, list[int] | None]") -> int:
+    return entry[0]
+
+
+def _checksum(body: str) -> str:
+    return "%08x" % binascii.crc32(body.encode())

@@ -1,0 +1,171 @@
+"""The timer callback: read the inputs, run the pipeline, drive the outputs, keep the record."""
+
+from time import ticks_us
+
+import micropython
+from machine import Pin
+from micropython import const
+
+from seatloop_fw import wire
+from seatloop_fw.fixed import clear, words
+from seatloop_fw.hal.actuators import Actuators
+from seatloop_fw.hal.imu import Imu
+from seatloop_fw.hal.watchdog import Watchdog
+from seatloop_fw.inbox import SAMPLE_WORDS, empty, new_inbox, take
+from seatloop_fw.outbox import Outbox, record
+from seatloop_fw.pipeline import Pipeline, Scales
+
+# Timing
+_PERIOD_US = const(0)
+_DUE_US = const(1)  # -1 before the first tick
+_BACKLOG = const(2)
+STARTED_US = const(3)
+FIRST_US = const(4)
+MISSED_DEADLINES = const(5)
+TICK_US_MAX = const(6)
+LATENCY_US_MAX = const(7)
+_TIMING_WORDS = const(8)
+# Signals
+_INPUTS = const(0)
+_COUNTS = const(4)
+_STATE = const(21)
+_TICK = const(30)
+# Flags
+_SAMPLE_TAKEN = const(1)
+_IMU_READ = const(2)
+_STOP_OPEN = const(4)
+_BUTTON_DOWN = const(16)
+_OVERLOADED = const(32)
+_TICK_MASK = const(0xFFFFFF)
+_INBOX_ARRIVAL_US = const(7)
+_FRAME_COUNTS = const(2)
+
+_CLOCK_MASK = const(0x3FFFFFFF)
+_HALF_CLOCK = const(0x20000000)
+_MAX_BACKLOG = const(50)  # late ticks, less the punctual ones since
+
+
+class Tick:
+    def __init__(
+        self, settings: ptr32, board: "dict[str, int]", imu: Imu, actuators: Actuators
+    ) -> None:
+        self.pipeline = Pipeline(settings)
+        self.inbox = new_inbox()
+        self.outbox = Outbox(board, self.pipeline.events)
+        self.timing = words(_TIMING_WORDS)
+        self.watchdog = Watchdog(board["watchdog_ms"])
+        self.imu = imu
+        self.actuators = actuators
+        self.paused = True
+        self.reporting = False
+        self.error: BaseException | None = None
+        self._board = board
+        self._sample = words(SAMPLE_WORDS)
+        self._injected = False
+        self._overloaded = 0
+        # Both switches close to ground, so a cut stop wire reads as a stop.
+        self._stop = _switch(board["stop_pin"])
+        self._button = _switch(board["button_pin"])
+
+    def restart(self, mode: int) -> None:
+        """Begin a run at tick 0. The caller lifts `paused` when it is ready."""
+        self.paused = True
+        source = mode & wire.SOURCE_MASK
+        if source == wire.FROM_IMU and not self._board["imu_off_rig"]:
+            mode &= ~wire.OUTPUTS_ENABLED  # the rig would chase its own motion
+        self._injected = source == wire.FROM_INJECTED_IMU
+        self._overloaded = 0
+        self.pipeline.restart(mode, Scales() if self._injected else self.imu.scales)
+        self.imu.restart()
+        empty(self.inbox, self._board["link_timeout_ticks"])
+        self.outbox.empty()
+        clear(self.timing, 0, _TIMING_WORDS)
+        self.timing[_PERIOD_US] = 1_000_000 // self._board["rate_hz"]
+        self.timing[_DUE_US] = -1
+        if mode & wire.OUTPUTS_ENABLED:
+            self.watchdog.start()
+        else:
+            self.watchdog.release()
+
+    def run(self, _timer: object) -> None:
+        # A callback's exception never reaches the main program, and nor would Ctrl-C.
+        try:
+            if not self.paused:
+                self._run(self.pipeline.signals, ticks_us())
+        except BaseException as error:
+            self.paused = True
+            self.error = error
+            self.actuators.stop()
+
+    def _run(self, signals: ptr32, started_us: int) -> None:
+        inputs = take(self.inbox, signals, self._sample) | self._overloaded
+        if self._injected:
+            inputs |= _inject(signals, self._sample, inputs)
+        elif self.imu.read(signals):
+            inputs |= _IMU_READ
+        if self._stop and self._stop():
+            inputs |= _STOP_OPEN
+        if self._button and not self._button():
+            inputs |= _BUTTON_DOWN
+        signals[_INPUTS] = inputs
+        self.actuators.sense(signals)
+
+        self.pipeline.step(self._sample)
+
+        self.actuators.drive(signals)
+        if self.inbox[_INBOX_ARRIVAL_US] >= 0:
+            _note_latency(self.timing, self.inbox[_INBOX_ARRIVAL_US], ticks_us())
+        if self.reporting:
+            record(self.outbox.ring, signals, self.outbox.sources)
+        signals[_TICK] = (signals[_TICK] + 1) & _TICK_MASK
+        self.watchdog.feed()
+        self._overloaded = _keep_time(self.timing, started_us, ticks_us())
+
+    def at_rest(self) -> bool:
+        state = self.pipeline.signals[_STATE]
+        return state == wire.DISARMED or state == wire.FAULT
+
+
+def _switch(pin: int) -> "Pin | None":
+    return Pin(pin, Pin.IN, Pin.PULL_UP) if pin >= 0 else None
+
+
+@micropython.viper
+def _inject(signals: ptr32, sample: ptr32, inputs: int) -> int:
+    if not inputs & _SAMPLE_TAKEN:
+        return 0
+    for axis in range(6):
+        signals[_COUNTS + axis] = sample[_FRAME_COUNTS + axis]
+    return _IMU_READ
+
+
+@micropython.viper
+def _note_latency(timing: ptr32, arrival_us: int, now_us: int) -> object:
+    latency_us = (now_us - arrival_us) & _CLOCK_MASK
+    if latency_us > timing[LATENCY_US_MAX]:
+        timing[LATENCY_US_MAX] = latency_us
+
+
+@micropython.viper
+def _keep_time(timing: ptr32, started_us: int, ended_us: int) -> int:
+    """A tick misses its deadline if it ends after the next is due. Returns an input flag."""
+    timing[STARTED_US] = started_us
+    took_us = (ended_us - started_us) & _CLOCK_MASK
+    if took_us > timing[TICK_US_MAX]:
+        timing[TICK_US_MAX] = took_us
+    if timing[_DUE_US] < 0:
+        timing[_DUE_US] = started_us
+        timing[FIRST_US] = started_us
+    # No tick starts early, so the most punctual one so far marks the timer's phase.
+    late_us = ((started_us - timing[_DUE_US] + _HALF_CLOCK) & _CLOCK_MASK) - _HALF_CLOCK
+    if late_us < 0:
+        late_us = 0
+    period_us = timing[_PERIOD_US]
+    if late_us + took_us > period_us:
+        timing[MISSED_DEADLINES] = (timing[MISSED_DEADLINES] + 1) & 0x7FFFFF
+        if timing[_BACKLOG] < _MAX_BACKLOG:
+            timing[_BACKLOG] += 1
+    elif timing[_BACKLOG]:
+        timing[_BACKLOG] -= 1
+    timing[_DUE_US] = (started_us - late_us % period_us + period_us) & _CLOCK_MASK
+    return _OVERLOADED if timing[_BACKLOG] == _MAX_BACKLOG else 0
