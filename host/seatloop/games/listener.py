@@ -174,8 +174,8 @@ class Listener:
                 packet, sender = udp.recvfrom(_LARGEST_DATAGRAM)
             except BlockingIOError:
                 return
-            except ConnectionError:
-                continue  # how Windows reports that an earlier greeting found no game
+            except OSError:
+                continue  # Windows reports a reset here when an earlier greeting found no game
             self._receive(udp, packet, sender[:2], perf_counter())
 
     def _receive(self, udp: socket.socket, packet: bytes, sender: Address, now_s: float) -> None:

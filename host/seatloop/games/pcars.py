@@ -138,8 +138,9 @@ class ProjectCarsDecoder(Decoder):
         return periods
 
     def _suspension(self, parsed: _Packet, time_s: float) -> Interruption | None:
-        if parsed.physics != self._physics:
-            self._physics, self._changed_s = parsed.physics, time_s
+        physics = parsed.position_m + parsed.physics
+        if physics != self._physics:
+            self._physics, self._changed_s = physics, time_s
         frozen = time_s - self._changed_s > PERSISTENCE_S
         announced = self._announced
         # Protocol 2 announces its state only every few seconds, so a pause or restart that the

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
-_MISSING = frozenset(["", "-", "--", "na", "n/a", "#n/a", "null", "none"])
+MISSING = frozenset(
+    ["", "-", "--", "na", "n/a", "null", "none", "#n/a", "#div/0!", "#value!", "#num!"]
+)
 _WORDS = {"true": 1.0, "yes": 1.0, "on": 1.0, "false": 0.0, "no": 0.0, "off": 0.0}
 _TYPOGRAPHY = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"}
@@ -38,7 +40,7 @@ class NumberReader:
         return self._read_unusual(_tidy(cell))
 
     def _read_unusual(self, text: str) -> float | None:
-        if text.lower() in _MISSING:
+        if text.lower() in MISSING:
             return None
         if text.lower() in _WORDS:
             return _WORDS[text.lower()]

@@ -34,6 +34,8 @@ def open_own_csv(source: Source) -> Recording | None:
         columns = _columns(table, _TELEMETRY, _TELEMETRY_EXTRAS + _CONTROLS)
         return recording(source, "telemetry CSV", "telemetry", lambda: _telemetry(table, columns))
     columns = _columns(table, _IMU, _GYROSCOPE)
+    if any(columns[len(_IMU) :]) and not all(columns):
+        source.warn("The gyroscope lacks an axis, which is taken to read zero.")
     return recording(source, "IMU CSV", "imu", lambda: _imu(table, columns))
 
 

@@ -13,7 +13,7 @@ from seatloop.inputs.recording import (
     recording,
 )
 from seatloop.inputs.source import Source
-from seatloop.inputs.table import Column, Table, find_table
+from seatloop.inputs.table import Column, Table, find_table, key
 from seatloop.samples import Interruption, TelemetrySample
 
 _SPEED = units.SPEED | {"mph": 0.44704}
@@ -35,14 +35,19 @@ def open_racechrono(source: Source) -> Recording | None:
 
 
 def _measured(table: Table, name: str, sizes: dict[str, float]) -> Column:
-    """Names repeat, once for each device. The first is the GPS's or the app's own."""
-    column = table.first([name.replace("_", "")])
-    if column is None or table.units[column.index] not in sizes:
+    """Names repeat, once for each device. A second row below the header says which."""
+    found = [
+        index
+        for index, column in enumerate(table.keys)
+        if column == key(name) and table.units[index] in sizes
+    ]
+    if not found:
         raise InputError(
             f"{table.source.name} has no {name} column with a known unit below it. Export it "
             "from RaceChrono as CSV v3, with the calculated channels."
         )
-    return Column(column.index, sizes[table.units[column.index]])
+    index = min(found, key=lambda i: ("gps" not in table.notes[i], "calc" not in table.notes[i]))
+    return Column(index, sizes[table.units[index]])
 
 
 def _samples(table: Table, columns: list[Column | None]) -> Iterator[TelemetrySample]:

@@ -11,6 +11,7 @@ from seatloop.samples import Sample
 
 MAX_DURATION_S = 24 * 3600
 MAX_RATE_HZ = 50_000
+MAX_REPEATS = 100_000
 
 _RATE_WINDOW = 2000  # samples
 _LONGEST_SHUFFLE_S = 0.1  # loggers with several threads write rows slightly out of order
@@ -53,12 +54,18 @@ def recording(
 
 def in_time_order(rows: Iterable[tuple[float, Row]], source: Source) -> Iterator[tuple[float, Row]]:
     """Drops rows whose time repeats an earlier one, and refuses a clock that runs backwards."""
-    latest_s = -inf
+    latest_s, skipped = -inf, 0
     for time_s, row in rows:
+        skipped += 1
+        if skipped > MAX_REPEATS:
+            raise InputError(
+                f"{source.name} has {MAX_REPEATS:,} rows running with no new time, which is the "
+                "limit. Check its time column."
+            )
         if not isfinite(time_s):
             source.warn("Rows with no time were skipped.")
         elif time_s > latest_s:
-            latest_s = time_s
+            latest_s, skipped = time_s, 0
             yield time_s, row
         elif time_s >= latest_s - _LONGEST_SHUFFLE_S:
             source.warn("Rows that repeat an earlier time were skipped.")

@@ -23,7 +23,7 @@ MAX_EXPANSION = 500
 
 _CHUNK_BYTES = 1 << 16
 _HEAD_BYTES = 1 << 17
-_ALWAYS_UNPACKED_BYTES = 16 << 20
+_GRACE_BYTES = 1 << 20
 _MOST_WARNINGS = 20
 # zipfile raises RuntimeError for a password or an unknown method, ValueError for a bad offset.
 _DAMAGE = (
@@ -75,7 +75,7 @@ class Source:
             return {}
         try:
             with zipfile.ZipFile(self.path) as archive:
-                names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
+                names = [name for name in archive.namelist() if not name.endswith("/")]
         except (*_DAMAGE, OSError) as error:
             raise self._damaged(error) from error
         return {
@@ -87,13 +87,12 @@ class Source:
     def chunks(self) -> Iterator[bytes]:
         try:
             with ExitStack() as stack:
-                stream = self._open(stack)
-                limit = self.path.stat().st_size * MAX_EXPANSION
-                limit = min(max(limit, _ALWAYS_UNPACKED_BYTES), MAX_UNPACKED_BYTES)
+                file = stack.enter_context(self.path.open("rb"))
+                stream = self._unpacked(file, stack)
                 total = 0
                 while chunk := stream.read1(_CHUNK_BYTES):
                     total += len(chunk)
-                    if total > limit:
+                    if total > min(file.tell() * MAX_EXPANSION + _GRACE_BYTES, MAX_UNPACKED_BYTES):
                         raise self._too_large()
                     yield chunk
         except EOFError:
@@ -103,8 +102,7 @@ class Source:
         except OSError as error:
             raise unreadable(self.path, error) from error
 
-    def _open(self, stack: ExitStack) -> BufferedIOBase:
-        file = stack.enter_context(self.path.open("rb"))
+    def _unpacked(self, file: BufferedReader, stack: ExitStack) -> BufferedIOBase:
         stream: BufferedReader | zipfile.ZipExtFile = file
         size = self.path.stat().st_size
         if self.member is not None:

@@ -9,10 +9,11 @@ from itertools import chain, islice
 
 from seatloop import text
 from seatloop.errors import InputError
-from seatloop.inputs.numbers import NumberReader, is_number
+from seatloop.inputs.numbers import MISSING, NumberReader, is_number
 from seatloop.inputs.source import Source
 
 MAX_TITLE_LINES = 100
+MAX_COLUMNS = 1000
 MAX_EMPTY_LINES = 10_000
 
 _DELIMITERS = ",;\t| "
@@ -53,6 +54,8 @@ class Table:
     keys: list[str]
     units: list[str]
     """The keys of the row below the header, if it holds no numbers. Otherwise empty strings."""
+    notes: list[str]
+    """The same for the row below that."""
 
     def find(self, stem: str, units: Mapping[str, float]) -> Column | None:
         """The column named `stem` and one of `units`, each of which maps to its size in SI."""
@@ -156,23 +159,28 @@ class Table:
 
 def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table | None:
     """The table whose header's keys pass the test, below any title rows."""
-    lines = text.decode(source.head).split("\n", MAX_TITLE_LINES + 1)[: MAX_TITLE_LINES + 1]
-    for number, line in enumerate(lines, 1):
+    lines = text.decode(source.head).split("\n", MAX_TITLE_LINES + 2)
+    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
         if len(line) > text.MAX_LINE_CHARACTERS:
             return None
         for delimiter in _DELIMITERS:
-            if delimiter not in line:
-                continue
             names = [name.strip() for name in _split(line.lstrip("#"), delimiter)]
             while names and not names[-1]:
                 names.pop()
+            if not 1 < len(names) <= MAX_COLUMNS:
+                continue
             keys = [key(name) for name in names]
             if is_header(keys):
-                below = _split(lines[number], delimiter) if number < len(lines) else []
-                units = [] if _holds_data(below) else [key(unit) for unit in below]
-                units = (units + [""] * len(names))[: len(names)]
-                return Table(source, delimiter, number, names, keys, units)
+                below = [*lines[number : number + 2], "", ""][:2]
+                units, notes = (_subheader(row, delimiter, len(names)) for row in below)
+                return Table(source, delimiter, number, names, keys, units, notes)
     return None
+
+
+def _subheader(line: str, delimiter: str, width: int) -> list[str]:
+    cells = _split(line[: text.MAX_LINE_CHARACTERS], delimiter)
+    keys = [] if _holds_data(cells) else [key(cell) for cell in cells]
+    return (keys + [""] * width)[:width]
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -185,13 +193,17 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _holds_data(cells: list[str]) -> bool:
-    if not cells or cells[0].startswith("#"):
+    if not cells or _is_comment(cells[0]):
         return False
     return cells[0].replace(".", "", 1).isdecimal() or any(map(is_number, cells))
 
 
 def _is_remark(cells: list[str]) -> bool:
-    return bool("".join(cells).strip()) and not cells[0].startswith("#")
+    return bool("".join(cells).strip()) and not _is_comment(cells[0])
+
+
+def _is_comment(first_cell: str) -> bool:
+    return first_cell.startswith("#") and first_cell.lower() not in MISSING
 
 
 def _looks_cut(cell: str, earlier_cells: list[str]) -> bool:

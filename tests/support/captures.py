@@ -1,0 +1,202 @@
+"""Packets and captures for the tests of the readers.
+
+The packets are laid out from each game's published offsets, and describe one car whose motion is
+known in closed form. Captures are written and read with dpkt, and so not by the code under test.
+"""
+
+import struct
+from dataclasses import dataclass
+from itertools import pairwise
+from math import cos, hypot, remainder, sin, tau
+
+import dpkt
+
+from seatloop.games.catalogue import make_decoder
+from seatloop.games.motion import body_acceleration
+from support.recordings import recording
+
+G = 9.80665
+SPEED_MPS, RADIUS_M = 20.0, 50.0
+CORNERING_MPS2 = SPEED_MPS**2 / RADIUS_M
+
+
+@dataclass(frozen=True)
+class Car:
+    """On level ground: x forward at the start, y left."""
+
+    time_s: float
+    x: float
+    y: float
+    vx: float
+    vy: float
+    yaw: float
+    forward_mps2: float = 0.0
+    left_mps2: float = 0.0
+
+    @property
+    def speed(self):
+        return hypot(self.vx, self.vy)
+
+
+def circling(time_s):
+    """A left turn at constant speed."""
+    yaw = remainder(SPEED_MPS / RADIUS_M * time_s, tau)
+    place = RADIUS_M * sin(yaw), RADIUS_M * (1 - cos(yaw))
+    return Car(time_s, *place, SPEED_MPS * cos(yaw), SPEED_MPS * sin(yaw), yaw, 0.0, CORNERING_MPS2)
+
+
+def straight(time_s, x, speed):
+    return Car(time_s, x, 0.0, speed, 0.0, 0.0)
+
+
+def laid_out(size, *fields):
+    packet = bytearray(size)
+    for offset, layout, *values in fields:
+        struct.pack_into("<" + layout, packet, offset, *values)
+    return bytes(packet)
+
+
+def dirt(car, running_time_s=None, stage_time_s=None):
+    return laid_out(
+        264,
+        (0, "f", 10 + car.time_s if running_time_s is None else running_time_s),
+        (4, "f", 5 + car.time_s if stage_time_s is None else stage_time_s),
+        (16, "3f", car.y, 0, car.x),
+        (32, "3f", car.vy, 0, car.vx),
+        (44, "6f", -cos(car.yaw), 0, sin(car.yaw), sin(car.yaw), 0, cos(car.yaw)),
+        (136, "2f", car.left_mps2 / G, 0.01),
+    )
+
+
+def racer(car):
+    c, s = cos(car.yaw), sin(car.yaw)
+    return laid_out(
+        60,
+        (0, "ih", round(car.time_s * 1000), 1),
+        (8, "3fh", car.left_mps2, 0, car.forward_mps2, 2),
+        (24, "9f", c, 0, s, 0, 1, 0, -s, 0, c),
+    )
+
+
+def beamng(car):
+    motion = (car.x, car.y, 0, car.vx, car.vy, 0, -car.left_mps2, car.forward_mps2, 0, 0, 0, 1)
+    return laid_out(88, (0, "4s12f", b"BNG1", *motion))
+
+
+def outgauge(gear=2, throttle=0.0, brake=0.0):
+    return laid_out(96, (4, "4s", b"beam"), (10, "B", gear), (48, "2f", throttle, brake))
+
+
+def lfs(car):
+    return laid_out(
+        64,
+        (0, "I", round(car.time_s * 1000)),
+        (16, "f", car.yaw),
+        (40, "3f3i", -car.vy, car.vx, 0, round(-car.y * 65536), round(car.x * 65536), 0),
+    )
+
+
+def forza(car, size=311, race_on=1, start_ms=1000):
+    coarse_ms = int(car.time_s * 64) * 1000 // 64
+    fields = [
+        (0, "iI", race_on, (start_ms + coarse_ms) % 2**32),
+        (20, "6f", -car.left_mps2, 0, car.forward_mps2, 0, 0, car.speed),
+        (56, "f", -car.yaw),
+    ]
+    if size > 232:
+        shift = 12 if size == 324 else 0
+        fields += [
+            (232 + shift, "3f", -car.y, 0, car.x),
+            (296 + shift, "f", car.time_s),
+            (303 + shift, "4B", 255, 51, 0, 0),
+        ]
+    return laid_out(size, *fields)
+
+
+def f1_header(packet_id, time_s, session=7, player=19):
+    return (0, "H4xBQf8xB", 2024, packet_id, session, time_s, player)
+
+
+def f1(car, session=7):
+    c, s = round(32767 * cos(car.yaw)), round(32767 * sin(car.yaw))
+    record = (car.y, 0, car.x, car.vy, 0, car.vx, s, 0, c, -c, 0, s)
+    g = (car.left_mps2 / G, car.forward_mps2 / G)
+    return laid_out(1349, f1_header(0, car.time_s, session), (29 + 19 * 60, "6f6h2f", *record, *g))
+
+
+def ac(car, lap_ms=None, last_lap_ms=0):
+    return laid_out(
+        328,
+        (0, "c3xi", b"a", 328),
+        (16, "f", car.speed),
+        (28, "3f", car.left_mps2 / G, 0, car.forward_mps2 / G),
+        (40, "2i", 5000 + round(car.time_s * 1000) if lap_ms is None else lap_ms, last_lap_ms),
+        (76, "i", 3),
+        (316, "3f", car.y, 0, car.x),
+    )
+
+
+def pcars(car, rate_hz=50):
+    """Protocol 2."""
+    return laid_out(
+        559,
+        (4, "I", round(car.time_s * rate_hz)),
+        (52, "9f", 0, -car.yaw, 0, 0, 0, -car.speed, car.vy, 0, -car.vx),
+        (100, "3f", car.left_mps2, 0, -car.forward_mps2),
+        (542, "3f", car.y, 0, -car.x),
+    )
+
+
+PACKETS = {game.__name__: game for game in (ac, beamng, dirt, f1, forza, lfs, pcars, racer)}
+
+
+def circle(game, count=100, rate_hz=50):
+    """(arrival, packet) pairs."""
+    return [(i / rate_hz, PACKETS[game](circling(i / rate_hz))) for i in range(count)]
+
+
+def decode(game, arrivals, settings=None):
+    """The samples, and the decoder's counts."""
+    decoder = make_decoder(game, settings)
+    samples = [sample for time_s, packet in arrivals for sample in decoder.feed(packet, time_s)]
+    return samples, decoder.counts
+
+
+def accelerations(samples):
+    """(sample, body acceleration) pairs, wherever the firmware would have a reading."""
+    return [
+        (after, acceleration)
+        for before, after in pairwise(samples)
+        if not before.interruption and (acceleration := body_acceleration(before, after))
+    ]
+
+
+def interruptions(samples):
+    """Each run of interrupted samples, once."""
+    kinds = [None, *(sample.interruption for sample in samples)]
+    return [now for before, now in pairwise(kinds) if now and now != before]
+
+
+def real_packets(name):
+    with recording(f"games/{name}").open("rb") as file:
+        return [
+            (float(time_s), bytes(dpkt.ethernet.Ethernet(frame).data.data.data))
+            for time_s, frame in dpkt.pcap.UniversalReader(file)
+        ]
+
+
+def ip_packet(payload, version=4, sender_port=50000, port=20777):
+    udp = dpkt.udp.UDP(sport=sender_port, dport=port, ulen=8 + len(payload), data=payload)
+    if version == 4:
+        return bytes(dpkt.ip.IP(src=b"\x7f\0\0\1", dst=b"\x7f\0\0\1", p=17, data=udp))
+    address = bytes(15) + b"\1"
+    return bytes(dpkt.ip6.IP6(src=address, dst=address, nxt=17, plen=len(udp), data=udp))
+
+
+def write_capture(path, frames, link_type=101, writer=dpkt.pcap.Writer, **options):
+    """`frames` are (time, frame) pairs, of raw IP unless another link type is given."""
+    with path.open("wb") as file:
+        capture = writer(file, snaplen=65535, linktype=link_type, **options)
+        for time_s, frame in frames:
+            capture.writepkt(frame, 1_600_000_000 + time_s)
+    return path
