@@ -1,5 +1,6 @@
 """Signs, scales and clocks, by the physics of other people's recordings."""
 
+import random
 from functools import cache
 from itertools import pairwise, permutations, product
 
@@ -8,7 +9,7 @@ import pytest
 
 from seatloop.inputs import open_recording
 from seatloop.rotations import from_angles, rotate, transpose
-from support.captures import G, accelerations, interruptions
+from support.captures import G, accelerations, decode, interruptions, real_packets
 from support.recordings import recording
 
 DIRT = ["dirt2-hits.pcap", "dirt2-clean.pcapng", "dirt1-teleport-and-hit.pcap"]
@@ -54,6 +55,17 @@ def seconds_of(name):
         key: np.convolve(np.interp(times, table["time"], values), window, "valid")
         for key, values in table.items()
     }
+
+
+def spike_starts_s(samples):
+    """When horizontal acceleration leaves its own 50 ms low-pass by over 2.25 g."""
+    slow, last_s, spikes_s = 0j, 0.0, []
+    for sample, (forward, left, _) in accelerations(samples):
+        step_s, last_s = sample.step_s or sample.time_s - last_s, sample.time_s
+        slow += (complex(forward, left) - slow) * step_s / (0.05 + step_s)
+        if abs(complex(forward, left) - slow) > 2.25 * G:
+            spikes_s.append(sample.time_s)
+    return [now for before, now in pairwise([-9, *spikes_s]) if now - before > 1]
 
 
 def rate(values):
@@ -131,17 +143,32 @@ def test_attitude_and_rates_follow_the_road(name):
     ],
 )
 def test_sudden_acceleration_shows_at_the_hits_and_nowhere_else(name, hits_s, breaks):
-    samples, slow, last_s, spikes_s = samples_of(name), 0j, 0.0, []
-    for sample, (forward, left, _) in accelerations(samples):
-        step_s, last_s = sample.step_s or sample.time_s - last_s, sample.time_s
-        slow += (complex(forward, left) - slow) * step_s / (0.05 + step_s)
-        if abs(complex(forward, left) - slow) > 2.25 * G:
-            spikes_s.append(sample.time_s)
-    starts_s = [now for before, now in pairwise([-9, *spikes_s]) if now - before > 1]
-    assert starts_s == pytest.approx(hits_s, abs=0.1)
+    samples = samples_of(name)
+    assert spike_starts_s(samples) == pytest.approx(hits_s, abs=0.1)
     assert interruptions(samples) == breaks
     assert samples[0].time_s == 0
     assert all(a.time_s < b.time_s for a, b in pairwise(samples))
+
+
+@pytest.mark.parametrize(
+    ("game", "name", "hits_s"),
+    [
+        ("dirt", "dirt2-clean.pcapng", []),
+        ("dirt", "dirt1-teleport-and-hit.pcap", [70.4]),
+        ("pcars", "pcars1-dubai.pcap", [31.0]),
+        ("ac", "ac-monza.pcap", []),
+    ],
+)
+def test_losing_and_swapping_real_packets_invents_no_hit(game, name, hits_s):
+    chance, (first, *rest) = random.Random(4), real_packets(name)
+    times_s, packets = map(
+        list, zip(first, *(p for p in rest if chance.random() > 0.1), strict=True)
+    )
+    for i in range(20, len(packets) - 1, 37):
+        packets[i], packets[i + 1] = packets[i + 1], packets[i]
+    samples, counts = decode(game, zip(times_s, packets, strict=True))
+    assert counts.late > 50
+    assert spike_starts_s(samples) == pytest.approx(hits_s, abs=0.15)
 
 
 def test_the_ibt_file_reads_as_pyirsdk_reads_it_and_its_velocity_explains_its_accelerometer():
