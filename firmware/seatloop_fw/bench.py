@@ -18,7 +18,9 @@ class Bench:
         try:
             self.tick = Tick(settings, self.board, Imu(self.board), actuators)
             self._timer = Timer(self.board["timer_id"])
-            self._timer.init(mode=Timer.PERIODIC, freq=self.board["rate_hz"], callback=self.tick.run)
+            self._timer.init(
+                mode=Timer.PERIODIC, freq=self.board["rate_hz"], callback=self.tick.run
+            )
         except BaseException:
             actuators.close()
             raise

@@ -68,7 +68,7 @@ class Commands:
             self._settings[index] = word
         if self._configure() == wire.DONE and self._bench and self._bench.board["standalone"]:
             self._bench.tick.restart(wire.FROM_IMU | wire.OUTPUTS_ENABLED | wire.HOSTLESS)
-            self._bench.tick.paused = False
+            self._bench.tick.resume()
 
     def close_bench(self) -> None:
         bench, self._bench, self.tick = self._bench, None, None
@@ -209,9 +209,6 @@ class Commands:
 
     def _start(self, tick: Tick, mode: int) -> None:
         """Replies with all that the reference can't know: the clock at tick 0, and the state."""
-        tick.paused = True
-        tick.watchdog.release()
-        gc.collect()
         tick.restart(mode)
         self.sample_kind = _SAMPLE_KINDS[mode & wire.SOURCE_MASK]
         self._link.bad_frames = 0
@@ -221,10 +218,11 @@ class Commands:
         for index in range(wire.MAX_ACTUATORS):
             values[4 + index] = tick.pipeline.limiter[limiter.POSITION_Q22 + index]
         self._value_count = 4 + wire.MAX_ACTUATORS
+        gc.collect()
         self._heap_bytes = gc.mem_alloc()
         time.sleep_ms(1)  # so that the callbacks queued behind all that find the tick paused
         tick.reporting = True
-        tick.paused = False
+        tick.resume()
         while not tick.pipeline.signals[_TICK] and not tick.error:
             machine.idle()
         values[0] = tick.timing[timing.FIRST_US] >> 15

@@ -10,7 +10,9 @@ import micropython
 
 def words(count: int) -> ptr32:
     """Zeroed 32-bit words. To a viper function, any array is a pointer."""
-    return array("i", bytes(4 * count))  # type: ignore[return-value]
+    result: ptr32 = array("i", range(count))  # type: ignore[assignment]
+    clear(result, 0, count)  # starting from zeroed bytes would need twice the memory
+    return result
 
 
 def octets(count: int) -> ptr8:

@@ -19,6 +19,10 @@ _TICK = const(30)
 
 _TICK_MASK = const(0xFFFFFF)
 _EVENT_BYTES = const(20)
+_RING_WORDS = const(7680)
+
+# Made once, because a heap that has been in use may have no gap this large.
+_ring = words(_FIRST_SLOT + _RING_WORDS)
 
 
 class Outbox:
@@ -41,9 +45,10 @@ class Outbox:
         self._output_mask = board["output_ticks"] - 1
         self._slot_words = len(fields) + 1
         self._report_bytes = 0
-        self.ring = words(_FIRST_SLOT + board["ring_ticks"] * self._slot_words)
-        self.ring[_SLOTS] = board["ring_ticks"]
+        self.ring = _ring
+        self.ring[_SLOTS] = 256 if 256 * self._slot_words <= _RING_WORDS else 128
         self.ring[_FIELD_COUNT] = len(fields)
+        self.empty()
 
     def empty(self) -> None:
         self.ring[_WRITTEN] = self.ring[_READ] = self.ring[_DROPPED] = 0

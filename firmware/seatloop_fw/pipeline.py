@@ -32,12 +32,9 @@ _COMMAND = const(1)
 _DECISIONS = const(3)
 _MODE = const(10)
 _MOTION = const(11)
-_ACCELERATION_Q16 = const(12)
 _STATE = const(21)
 _DRIVING = const(23)
 _SCALE_Q14 = const(26)
-_TICK = const(30)
-_IN_IMPACT = const(31)
 # Flags and ids
 _SAMPLE_TAKEN = const(1)
 _IMU_READ = const(2)
@@ -112,8 +109,6 @@ class Pipeline:
             calibrate(self.sensor, signals)
             find_up(self.tilt, signals)
 
-        if signals[_COMMAND]:
-            self._obey(signals[_COMMAND])
         if self._source >= _FROM_IMU and inputs & _IMU_READ:
             motion.from_imu(self.motion, signals, self.tilt)
         elif self._source >= _FROM_IMU or not inputs & _SAMPLE_TAKEN:
@@ -122,6 +117,8 @@ class Pipeline:
             motion.from_telemetry(self.motion, signals, frame)
         else:
             motion.from_axes(self.motion, signals, frame)
+        if signals[_COMMAND]:
+            self._obey(signals[_COMMAND])
         if signals[_MOTION] & (_ARRIVED | _BROKEN):
             crash.step(self.crash, signals, self.events)
             estimator.step(self.estimator, signals)
@@ -139,4 +136,4 @@ class Pipeline:
             copy(self.shaping, self._settings, _SHAPING_START, _SHAPING_WORDS)
             copy(self.washout, self._settings, _WASHOUT_START, _WASHOUT_WORDS)
         elif command == _END_INPUT:
-            self.signals[_MOTION] |= _INTERRUPTED | _BROKEN
+            self.signals[_MOTION] = _INTERRUPTED | _BROKEN

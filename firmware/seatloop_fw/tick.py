@@ -28,6 +28,7 @@ _TIMING_WORDS = const(8)
 # Signals
 _INPUTS = const(0)
 _COUNTS = const(4)
+_MODE = const(10)
 _STATE = const(21)
 _TICK = const(30)
 # Flags
@@ -68,7 +69,7 @@ class Tick:
         self._button = _switch(board["button_pin"])
 
     def restart(self, mode: int) -> None:
-        """Begin a run at tick 0. The caller lifts `paused` when it is ready."""
+        """Begin a run at tick 0. It stays paused until `resume`."""
         self.paused = True
         source = mode & wire.SOURCE_MASK
         if source == wire.FROM_IMU and not self._board["imu_off_rig"]:
@@ -82,10 +83,12 @@ class Tick:
         clear(self.timing, 0, _TIMING_WORDS)
         self.timing[_PERIOD_US] = 1_000_000 // self._board["rate_hz"]
         self.timing[_DUE_US] = -1
-        if mode & wire.OUTPUTS_ENABLED:
+        self.watchdog.release()
+
+    def resume(self) -> None:
+        if self.pipeline.signals[_MODE] & wire.OUTPUTS_ENABLED:
             self.watchdog.start()
-        else:
-            self.watchdog.release()
+        self.paused = False
 
     def run(self, _timer: object) -> None:
         # A callback's exception never reaches the main program, and nor would Ctrl-C.

@@ -284,7 +284,7 @@ def _each(names: str) -> "tuple[tuple[str, int], ...]":
 # The settings: one section for the hardware and one for each stage. A pin of -1 is not fitted.
 BOARD = _each(
     "rate_hz timer_id watchdog_ms stop_pin button_pin standalone link_timeout_ticks"
-    " report_ticks output_ticks ring_ticks credit_bytes bytes_per_second"
+    " report_ticks output_ticks credit_bytes bytes_per_second"
     " i2c_bus sda_pin scl_pin i2c_hz background_read imu_off_rig imu_stuck_ticks"
     " actuator_count wiring pwm_hz"
 )

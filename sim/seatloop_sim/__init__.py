@@ -1,1 +1,19 @@
-"""The world outside the firmware: the car, IMU chips, rigs and simulated boards."""
+"""The world outside the firmware: the car, IMU chips, rigs and simulated boards.
+
+The host uses only the names exported here.
+"""
+
+from seatloop_sim.boards.identity import kind_of
+from seatloop_sim.boards.port import SimulatedPort, open_simulated_port
+from seatloop_sim.boards.server import BoardServer
+from seatloop_sim.car import MANOEUVRES, Controls, Race
+
+__all__ = [
+    "MANOEUVRES",
+    "BoardServer",
+    "Controls",
+    "Race",
+    "SimulatedPort",
+    "kind_of",
+    "open_simulated_port",
+]

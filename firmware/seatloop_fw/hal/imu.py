@@ -110,7 +110,11 @@ def _unpack(signals: ptr32, burst: ptr8, layout: ptr32) -> bool:
     changed = 0
     varied = 0
     for axis in range(6):
-        at = layout[_ACCELEROMETER_AT] + 2 * axis if axis < 3 else layout[_GYROSCOPE_AT] + 2 * axis - 6
+        at = (
+            layout[_ACCELEROMETER_AT] + 2 * axis
+            if axis < 3
+            else layout[_GYROSCOPE_AT] + 2 * axis - 6
+        )
         counts = (((burst[at + high] << 8) | burst[at + 1 - high]) ^ 0x8000) - 0x8000
         changed |= counts ^ signals[_COUNTS + axis]
         signals[_COUNTS + axis] = counts

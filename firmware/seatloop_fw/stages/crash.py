@@ -171,7 +171,11 @@ def _derived_damage(state: ptr32, signals: ptr32) -> int:
     y = signals[_HORIZONTAL_Q16 + 1] - (state[_SLOW_Q18 + 1] >> 2)
     z = signals[_HORIZONTAL_Q16 + 2] - (state[_SLOW_Q18 + 2] >> 2)
     half_floor = state[_FLOOR_Q16] >> 1
-    if (x ^ (x >> 31)) < half_floor and (y ^ (y >> 31)) < half_floor and (z ^ (z >> 31)) < half_floor:
+    if (
+        (x ^ (x >> 31)) < half_floor
+        and (y ^ (y >> 31)) < half_floor
+        and (z ^ (z >> 31)) < half_floor
+    ):
         return 0  # nearly always, and it saves a square root
     excess_q16 = int(length(x, y, z)) - state[_FLOOR_Q16]
     if excess_q16 <= 0:

@@ -72,7 +72,9 @@ def step(state: ptr32, signals: ptr32) -> object:
     for index in range(state[_ACTUATOR_COUNT]):
         motor = _MOTORS + index * _MOTOR_WORDS
         counts = signals[_POT_COUNTS + index]
-        measured = ((counts - state[_POT_CENTER + index]) * state[_POT_SCALE_Q22 + index] + 128) >> 8
+        measured = (
+            (counts - state[_POT_CENTER + index]) * state[_POT_SCALE_Q22 + index] + 128
+        ) >> 8
         if measured > _MAX_MEASURED_Q14:
             measured = _MAX_MEASURED_Q14
         elif measured < -_MAX_MEASURED_Q14:

@@ -13,6 +13,7 @@ from seatloop.inputs.pcap import is_capture
 from seatloop.inputs.phyphox import open_phyphox
 from seatloop.inputs.racechrono import open_racechrono
 from seatloop.inputs.recording import Recording
+from seatloop.inputs.run_mcap import open_run
 from seatloop.inputs.sensor_logger import open_sensor_logger
 from seatloop.inputs.source import Source
 
@@ -30,6 +31,7 @@ def _open_capture(source: Source) -> Recording | None:
 
 FORMATS: dict[str, Callable[[Source], Recording | None]] = {
     "pcap or pcapng capture": _open_capture,
+    "seatloop run.mcap": open_run,
     "iRacing .ibt": open_ibt,
     "Forza logger CSV": open_forza_csv,
     "RaceChrono CSV": open_racechrono,

@@ -1,0 +1,3 @@
+from seatloop.cli import main
+
+main()

@@ -1,0 +1,68 @@
+"""The `seatloop` command. Each command's module imports its heavy parts only when it runs."""
+
+import importlib
+import io
+import sys
+
+import click
+
+from seatloop.errors import SeatloopError
+
+_COMMANDS = {
+    "demo": "check",
+    "check": "check",
+    "init": "init",
+    "flash": "flash",
+    "doctor": "doctor",
+    "calibrate": "calibrate",
+    "jog": "jog",
+    "drive": "drive",
+    "measure": "lab",
+    "size": "lab",
+    "compare": "lab",
+    "benchmark": "benchmark",
+    "simulate": "simulate",
+}
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except SeatloopError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(_BAD_INPUT)
+        except BrokenPipeError:
+            raise  # click ends quietly on this one
+        except OSError as error:
+            click.echo(f"Error: {error}. Check the path, its permissions and the disk.", err=True)
+            ctx.exit(_BAD_INPUT)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="seatloop")
+def seatloop() -> None:
+    """A hardware-in-the-loop bench for racing motion chairs. Start with `seatloop demo`."""
+
+
+def main() -> None:
+    # A Windows console or pipe may be cp1252, and a file's name may not be.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    seatloop(prog_name="seatloop")

@@ -1,0 +1,109 @@
+"""The options that commands share, and the board and profile that they name."""
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from seatloop.link.client import Board
+    from seatloop.profile import Profile
+
+Command = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Setup:
+    port: str | None
+    board: str | None
+    rig: str | None
+    overrides: tuple[str, ...]
+    out: Path | None
+    overwrite: bool
+    firmware: Path | None
+    faults: tuple[str, ...]
+
+    def profile(self, game: str | None = None, rig: dict[str, Any] | None = None) -> "Profile":
+        """Validated in full. `rig` stands in when none is named."""
+        from seatloop.link.settings import compile_settings
+        from seatloop.profile import load_profile
+
+        profile = load_profile(self.board, self.rig or rig, game=game, overrides=self.overrides)
+        compile_settings(profile)
+        return profile
+
+    def connect(self, profile: "Profile", default_port: str = "sim://") -> "Board":
+        """Open the port, and say on standard error which board is there."""
+        from seatloop.link.client import Board
+        from seatloop.link.port import open_port
+
+        name = self.port or default_port
+        board = Board(open_port(name, profile, firmware=self.firmware, faults=self.faults))
+        announce(board, profile)
+        return board
+
+    def folder(self, label: str, inputs: Iterable[Path] = ()) -> Path:
+        from seatloop.run.folder import prepare_folder
+
+        return prepare_folder(self.out, label, overwrite=self.overwrite, inputs=inputs)
+
+
+def announce(board: "Board", profile: "Profile") -> None:
+    from seatloop.states import explain
+    from seatloop_fw import wire
+
+    click.echo(
+        f"Board: {board.kind} {profile.board.name} on {board.port.name}, "
+        f"{board.identity.runtime}, {profile.board.rate_hz} Hz. Rig: {profile.rig.name}.",
+        err=True,
+    )
+    if board.identity.last_reason > wire.PARKED:
+        click.echo(f"Its last run ended in a stop: {explain(board.identity.last_reason)}", err=True)
+
+
+_OPTIONS = (
+    click.option(
+        "--port", metavar="PORT", help="sim://, emu://, auto, COM3, /dev/ttyACM0 or a URL."
+    ),
+    click.option("--board", metavar="NAME|FILE", help="[default: board.toml, or pico]"),
+    click.option("--rig", metavar="NAME|FILE", help="[default: rig.toml, or seat-mover]"),
+    click.option(
+        "--set", "overrides", multiple=True, metavar="SECTION.KEY=VALUE", help="Change a setting."
+    ),
+    click.option(
+        "--out",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Where results go. [default: a new folder in runs]",
+    ),
+    click.option(
+        "--overwrite", is_flag=True, help="Replace results in --out; don't set them aside."
+    ),
+    click.option(
+        "--firmware",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Run another copy of seatloop_fw on a simulated board.",
+    ),
+    click.option(
+        "--fault", "faults", multiple=True, metavar="NAME@TIME", help="Inject one, if simulated."
+    ),
+)
+
+
+def with_setup(command: Command) -> Command:
+    """Adds the shared options, and passes them on as one `setup` argument."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        setup = Setup(**{field.name: arguments.pop(field.name) for field in fields(Setup)})
+        command(setup, **arguments)
+
+    for option in reversed(_OPTIONS):
+        wrapper = option(wrapper)
+    return wrapper
+
+
+arm_option = click.option("--arm", is_flag=True, help="Let a physical rig move.")

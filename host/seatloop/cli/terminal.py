@@ -1,0 +1,56 @@
+"""Progress and results on the terminal."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+@contextlib.contextmanager
+def progress_bar(label: str, start: float, end: float) -> Iterator[Callable[[float], object]]:
+    """Yields a function that takes how far the work is. Nothing shows unless it is a terminal."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(escape(label), total=1000)
+        shown = -1
+
+        def update(position: float) -> None:
+            nonlocal shown
+            done = int(1000 * (position - start) / ((end - start) or 1))
+            if done != shown:
+                shown = done
+                bar.update(task, completed=done)
+
+        yield update
+
+
+def show_summary(summary: dict[str, Any], folder: Path) -> None:
+    firmware, errors = summary["firmware"], summary["max_error"]
+    for warning in summary["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    if summary["failure"]:
+        click.secho("FAIL", fg="red", bold=True, nl=False)
+        click.echo(f"  {summary['failure']['message']}")
+    else:
+        click.secho("PASS", fg="green", bold=True, nl=False)
+        click.echo(
+            f"  {summary['ticks']:,} ticks agree with the reference: G within "
+            f"{max(errors['long_g'], errors['lat_g']):.4f} g, actuators within "
+            f"{errors['actuator_pct']:.3f} % of travel."
+        )
+    click.echo(
+        f"Peaks: braking {firmware['peak_braking_g']:.2f} g, "
+        f"cornering {firmware['peak_cornering_g']:.2f} g"
+    )
+    for crash in firmware["crashes"][:20]:
+        click.echo(
+            f"Crash at {crash['start_s']:.2f} s: {crash['peak_g']:.1f} g, delta-v "
+            f"{'at least ' if crash['clipped'] else ''}{crash['delta_v_mps']:.1f} m/s"
+        )
+    click.echo(f"Report: {(folder / 'report.html').resolve()}")

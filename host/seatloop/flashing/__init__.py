@@ -1,0 +1,1 @@
+"""Puts MicroPython, the firmware and a profile on a board."""

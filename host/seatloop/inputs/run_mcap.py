@@ -1,0 +1,133 @@
+"""The input of an earlier run, from its run.mcap."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from seatloop.errors import InputError
+from seatloop.inputs.recording import Recording, recording
+from seatloop.inputs.source import Source
+from seatloop.samples import ImuSample, Interruption, Sample, TelemetrySample
+
+RUN_VERSION = 1
+METADATA = "seatloop"
+TOPICS: dict[type, str] = {TelemetrySample: "/telemetry", ImuSample: "/imu"}
+
+_MAGIC = b"\x89MCAP0\r\n"
+_MAX_RECORD_BYTES = 16 << 20
+
+
+def open_run(source: Source) -> Recording | None:
+    if not source.head.startswith(_MAGIC):
+        return None
+    facts = _facts(source)
+    first = next(_samples(source), None)
+    if first is None:
+        raise InputError(
+            f"{source.name} holds no telemetry or IMU input to replay. Its run was driven by "
+            "actuator positions, or stopped before any input came."
+        )
+    kind = "imu" if isinstance(first, ImuSample) else "telemetry"
+    return recording(
+        source, "seatloop run", kind, lambda: _samples(source), facts.get("game") or None
+    )  # type: ignore[arg-type]
+
+
+def recorded_rig(path: Path) -> dict[str, Any] | None:
+    """The tables of a run's profile that don't belong to its board. None for any other file."""
+    source = Source(path)
+    if not source.head.startswith(_MAGIC):
+        return None
+    try:
+        profile = json.loads(_facts(source)["profile"])
+        return {
+            name: profile[name]
+            for name in ("rig", "actuators", "cueing", "estimator", "crash", "safety", "plant")
+        }
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise InputError(f"The profile in {source.name} is damaged. Name one with --rig.") from None
+
+
+def _facts(source: Source) -> dict[str, str]:
+    from mcap.records import Message, Metadata
+
+    for record in _records(source):
+        if isinstance(record, Metadata) and record.name == METADATA:
+            version = record.metadata.get("version")
+            if version != str(RUN_VERSION):
+                raise InputError(
+                    f"{source.name} is a version {version} recording, and this seatloop reads "
+                    f"version {RUN_VERSION}. Upgrade seatloop."
+                )
+            return record.metadata
+        if isinstance(record, Message):
+            break
+    raise InputError(f"{source.name} is an MCAP file, but not one that seatloop wrote.")
+
+
+def _samples(source: Source) -> Iterator[Sample]:
+    from mcap.records import Channel, Message
+
+    kinds = {topic: kind for kind, topic in TOPICS.items()}
+    channels: dict[int, type | None] = {}
+    first_kind, start_s = None, None
+    for record in _records(source):
+        if isinstance(record, Channel):
+            channels[record.id] = kinds.get(record.topic)
+        elif isinstance(record, Message) and (kind := channels.get(record.channel_id)):
+            first_kind = first_kind or kind
+            try:
+                values = {name: _revived(name, v) for name, v in json.loads(record.data).items()}
+                start_s = values["time_s"] if start_s is None else start_s
+                sample = kind(**values | {"time_s": values["time_s"] - start_s})
+            except (AttributeError, KeyError, TypeError, ValueError, RecursionError, OverflowError):
+                raise InputError(
+                    f"{source.name} holds a damaged sample. Use another copy."
+                ) from None
+            if kind is first_kind:
+                yield sample
+
+
+def _revived(name: str, value: Any) -> Any:
+    if name == "interruption":
+        return Interruption(value)
+    if name == "touching":
+        return tuple(map(str, value))
+    if name.endswith(("_mps2", "_radps", "velocity_mps", "position_m")):
+        x, y, z = map(float, value)
+        return (x, y, z)
+    return float(value)
+
+
+def _records(source: Source) -> Iterator[object]:
+    from mcap.records import Chunk
+    from mcap.stream_reader import StreamReader, breakup_chunk
+
+    try:
+        with source.path.open("rb") as file:
+            reader = StreamReader(file, emit_chunks=True, record_size_limit=_MAX_RECORD_BYTES)
+            for record in reader.records:
+                if not isinstance(record, Chunk):
+                    yield record
+                elif _is_modest(record):
+                    yield from breakup_chunk(record, validate_crc=True)
+                else:
+                    raise InputError(
+                        f"{source.name} has a chunk that unpacks to over {_MAX_RECORD_BYTES >> 20} "
+                        "MB, or in a way that seatloop never writes. Use another copy."
+                    )
+    except InputError:
+        raise
+    except Exception:  # the library and its decompressor raise many kinds
+        source.warn("The recording is cut short or damaged, and was read up to that point.")
+
+
+def _is_modest(chunk: Any) -> bool:
+    import zstandard
+
+    if chunk.compression != "zstd":
+        return not chunk.compression
+    return (
+        max(chunk.uncompressed_size, zstandard.frame_content_size(chunk.data)) <= _MAX_RECORD_BYTES
+    )  # type: ignore[no-any-return]

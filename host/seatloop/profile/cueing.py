@@ -1,0 +1,65 @@
+"""The settings of the washout. An axis with no table is off."""
+
+from pydantic import Field
+
+from seatloop.profile.section import Section
+
+CUES = ("surge", "sway", "heave", "roll", "pitch", "yaw", "roll_tilt", "pitch_tilt")
+
+
+class Axis(Section):
+    gain: float = Field(ge=0, le=4)
+    corner_radps: float = Field(ge=0.2, le=40)
+    invert: bool = False
+    smoothing_hz: float | None = Field(None, ge=0, le=60)
+    """In place of the preset's. 0 is none."""
+
+
+class Translation(Axis):
+    limit_mm: float = Field(gt=0)
+    return_ratio: float = Field(0.1, ge=0.02, le=1)
+    """The corner of the filter that brings the platform back, over `corner_radps`."""
+
+
+class Rotation(Axis):
+    limit_deg: float = Field(gt=0, le=12)
+
+
+class Tilt(Axis):
+    limit_deg: float = Field(gt=0, le=15)
+
+
+class CueingSettings(Section):
+    preset: str = "moderate"
+    gain: float = Field(1, ge=0, le=3)
+    quickness: float = Field(1, ge=0.25, le=3)
+    tilt_rate_dps: float = Field(30, ge=1, le=200)
+    smoothing_hz: float = Field(0, ge=0, le=60)
+    crash_gate_g: float = Field(8, ge=1, le=100)
+    crash_jolt_s: float = Field(0.08, ge=0.01, le=1)
+    crash_hold_s: float = Field(0.5, ge=0.05, le=10)
+    crash_recover_s: float = Field(0.5, ge=0.05, le=10)
+    surge: Translation | None = None
+    sway: Translation | None = None
+    heave: Translation | None = None
+    roll: Rotation | None = None
+    pitch: Rotation | None = None
+    yaw: Rotation | None = None
+    roll_tilt: Tilt | None = None
+    pitch_tilt: Tilt | None = None
+
+    def axes(self) -> dict[str, Translation | Rotation | Tilt]:
+        """The axes that are on, with the overall gain, quickness and smoothing applied."""
+        return {
+            name: axis.model_copy(
+                update={
+                    "gain": axis.gain * self.gain * (-1 if axis.invert else 1),
+                    "corner_radps": axis.corner_radps * self.quickness,
+                    "smoothing_hz": (
+                        self.smoothing_hz if axis.smoothing_hz is None else axis.smoothing_hz
+                    ),
+                }
+            )
+            for name in CUES
+            if (axis := getattr(self, name))
+        }

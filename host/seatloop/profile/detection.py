@@ -1,0 +1,43 @@
+"""The settings of the G-force estimator and the crash detector."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from seatloop.profile.section import Section
+
+
+class EstimatorSettings(Section):
+    min_interval_s: float = Field(0.001, ge=0.0001, le=0.01)
+    max_interval_s: float = Field(0.25, ge=0.01, le=1)
+    max_speed_kmh: float = Field(360, gt=0, le=1800)
+    max_acceleration_g: float = Field(6, gt=0, le=15)
+    smoothing_s: float = Field(0.12, ge=0, le=2)
+    braking_g: float = Field(0.01, ge=0, le=1)
+    braking_speed_mps: float = Field(2.8, ge=0, le=100)
+    cornering_speed_mps: float = Field(5, ge=0, le=100)
+
+
+class CrashSettings(Section):
+    floor_g: float = Field(2.25, ge=0.1, le=50)
+    driving_time_s: float = Field(0.05, ge=0.005, le=1)
+    damage_per_mps: int = Field(10_000, ge=1, le=20_000)
+    jerk_smoothing_s: float = Field(0.01, ge=0.005, le=1)
+    vertical_weight: float = Field(0.3, ge=0, le=1)
+    max_damage: float = Field(5000, gt=0, le=1_000_000)
+    min_damage: float = Field(150, gt=0, le=1_000_000)
+    full_jerk_mps3: float = Field(4000, ge=10, le=100_000)
+    group_distance_m: float = Field(1, gt=0, le=100)
+    quiet_s: float = Field(0.3, gt=0, le=60)
+    timeout_s: float = Field(1.8, gt=0, le=60)
+    still_mps: float = Field(1, ge=0, le=100)
+    length_m: float = Field(4.0, ge=0, le=30)
+    """Between the front and rear points. The firmware has one point, and ignores this."""
+
+    @model_validator(mode="after")
+    def _threshold_falls(self) -> Self:
+        if self.min_damage > self.max_damage:
+            raise ValueError(
+                f"min_damage is {self.min_damage:g}, above max_damage ({self.max_damage:g})"
+            )
+        return self

@@ -1,0 +1,184 @@
+"""The shapes of rig that a profile can describe, each reduced to a list of legs.
+
+An actuator's "unit" is a degree for a crank and a millimetre for anything else.
+"""
+
+from dataclasses import dataclass
+from math import cos, dist, radians, sin, sqrt
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from seatloop.profile.cueing import CUES
+from seatloop.profile.section import Section
+from seatloop.samples import Vector
+
+Six = tuple[float, float, float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Leg:
+    """At the neutral pose, in millimetres from the centre of rotation."""
+
+    joint_mm: Vector
+    base_mm: Vector
+    heading_rad: float = 0.0
+    """Where a crank points when it is level."""
+
+
+class _Rig(Section):
+    leg_kind: ClassVar[Literal["post", "linear", "crank"]]
+    free_axes: ClassVar[tuple[int, ...]] = (0, 1, 2, 3, 4, 5)
+    """Indexes into surge, sway, heave, roll, pitch and yaw."""
+
+    name: str
+    recovery_s: float = Field(2.0, ge=0.5, le=20)
+    imu_mm: Vector = (0.0, 0.0, 0.0)
+
+    @property
+    def cues(self) -> tuple[str, ...]:
+        return (*(CUES[axis] for axis in self.free_axes), "roll_tilt", "pitch_tilt")
+
+
+class CrankRig(_Rig):
+    leg_kind = "crank"
+
+    crank_mm: float = Field(gt=0)
+    rod_mm: float = Field(gt=0)
+    travel_deg: float = Field(ge=10, le=70)
+    speed_limit_dps: float = Field(gt=0)
+
+    @property
+    def unit_mm(self) -> float:
+        return self.crank_mm
+
+    @property
+    def travel(self) -> float:
+        """From neutral to either end, in the actuator's unit."""
+        return self.travel_deg
+
+    @property
+    def speed_limit(self) -> float:
+        return self.speed_limit_dps
+
+
+class StrokeRig(_Rig):
+    stroke_mm: float = Field(gt=0)
+    speed_limit_mmps: float = Field(gt=0)
+
+    @property
+    def unit_mm(self) -> float:
+        return self.stroke_mm / 2
+
+    @property
+    def travel(self) -> float:
+        return self.stroke_mm / 2
+
+    @property
+    def speed_limit(self) -> float:
+        return self.speed_limit_mmps
+
+
+class SeatMover(CrankRig):
+    """Measured from the universal joint, on the left side. The right mirrors it."""
+
+    free_axes = (3, 4)
+
+    geometry: Literal["seat-mover"]
+    joint_mm: Vector
+    shaft_mm: Vector
+    crank_heading_deg: float = 0
+
+    @property
+    def legs(self) -> list[Leg]:
+        return [
+            Leg(
+                (self.joint_mm[0], side * self.joint_mm[1], self.joint_mm[2]),
+                (self.shaft_mm[0], side * self.shaft_mm[1], self.shaft_mm[2]),
+                side * radians(self.crank_heading_deg),
+            )
+            for side in (1, -1)
+        ]
+
+
+class Posts(StrokeRig):
+    leg_kind = "post"
+    free_axes = (2, 3, 4)
+
+    geometry: Literal["posts"]
+    posts_mm: tuple[tuple[float, float], ...] = Field(min_length=3, max_length=4)
+    head_mm: tuple[float, float] = (0.0, 0.0)
+
+    @property
+    def legs(self) -> list[Leg]:
+        corners = [(x - self.head_mm[0], y - self.head_mm[1]) for x, y in self.posts_mm]
+        return [Leg((x, y, 0.0), (x, y, -self.stroke_mm)) for x, y in corners]
+
+
+class _Hexapod(Section):
+    base_radius_mm: float = Field(gt=0)
+    platform_radius_mm: float = Field(gt=0)
+    base_bearings_deg: Six
+    platform_bearings_deg: Six
+    head_mm: Vector = (0.0, 0.0, 0.0)
+    """The centre of rotation, from the middle of the platform's joints."""
+
+    def _legs(self, height_mm: float, headings_deg: Six) -> list[Leg]:
+        return [
+            Leg(
+                self._on_circle(self.platform_radius_mm, platform_deg, 0),
+                self._on_circle(self.base_radius_mm, base_deg, -height_mm),
+                radians(heading_deg),
+            )
+            for platform_deg, base_deg, heading_deg in zip(
+                self.platform_bearings_deg, self.base_bearings_deg, headings_deg, strict=True
+            )
+        ]
+
+    def _on_circle(self, radius_mm: float, bearing_deg: float, z_mm: float) -> Vector:
+        x, y, z = self.head_mm
+        bearing = radians(bearing_deg)
+        return (radius_mm * cos(bearing) - x, radius_mm * sin(bearing) - y, z_mm - z)
+
+
+class CrankStewart(CrankRig, _Hexapod):
+    geometry: Literal["stewart"]
+    crank_headings_deg: Six
+    height_mm: float | None = Field(None, gt=0)
+    """Without it, the height at which the first crank is level."""
+
+    @model_validator(mode="after")
+    def _rod_spans_the_gap(self) -> Self:
+        if self._gap_mm() >= self.rod_mm:
+            raise ValueError(
+                f"the rig can't reach its neutral pose: rod_mm is {self.rod_mm:g}, but a crank's "
+                f"tip is {self._gap_mm():.1f} mm from its joint seen from above; use a longer rod"
+            )
+        return self
+
+    @property
+    def legs(self) -> list[Leg]:
+        height_mm = self.height_mm or sqrt(self.rod_mm**2 - self._gap_mm() ** 2)
+        return self._legs(height_mm, self.crank_headings_deg)
+
+    def _gap_mm(self) -> float:
+        leg = self._legs(0, self.crank_headings_deg)[0]
+        tip = (
+            leg.base_mm[0] + self.crank_mm * cos(leg.heading_rad),
+            leg.base_mm[1] + self.crank_mm * sin(leg.heading_rad),
+        )
+        return dist(tip, leg.joint_mm[:2])
+
+
+class LinearStewart(StrokeRig, _Hexapod):
+    leg_kind = "linear"
+
+    geometry: Literal["stewart-linear"]
+    height_mm: float = Field(gt=0)
+
+    @property
+    def legs(self) -> list[Leg]:
+        return self._legs(self.height_mm, (0, 0, 0, 0, 0, 0))
+
+
+Rig = Annotated[SeatMover | Posts | CrankStewart | LinearStewart, Field(discriminator="geometry")]

@@ -1,0 +1,201 @@
+"""Finds a profile's files, lays them over each other, and validates the result."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+from pydantic_core import ErrorDetails
+
+import seatloop_boards
+from seatloop.errors import InputError, ProfileError
+from seatloop.profile.checks import problems
+from seatloop.profile.model import Profile
+from seatloop.text import read_text
+
+PROFILE_VERSION = 1
+SHIPPED = Path(seatloop_boards.__file__).parent
+FOLDERS = {"board": "boards", "rig": "rigs", "cueing": "cueing", "game": "games"}
+_DEFAULTS = {"board": "pico", "rig": "seat-mover"}
+
+Table = dict[str, Any]
+Model = TypeVar("Model", bound=pydantic.BaseModel)
+
+
+@dataclass(frozen=True)
+class _Layer:
+    origin: str
+    table: Table
+
+
+def shipped_names(kind: str) -> list[str]:
+    return sorted(path.stem for path in (SHIPPED / FOLDERS[kind]).glob("*.toml"))
+
+
+def find_file(kind: str, choice: str | Path | None) -> Path:
+    """A path as given, a shipped name, or else the current folder's `board.toml` or `rig.toml`."""
+    if choice is None:
+        local = Path(f"{kind}.toml")
+        return local if local.is_file() else SHIPPED / FOLDERS[kind] / f"{_DEFAULTS[kind]}.toml"
+    if str(choice) in shipped_names(kind):
+        return SHIPPED / FOLDERS[kind] / f"{choice}.toml"
+    if Path(choice).is_file():
+        return Path(choice)
+    raise ProfileError(
+        f"There is no {kind} profile {str(choice)!r}. Give the path of a TOML file, or one of: "
+        f"{', '.join(shipped_names(kind))}."
+    )
+
+
+def game_file(game: str) -> Path:
+    """The current folder's `game-NAME.toml`, or else the shipped profile."""
+    local = Path(f"game-{game}.toml")
+    return local if local.is_file() else find_file("game", game)
+
+
+def load_profile(
+    board: str | Path | None = None,
+    rig: str | Path | Table | None = None,
+    *,
+    game: str | None = None,
+    overrides: Sequence[str] = (),
+) -> Profile:
+    """Later layers win: cueing preset, board, rig, game, then each `section.key=value`.
+
+    A rig given as tables is one that a run recorded, with its game's settings already in it.
+    """
+    layers = [_read(find_file("board", board))]
+    layers.append(_Layer("the run", rig) if isinstance(rig, dict) else _read(find_file("rig", rig)))
+    if game and not isinstance(rig, dict):
+        layers.append(_read(game_file(game)))
+    layers += [_override(text) for text in overrides]
+    cueing = _merge(layers).get("cueing")
+    preset = cueing.get("preset", "moderate") if isinstance(cueing, dict) else "moderate"
+    layers.insert(0, _read(find_file("cueing", str(preset))))
+    merged = _merge(layers)
+    merged.pop("game", None)
+    return validated(merged, layers)
+
+
+def load_game_table(model: type[Model], game: str, overrides: Sequence[str] = ()) -> Model:
+    """The `[game]` table of a game's profile."""
+    layers = [_read(game_file(game)), *map(_override, overrides)]
+    return _parse(model, _merge(layers).get("game", {}), layers, ("game",))
+
+
+def validated(table: Table, layers: Sequence[_Layer] = ()) -> Profile:
+    profile = _parse(Profile, table, layers)
+    for problem in problems(profile):
+        raise ProfileError(f"The profile can't be used: {problem}")
+    return profile
+
+
+def with_changes(profile: Profile, *overrides: str) -> Profile:
+    """A copy with each `section.key=value` applied."""
+    layers = [_Layer("the profile", profile.model_dump()), *map(_override, overrides)]
+    return validated(_merge(layers), layers)
+
+
+def _read(path: Path) -> _Layer:
+    try:
+        table = tomllib.loads(read_text(path))
+    except InputError as error:
+        raise ProfileError(str(error)) from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ProfileError(
+            f"{path} is not valid TOML: {error}. Numbers take a decimal point, and text goes in "
+            "straight quotes. `seatloop init` writes a working copy to compare with."
+        ) from error
+    table = _lowercase_keys(table, path)
+    version = table.pop("version", PROFILE_VERSION)
+    if version != PROFILE_VERSION:
+        raise ProfileError(
+            f"{path} is a version {version} profile, and this seatloop reads version "
+            f"{PROFILE_VERSION}. Upgrade seatloop."
+        )
+    return _Layer(str(path), table)
+
+
+def _lowercase_keys(table: Table, path: Path) -> Table:
+    result: Table = {}
+    for key, value in table.items():
+        if key.lower() in result:
+            raise ProfileError(f"{path} sets {key.lower()} twice, in different cases. Remove one.")
+        result[key.lower()] = _lowercase_keys(value, path) if isinstance(value, dict) else value
+    return result
+
+
+def _override(text: str) -> _Layer:
+    path, equals, written = text.partition("=")
+    keys = path.strip().lower().split(".")
+    if not equals or len(keys) < 2 or not all(keys):
+        raise ProfileError(f"--set {text} is not of the form section.key=value.")
+    value: Any
+    try:
+        value = tomllib.loads(f"value = {written}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = None if written.strip() == "none" else written.strip()
+    for key in reversed(keys):
+        value = {key: value}
+    return _Layer(f"--set {text}", value)
+
+
+def _merge(layers: Sequence[_Layer]) -> Table:
+    def lay(under: Table, over: Table) -> Table:
+        return under | {
+            key: (
+                lay(under[key], value)
+                if isinstance(value, dict) and isinstance(under.get(key), dict)
+                else value
+            )
+            for key, value in over.items()
+        }
+
+    merged: Table = {}
+    for layer in layers:
+        merged = lay(merged, layer.table)
+    return merged
+
+
+def _parse(
+    model: type[Model], table: Any, layers: Sequence[_Layer], prefix: tuple[str, ...] = ()
+) -> Model:
+    try:
+        return model.model_validate(table)
+    except pydantic.ValidationError as error:
+        # A misspelt key is also a missing one, and the spelling is the better clue.
+        details = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        raise ProfileError(_explain(model, details, layers, prefix)) from None
+
+
+def _explain(
+    model: type[Model], details: ErrorDetails, layers: Sequence[_Layer], prefix: tuple[str, ...]
+) -> str:
+    keys = [*prefix, *(part for part in details["loc"] if isinstance(part, str))]
+    if keys[:1] in (["rig"], ["actuators"]) and len(keys) > 1:
+        del keys[1]  # pydantic puts the kind of rig or actuator there
+    name = ".".join(keys)
+    origin = next((layer.origin for layer in reversed(layers) if _has(layer.table, keys)), None)
+    where = f"In {origin}, " if origin else "In the profile, "
+    message = details["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if details["type"] == "extra_forbidden":
+        schema = model.model_json_schema()
+        tables = [schema, *schema.get("$defs", {}).values()]
+        known = {key for table in tables for key in table.get("properties", {})} - {keys[-1]}
+        close = difflib.get_close_matches(keys[-1], sorted(known), n=1)
+        advice = f"Did you mean {close[0]}?" if close else "docs/profiles.md lists them all."
+        return f"{where}{name} is not a setting. {advice}"
+    if details["type"] == "missing":
+        return f"{where}{name} is missing. `seatloop init` writes a complete profile to start from."
+    if isinstance(details["input"], Mapping):
+        return f"{where}[{name}] is wrong: {message}."
+    return f"{where}{name} is {details['input']!r}, but {message}. Correct it and try again."
+
+
+def _has(table: Any, keys: Sequence[str]) -> bool:
+    return not keys or (
+        isinstance(table, dict) and keys[0] in table and _has(table[keys[0]], keys[1:])
+    )

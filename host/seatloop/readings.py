@@ -1,0 +1,106 @@
+"""Telemetry samples as the firmware and the reference both take them.
+
+A reading stands alone: what a sample leaves to be worked out from the one before (its interval,
+new damage, body rates) is filled in.
+"""
+
+from dataclasses import dataclass
+from math import cos, hypot, isfinite, sin
+
+from seatloop import rotations
+from seatloop.samples import Interruption, TelemetrySample, Vector
+
+_ZERO: Vector = (0.0, 0.0, 0.0)
+_BRAKE_HELD = 0.02  # above a pedal's noise at rest
+
+
+@dataclass(slots=True, kw_only=True)
+class Reading:
+    time_s: float
+    interval_s: float
+    interrupted: bool = False
+    restarted: bool = False
+    finite: bool = True
+    is_velocity: bool = False
+    vector: Vector = _ZERO
+    """World velocity if `is_velocity`, and otherwise world acceleration without gravity."""
+    attitude_rad: Vector = _ZERO
+    """Roll, pitch and yaw."""
+    rates_radps: Vector = _ZERO
+    speed_mps: float | None = None
+    forward_speed_mps: float = 0.0
+    brake_released: bool = False
+    new_damage: float | None = None
+    position_m: Vector | None = None
+    touching: tuple[str, ...] = ()
+
+
+class Reader:
+    """Turns samples into readings, leaving out any that follow the last too closely."""
+
+    def __init__(self, min_interval_s: float = 0.0) -> None:
+        self._min_interval_s = min_interval_s
+        self._last_time_s: float | None = None
+        self._elapsed_s = 0.0
+        self._attitude: rotations.Matrix | None = None
+        self._damage: float | None = None
+        self._interruption: Interruption | None = None
+
+    def read(self, sample: TelemetrySample) -> Reading | None:
+        is_first = self._last_time_s is None
+        if self._last_time_s is not None:
+            step_s = sample.time_s - self._last_time_s if sample.step_s is None else sample.step_s
+            self._elapsed_s += step_s if isfinite(step_s) else 0.0
+        self._last_time_s = sample.time_s
+        # Whole microseconds, so that 0.003 - 0.002 is on a limit of 0.001 and not just below it.
+        interval_s = round(self._elapsed_s, 6)
+        is_news = is_first or sample.interruption not in (None, self._interruption)
+        if self._min_interval_s and interval_s < self._min_interval_s and not is_news:
+            return None
+        self._elapsed_s = 0.0
+        self._interruption = sample.interruption
+
+        reading = Reading(time_s=sample.time_s, interval_s=interval_s)
+        if sample.interruption or not _is_finite(sample):
+            reading.interrupted = sample.interruption is not None
+            reading.restarted = sample.interruption is Interruption.RESTART
+            reading.finite = reading.interrupted
+            self._attitude = self._damage = None
+        else:
+            self._fill(reading, sample)
+        return reading
+
+    def _fill(self, reading: Reading, sample: TelemetrySample) -> None:
+        reading.attitude_rad = (sample.roll_rad, sample.pitch_rad, sample.yaw_rad)
+        attitude = rotations.from_angles(*reading.attitude_rad)
+        if sample.velocity_mps is not None:
+            x, y, _ = reading.vector = sample.velocity_mps
+            reading.is_velocity = True
+            reading.speed_mps = hypot(x, y)
+            reading.forward_speed_mps = x * cos(sample.yaw_rad) + y * sin(sample.yaw_rad)
+        else:
+            reading.vector = rotations.rotate(attitude, sample.acceleration_mps2 or _ZERO)
+            if sample.forward_speed_mps is not None:
+                reading.speed_mps = abs(sample.forward_speed_mps)
+                reading.forward_speed_mps = sample.forward_speed_mps
+        if sample.rates_radps is not None:
+            reading.rates_radps = sample.rates_radps
+        elif self._attitude and reading.interval_s > 0:
+            reading.rates_radps = rotations.body_rates(self._attitude, attitude, reading.interval_s)
+        if sample.damage is not None:
+            before = sample.damage if self._damage is None else self._damage
+            reading.new_damage = max(0.0, sample.damage - before)
+        reading.brake_released = sample.brake is not None and sample.brake < _BRAKE_HELD
+        reading.position_m = sample.position_m
+        reading.touching = sample.touching
+        self._attitude = attitude
+        self._damage = sample.damage
+
+
+def _is_finite(sample: TelemetrySample) -> bool:
+    total = sample.roll_rad + sample.pitch_rad + sample.yaw_rad
+    for vector in (sample.velocity_mps, sample.acceleration_mps2, sample.rates_radps):
+        total += sum(vector or ())
+    for value in (sample.step_s, sample.forward_speed_mps, sample.brake, sample.damage):
+        total += value or 0.0
+    return isfinite(total) and abs(total) < 1e30

@@ -1,0 +1,166 @@
+"""The whole board in floating point: given what a tick took in, what it should have put out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from seatloop.calibration import Calibration, ImuScales
+from seatloop.profile import Profile
+from seatloop.profile.actuators import Motors
+from seatloop.readings import Reading
+from seatloop.reference.arbiter import Arbiter
+from seatloop.reference.crash_detector import CrashDetector
+from seatloop.reference.crash_records import CrashEvent
+from seatloop.reference.cueing import Pose, Washout
+from seatloop.reference.estimator import GForceEstimator
+from seatloop.reference.inertial import Inertial
+from seatloop.reference.kinematics import Kinematics
+from seatloop.reference.limiter import Limiter
+from seatloop.reference.motion import Differentiator, Motion, clamp, interruption
+from seatloop.reference.motors import MotorLoops
+from seatloop.reference.safety import Supervisor
+from seatloop.states import Source, State
+from seatloop_fw import wire
+
+Axes = Sequence[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStart:
+    """What a run begins from."""
+
+    source: Source
+    outputs_enabled: bool
+    state: State = State.DISARMED
+    reason: int = wire.NO_REASON
+    positions: Sequence[float] = ()
+    calibration: Calibration = Calibration()
+    scales: ImuScales = ImuScales()
+
+
+@dataclass(slots=True)
+class TickInputs:
+    flags: int
+    command: int
+    sequence: int
+    decisions: int | None
+    counts: Sequence[int]
+    # For motors only
+    commanded: Sequence[float] = ()
+    pot_counts: Sequence[int] = ()
+    duties: Sequence[float] = ()
+
+
+class ReferenceBoard:
+    def __init__(
+        self, profile: Profile, start: RunStart, notify: Callable[[CrashEvent], None]
+    ) -> None:
+        rate_hz = profile.board.rate_hz
+        self.arbiter = arbiter = Arbiter()
+        self.inertial = Inertial(profile.imu, start.calibration, start.scales, rate_hz, arbiter)
+        self.detector = CrashDetector("car", profile.crash, notify, trimmed=True, arbiter=arbiter)
+        self.estimator = GForceEstimator(profile.estimator)
+        self.washout = Washout(profile.cueing, rate_hz)
+        self.estimator._arbiter = self.washout._arbiter = arbiter
+        self.supervisor = Supervisor(profile, start.state, start.reason, start.outputs_enabled)
+        self.limiter = Limiter(profile, start.positions or [0.0] * profile.actuator_count)
+        self.motors = None
+        if isinstance(profile.actuators, Motors):
+            self.motors = MotorLoops(profile, profile.actuators, arbiter)
+        self.pose: Pose = (0, 0, 0, 0, 0, 0)
+        self._source = start.source
+        self._follows_imu = start.source in (Source.IMU, Source.INJECTED_IMU)
+        self._interval_s = 1 / rate_hz
+        self._travel = profile.rig.travel
+        self._kinematics = Kinematics(profile.rig)
+        self._differentiator = Differentiator(profile.estimator.max_interval_s)
+        self._stale_ticks = profile.ticks(profile.safety.stale_s)
+        self._silent_ticks = 0
+        self._sequence = 0
+        self._axes: Axes = [0.0] * profile.actuator_count
+
+    def step(self, time_s: float, inputs: TickInputs, sample: Reading | Axes | None) -> None:
+        """`sample` is the one that this tick took from the link, if it took one."""
+        self.arbiter.firmware, self.arbiter.adopted = inputs.decisions, None
+        imu_was_read = bool(inputs.flags & wire.IMU_READ)
+        if imu_was_read:
+            self.inertial.update(inputs.counts)
+        motion = self._motion(time_s, inputs, sample)
+        if inputs.command == wire.END_INPUT:
+            motion = interruption(time_s)
+        if motion:
+            self._follow(motion)
+        self.supervisor.step(
+            inputs.flags,
+            inputs.command,
+            blind=self._source is Source.IMU and not imu_was_read,
+            trip=self.motors.trip if self.motors else wire.NO_REASON,
+        )
+        self._move(inputs)
+
+    def catch_up(self, state: State, reason: int, peaks_g: tuple[float, float]) -> None:
+        """After lost reports, take over what never fades. The filters converge by themselves."""
+        self.supervisor.state, self.supervisor.reason = state, reason
+        self.estimator.peak_braking_g, self.estimator.peak_cornering_g = peaks_g
+
+    def _motion(
+        self, time_s: float, inputs: TickInputs, sample: Reading | Axes | None
+    ) -> Motion | None:
+        if self._follows_imu and inputs.flags & wire.IMU_READ:
+            self._silent_ticks = 0
+            rates_radps = self.inertial.rates_radps
+            reading = Reading(time_s=time_s, interval_s=self._interval_s, rates_radps=rates_radps)
+            return Motion(reading, self.inertial.acceleration())
+        if sample is None:
+            self._silent_ticks += 1
+            if self._silent_ticks != self._stale_ticks:
+                return None
+            self._differentiator.forget()
+            return interruption(time_s)
+        self._silent_ticks = 0
+        if not isinstance(sample, Reading):
+            self._axes, self.supervisor.live = sample, True
+            return None
+        if (inputs.sequence - self._sequence) & wire.SEQUENCE_MASK != 1:
+            self._differentiator.forget()
+        self._sequence = inputs.sequence
+        sample.time_s = time_s
+        return self._differentiator.take(sample)
+
+    def _follow(self, motion: Motion) -> None:
+        self.estimator._take(motion, colliding=self.detector.take(motion))
+        if motion.reading.interrupted:
+            self.supervisor.live = False
+        elif motion.acceleration:
+            self.supervisor.live = True
+            self.washout.feel(
+                motion.acceleration.felt_mps2,
+                motion.reading.rates_radps,
+                in_impact=self.detector.in_impact,
+            )
+
+    def _move(self, inputs: TickInputs) -> None:
+        supervisor, limiter, motors = self.supervisor, self.limiter, self.motors
+        blend = supervisor.blend
+        share = blend * limiter.scale
+        x, y, z, roll, pitch, yaw = self.washout.step()
+        self.pose = (x * share, y * share, z * share, roll * share, pitch * share, yaw * share)
+        probing = self._source is Source.DUTY
+        if supervisor.armed and not probing:
+            if self._source is Source.AXES:
+                targets, strain = [axis * blend for axis in self._axes], 0.0
+            else:
+                units, strain = self._kinematics.solve(self.pose)
+                targets = [unit / self._travel for unit in units]
+            if offset := supervisor.offset:
+                targets = [t + offset * p for t, p in zip(targets, limiter.parked, strict=True)]
+            limiter.move(targets, strain)
+        elif motors:
+            limiter.rest([clamp(position, 1) for position in motors.positions(inputs.pot_counts)])
+        else:
+            limiter.rest(limiter.positions)
+
+        if motors and supervisor.driving:
+            commands = [axis * blend for axis in self._axes] if probing else inputs.commanded
+            motors.step(commands, inputs.pot_counts, inputs.duties, probing=probing)
+        elif motors:
+            motors.rest(inputs.pot_counts)

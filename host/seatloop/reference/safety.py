@@ -1,0 +1,85 @@
+"""The safety states. docs/safety.md says what they guarantee."""
+
+from seatloop.profile import Profile
+from seatloop.states import State
+from seatloop_fw import wire
+
+
+class Supervisor:
+    def __init__(self, profile: Profile, state: State, reason: int, outputs_enabled: bool) -> None:
+        self.state = state
+        self.reason = reason
+        self.live = False
+        """Whether the source is giving motion."""
+        self._outputs_enabled = outputs_enabled
+        self._ramp_ticks = profile.ticks(profile.safety.ramp_s)
+        self._settle_ticks = profile.ticks(profile.safety.settle_s)
+        self._imu_timeout_ticks = profile.ticks(profile.imu.timeout_s)
+        self._faded_in = self._engaged = self._settled = self._blind = 0
+
+    @property
+    def armed(self) -> bool:
+        return self.state is not State.DISARMED and self.state is not State.FAULT
+
+    @property
+    def driving(self) -> bool:
+        return self._outputs_enabled and self.armed
+
+    @property
+    def blend(self) -> float:
+        """The share of the motion that reaches the rig."""
+        return _smoothstep(self._faded_in / self._ramp_ticks)
+
+    @property
+    def offset(self) -> float:
+        """The share that remains of where the rig stood when it was armed."""
+        return 1 - _smoothstep(self._engaged / self._ramp_ticks)
+
+    def step(self, inputs: int, command: int, *, blind: bool, trip: int) -> None:
+        self._blind = self._blind + 1 if blind else 0
+        if command == wire.CLEAR and self.state is State.FAULT:
+            self._enter(State.DISARMED, wire.NO_REASON)
+        elif command == wire.ARM and self.state is State.DISARMED:
+            self._enter(State.ARMING, wire.NO_REASON)
+
+        if self.armed and inputs & wire.STOP_OPEN and self._outputs_enabled:
+            self._enter(State.FAULT, wire.EMERGENCY_STOP)
+        elif self.armed and trip:
+            self._enter(State.FAULT, trip)
+        elif self.armed and inputs & wire.OVERLOADED:
+            self._enter(State.FAULT, wire.OVERRUN)
+        elif command == wire.STOP and self.state is not State.FAULT:
+            self._enter(State.FAULT, wire.HOST_STOP)
+        elif self.armed and self.reason in (wire.NO_REASON, wire.PARKED):
+            if inputs & wire.LINK_SILENT:
+                self._enter(State.PARKING, wire.LINK_LOST)
+            elif self._blind >= self._imu_timeout_ticks:
+                self._enter(State.PARKING, wire.IMU_LOST)
+            elif command == wire.PARK:
+                self._enter(State.PARKING, wire.PARKED)
+        if self.armed:
+            self._ramp()
+
+    def _ramp(self) -> None:
+        parking = self.state is State.PARKING
+        self._engaged = min(self._ramp_ticks, self._engaged + 1)
+        self._faded_in += 1 if self.live and not parking else -1
+        self._faded_in = min(self._ramp_ticks, max(0, self._faded_in))
+        if self._engaged < self._ramp_ticks:
+            return
+        if not parking:
+            self.state = State.RUNNING if self.live else State.HOLDING
+        elif not self._faded_in:
+            self._settled += 1
+            if self._settled >= self._settle_ticks:
+                latched = self.reason != wire.PARKED
+                self._enter(State.FAULT if latched else State.DISARMED, self.reason)
+
+    def _enter(self, state: State, reason: int) -> None:
+        self.state, self.reason = state, reason
+        if not self.armed:
+            self._faded_in = self._engaged = self._settled = 0
+
+
+def _smoothstep(share: float) -> float:
+    return share * share * (3 - 2 * share)

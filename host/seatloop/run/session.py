@@ -1,0 +1,286 @@
+"""One run on one board: samples go in, and every tick that comes back is checked and recorded."""
+
+import json
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from seatloop.calibration import Calibration
+from seatloop.errors import BoardError
+from seatloop.link import frames
+from seatloop.link.bandwidth import plan_link
+from seatloop.link.client import Board, BoardStoppedError
+from seatloop.link.records import EventRecord, TickOutputs, TickRecord
+from seatloop.profile import Profile
+from seatloop.readings import Reader
+from seatloop.reference import CrashEvent, CrashEventKind, CrashTracker
+from seatloop.run.comparison import TOLERANCES, Comparison, Failure
+from seatloop.run.crash_log import MAX_CRASHES, describe_crash
+from seatloop.run.junit import write_junit
+from seatloop.run.recorder import Recorder
+from seatloop.run.warnings import warnings_for
+from seatloop.samples import ImuSample, TelemetrySample
+from seatloop.states import Source, State, explain
+from seatloop_fw import wire
+from seatloop_sim import SimulatedPort
+
+SUMMARY_VERSION = 1
+_TRACE_HZ = 250
+_MAX_STOPS = 1000
+
+
+@dataclass(frozen=True)
+class InputFacts:
+    name: str
+    format: str
+    game: str | None = None
+
+
+class Run:
+    """Starts the board at once, disarmed. `close` parks it and writes the results to `folder`."""
+
+    def __init__(
+        self,
+        board: Board,
+        profile: Profile,
+        source: Source,
+        facts: InputFacts,
+        folder: Path,
+        *,
+        outputs: bool,
+        strict: bool = True,
+        start_s: float = 0.0,
+        lead_in_s: float = 0.0,
+        calibration: Calibration | None = None,
+    ) -> None:
+        """The run's clock reads `start_s` after `lead_in_s`. With `strict`, a lost tick fails it."""
+        self.board = board
+        self.profile = profile
+        self.folder = folder
+        self.samples = self.samples_sent = 0
+        self.tick = -1
+        """The last that has been checked."""
+        self.last_due_tick = -1
+        self.latest: TickOutputs | None = None
+        self.stops: list[dict[str, Any]] = []
+        self.warnings: list[str] = []
+        self.watchers: list[Callable[[TickRecord], None]] = []
+        """Called with each tick, after the reference has taken it."""
+        self.is_lost = False
+        """The board has gone, and takes no more commands."""
+        self._source, self._facts, self._start_s = source, facts, start_s
+        self._rate_hz = profile.board.rate_hz
+        self._row_ticks = max(plan_link(profile).output_ticks, self._rate_hz // _TRACE_HZ)
+        self.zero_tick = self._row_ticks * round(lead_in_s * self._rate_hz / self._row_ticks)
+        self._reader = Reader(min_interval_s=0.8 / profile.link.max_telemetry_hz)
+        self._backlog: deque[TickRecord | EventRecord] = deque()
+        self._desktop_crashes: list[dict[str, Any]] = []
+        self._tracker = CrashTracker()
+        self._tracker.add("car", profile.crash)
+        self._tracker.subscribe(self._note_desktop_crash)
+
+        board.configure(profile, calibration)
+        kept = {"input": facts.name, "game": facts.game or "", "runtime": board.identity.runtime}
+        mounting = (calibration or board.identity.calibration or Calibration()).mounting
+        self.recorder = Recorder(folder, profile, mounting, kept)
+        self.start, clock_us = board.start(source, outputs=outputs)
+        self.comparison = Comparison(profile, self.start, self.time_of, strict=strict)
+        self.simulation = board.port if isinstance(board.port, SimulatedPort) else None
+        if self.simulation:
+            # Where the run's clock reads zero, on the plant's.
+            self.plant_zero_s = self.simulation.time_of(clock_us) - self.time_of(0)
+            self.simulation.faults.begin(self.plant_zero_s)
+
+    @property
+    def time_s(self) -> float:
+        return self.time_of(self.tick)
+
+    @property
+    def state(self) -> State:
+        return self.latest.state if self.latest else self.start.state
+
+    def time_of(self, tick: int) -> float:
+        return round(self._start_s + (tick - self.zero_tick) / self._rate_hz, 6)
+
+    def tick_of(self, time_s: float) -> int:
+        return self.zero_tick + round((time_s - self._start_s) * self._rate_hz)
+
+    def send_telemetry(self, sample: TelemetrySample, due_tick: int | None = None) -> bool:
+        """For the tick given, or at once. False if it was thinned out to fit the link."""
+        if reading := self._reader.read(sample):
+            fields = frames.telemetry_fields(reading)
+            sequence = self._send(wire.TELEMETRY_FRAME, fields, due_tick)
+            self.comparison.expect(sequence, frames.as_sent(fields))
+        self.samples += 1
+        self.recorder.sample(sample)
+        self._tracker.update("car", sample)
+        return reading is not None
+
+    def send_imu(self, sample: ImuSample, due_tick: int) -> None:
+        self._send(wire.IMU_FRAME, frames.imu_fields(sample), due_tick)
+
+    def send_axes(self, positions: Sequence[float], due_tick: int | None = None) -> None:
+        """Actuator positions, from -1 to 1."""
+        fields = frames.axes_fields(positions)
+        sequence = self._send(wire.AXES_FRAME, fields, due_tick)
+        self.comparison.expect(sequence, [f / frames.ONE_Q14 for f in fields[: len(positions)]])
+        self.samples += 1
+
+    def arm(self, due_tick: int | None = None) -> None:
+        """It is the user's act, so it also clears a latched fault."""
+        if self.state is State.FAULT:
+            self.board.command(wire.CLEAR)
+        self.board.command(wire.ARM, due_tick=due_tick)
+
+    def park(self) -> None:
+        """Ease to neutral, then turn the outputs off."""
+        self.board.command(wire.PARK)
+
+    def stop(self) -> None:
+        """Turn the outputs off at once, and latch."""
+        self.board.command(wire.STOP)
+
+    def tune(self, profile: Profile) -> bool:
+        """Take up a profile's cueing in mid-run. False while the last change is still on its way."""
+        if profile.cueing.axes().keys() != self.profile.cueing.axes().keys():
+            raise BoardError(
+                "A cueing axis can't be added or removed in mid-run. Set its gain to 0."
+            )
+        if self.comparison.pending_tunes:
+            return False
+        self.board.tune(profile)
+        self.comparison.pending_tunes.append(profile)
+        self.profile = profile
+        self.recorder.event(self.time_s, "tuned", profile.cueing.model_dump())
+        return True
+
+    def pump(self, *, wait: bool = True, most: int | None = None) -> bool:
+        """Read the link, and check `most` ticks or all that have come. True if more is due."""
+        if not self._backlog or most is None:
+            self._backlog += self.board.poll(wait=wait)
+        for _ in range(min(len(self._backlog), most or len(self._backlog))):
+            record = self._backlog.popleft()
+            if isinstance(record, TickRecord):
+                self._take_tick(record)
+            else:
+                self.comparison.take_event(record)
+                self.recorder.event(self.time_of(record.tick), "crash", {"event": asdict(record)})
+        return bool(self._backlog or (self.simulation and self.simulation.is_behind))
+
+    def lose_board(self, error: BoardError) -> None:
+        """Note that the link has failed. The results so far can still be written."""
+        self.is_lost = True
+        code = error.reason if isinstance(error, BoardStoppedError) else wire.LINK_LOST
+        self._note_stop(code, str(error))
+
+    def close(self, *, fail_on_fault: bool = True) -> dict[str, Any]:
+        """Returns what is in summary.json."""
+        counters: dict[str, int] = {}
+        try:
+            if not self.is_lost:
+                counters = self.board.finish()
+        except BoardError as error:
+            self.lose_board(error)
+        self._tracker.remove("car")
+        self.recorder.close()
+        comparison = self.comparison
+        faults = [stop for stop in self.stops if stop["name"] != "parked"]
+        if faults and (fail_on_fault or self.is_lost):
+            message = f"At {faults[0]['time_s']:.3f} s the board stopped. {faults[0]['message']}"
+            stopped = Failure(faults[0]["time_s"], "stop", message, faults[0]["name"])
+            if not comparison.failure or comparison.failure.channel == "ticks":
+                comparison.failure = stopped  # the cause, where lost ticks are only the symptom
+        if self.samples_sent and not comparison.samples_taken:
+            comparison.fail(Failure(self.time_s, "samples", "The board took none of the samples."))
+        comparison.conclude()
+
+        from seatloop.report import write_run_report
+
+        summary = self._summary(counters)
+        text = json.dumps(summary, indent=2)
+        (self.folder / "summary.json").write_text(text + "\n", encoding="ascii")
+        write_junit(self.folder / "junit.xml", summary)
+        write_run_report(self.folder)
+        return summary
+
+    def _send(self, kind: int, fields: Sequence[int], due_tick: int | None) -> int:
+        self.samples_sent += 1
+        return self.board.send_sample(kind, fields, due_tick)
+
+    def _take_tick(self, record: TickRecord) -> None:
+        self.tick = record.tick
+        self.comparison.take_tick(record)
+        if outputs := record.outputs:
+            reason_before = self.latest.reason if self.latest else self.start.reason
+            self.latest = outputs
+            if outputs.reason and outputs.reason != reason_before:
+                self._note_stop(outputs.reason, str(explain(outputs.reason)))
+            if record.tick % self._row_ticks == 0 and record.tick >= self.zero_tick:
+                self.recorder.row(self.time_s, outputs, self.comparison.reference)
+        for watcher in self.watchers:
+            watcher(record)
+
+    def _note_stop(self, code: int, message: str) -> None:
+        stop = {"name": explain(code).name, "message": message}
+        self.recorder.event(self.time_s, "stop", stop)
+        if len(self.stops) < _MAX_STOPS:
+            self.stops.append({"time_s": self.time_s, **stop})
+
+    def _note_desktop_crash(self, event: CrashEvent) -> None:
+        if event.kind is CrashEventKind.CRASH_ENDED and len(self._desktop_crashes) < MAX_CRASHES:
+            self._desktop_crashes.append(describe_crash(event.crash))
+
+    def _summary(self, counters: dict[str, int]) -> dict[str, Any]:
+        comparison, board, latest = self.comparison, self.board, self.latest
+        estimator = comparison.reference.estimator
+        summary: dict[str, Any] = {
+            "version": SUMMARY_VERSION,
+            "kind": "run",
+            "verdict": "fail" if comparison.failure else "pass",
+            "failure": asdict(comparison.failure) if comparison.failure else None,
+            "input": {
+                **asdict(self._facts),
+                "source": self._source.name.lower(),
+                "start_s": self._start_s,
+                "end_s": self.time_s,
+            },
+            "board": {
+                "kind": board.kind,
+                "runtime": board.identity.runtime,
+                "rate_hz": self._rate_hz,
+                "profile": self.profile.board.name,
+                "port": board.port.name,
+                "machine": board.identity.machine,
+                "imu": board.imu["name"],
+                "outputs": self.start.outputs_enabled,
+            },
+            "rig": self.profile.rig.name,
+            "samples": self.samples,
+            "lost_samples": max(0, self.samples_sent - comparison.samples_taken),
+            "ticks": comparison.ticks,
+            "lost_ticks": comparison.lost_ticks,
+            "borderline_ticks": comparison.borderline_ticks,
+            "borderline": comparison.borderline,
+            "firmware": {
+                "peak_braking_g": round(latest.peak_braking_g, 4) if latest else 0.0,
+                "peak_cornering_g": round(latest.peak_cornering_g, 4) if latest else 0.0,
+                "crashes": comparison.firmware_crashes.crashes,
+            },
+            "reference": {
+                "peak_braking_g": round(estimator.peak_braking_g, 4),
+                "peak_cornering_g": round(estimator.peak_cornering_g, 4),
+                "crashes": comparison.reference_crashes.crashes,
+            },
+            "desktop": {"crashes": self._desktop_crashes},
+            "max_error": {name: round(error, 5) for name, error in comparison.max_error.items()},
+            "tolerance": TOLERANCES,
+            "limited_ticks": dict(comparison.limited_ticks),
+            "counters": counters | {"bad_reports": board.deframer.bad_frames},
+            "stops": self.stops,
+            "profile": self.profile.model_dump(mode="json"),
+        }
+        if self._source is not Source.TELEMETRY:
+            summary["desktop"] = None
+        return summary | {"warnings": [*self.warnings, *warnings_for(summary)]}

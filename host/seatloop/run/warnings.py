@@ -1,0 +1,25 @@
+"""What a run's counters say is amiss, short of a failure."""
+
+from collections.abc import Iterator
+from typing import Any
+
+
+def warnings_for(summary: dict[str, Any]) -> Iterator[str]:
+    board, counters = summary["board"], summary["counters"]
+    if summary["input"]["source"] != "injected_imu":
+        if not board["imu"]:
+            yield "No IMU answered, so the rig's motion wasn't measured. Try `seatloop doctor`."
+        elif counters.get("imu_errors", 0) > 2:  # the first read of a run can find the bus busy
+            yield (
+                f"The IMU gave no live reading on {counters['imu_errors']} ticks. Check its wires "
+                "and supply with `seatloop doctor`."
+            )
+    if missed := counters.get("missed_deadlines"):
+        yield f"{missed} ticks ended late. If there are many, lower board.rate_hz."
+    if damaged := counters.get("bad_frames", 0) + counters["bad_reports"]:
+        yield f"{damaged} frames were damaged on the link, and ignored. Try a shorter USB cable."
+    if summary["lost_ticks"] and summary["verdict"] == "pass":
+        yield (
+            f"The reports of {summary['lost_ticks']} ticks were lost, and the comparison paused "
+            "after each gap. Close programs that keep this computer busy."
+        )

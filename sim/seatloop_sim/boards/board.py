@@ -1,0 +1,42 @@
+"""What the virtual board and the emulated Pico have in common."""
+
+from abc import ABC, abstractmethod
+
+from seatloop_sim.boards.cable import Cable
+from seatloop_sim.plant.bench import Plant
+
+
+class SimulatedBoard(ABC):
+    def __init__(self, plant: Plant, cable: Cable) -> None:
+        self.plant = plant
+        self.cable = cable
+
+    def time_s(self) -> float:
+        return self.plant.time_s
+
+    @abstractmethod
+    def step(self) -> None:
+        """Run the board and the plant for one millisecond."""
+
+    @abstractmethod
+    def clock_us(self) -> int:
+        """What `time.ticks_us()` would say on the board now, unwrapped."""
+
+    @abstractmethod
+    def reset(self) -> None:
+        """As the reset button, or a dip in the supply, would. The flash is kept."""
+
+    @abstractmethod
+    def hang(self) -> None:
+        """Make the tick in progress, or the next, never end."""
+
+    @abstractmethod
+    def raise_in_tick(self) -> bool:
+        """Make a call inside the next tick raise an exception. False if this board can't."""
+
+    @abstractmethod
+    def wind_clock(self, until_wrap_s: float) -> None:
+        """Set the microsecond clock so that it wraps this soon. Do it before a run starts."""
+
+    @abstractmethod
+    def close(self) -> None: ...

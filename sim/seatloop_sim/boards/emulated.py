@@ -1,0 +1,226 @@
+"""The emulated Pico: the stock MicroPython image on rp2040py, wired to the plant.
+
+It proves viper, timing and allocation. It has no flash cache, so a real Pico is slower in bytecode.
+"""
+
+from collections.abc import Callable, Mapping
+from pathlib import PurePosixPath
+
+from littlefs import LittleFS, UserContext
+from rp2040py.boards import build_rp2040
+from rp2040py.device.bootrom import BOOTROM_B1
+from rp2040py.device.load_flash import load_uf2
+from rp2040py.simulator import Simulator
+from rp2040py.usb.cdc import USBCDC
+from rp2040py.utils.logging import ConsoleLogger, LogLevel
+
+from seatloop.errors import BoardError
+from seatloop.profile.checks import used_pins
+from seatloop_sim.boards.board import SimulatedBoard
+from seatloop_sim.boards.cable import Cable
+from seatloop_sim.boards.emulated_i2c import I2cWire
+from seatloop_sim.boards.identity import EMULATED_SERIAL
+from seatloop_sim.boards.runtime import find_pico_image
+from seatloop_sim.plant.bench import Plant
+from seatloop_sim.plant.pins import STEP_S
+
+_FLASH_ADDRESS = 0x10000000
+_FILES_START = 0xA0000
+_BLOCK_BYTES = 4096
+_BLOCK_COUNT = 352
+_LITTLEFS_2_0 = 0x20000
+_TRAP_OFFSET = _FILES_START - 4  # past the end of the image
+_BRANCH_TO_ITSELF = b"\xfe\xe7"
+_PWM_FUNCTION = 4
+_PWM_COMPARE_REGISTER = 12
+_FIRST_ADC_PIN = 26
+_READ_UNIQUE_ID = 0x4B
+_UNIQUE_ID_START = 5  # after the command and four dummy bytes
+_SSI_PAGE, _TIMER_PAGE = 0x18000, 0x40054
+
+
+class EmulatedPico(SimulatedBoard):
+    def __init__(self, plant: Plant, files: Mapping[str, bytes]) -> None:
+        if plant.profile.board.chip != "rp2040":
+            raise BoardError(
+                f"emu:// is a Pico, and the profile is for the {plant.profile.board.name}. "
+                "Use --board pico, or --port sim://."
+            )
+        super().__init__(plant, Cable(is_uart=False))
+        self.on_pwm_write: Callable[[], object] | None = None
+        self._mcu = mcu = build_rp2040("pico")
+        self._simulator = Simulator(rp2040=mcu)
+        mcu.logger = ConsoleLogger(LogLevel.ERROR)
+        mcu.load_bootrom(BOOTROM_B1)
+        try:
+            load_uf2(find_pico_image(), mcu)
+        except ValueError as error:
+            raise BoardError(
+                f"{find_pico_image()} is not a UF2 image. Download it again."
+            ) from error
+        image = _file_system(files) if files else b""
+        mcu.flash[_FILES_START : _FILES_START + len(image)] = image
+        mcu.flash[_TRAP_OFFSET : _TRAP_OFFSET + 2] = _BRANCH_TO_ITSELF
+        mcu.core.pc = _FLASH_ADDRESS
+
+        self._pins = list(used_pins(plant.profile).items())
+        self._pending_read: tuple[int, int] | None = None
+        self._held_write: int | None = None
+        self._step_alarm = mcu.clock.create_alarm(self._simulator.stop)
+        self._wire_usb()
+        self._wire_pwm()
+        self._sign_the_flash_chip()
+        if plant.profile.pins.sda is not None:
+            I2cWire(mcu, mcu.i2c[plant.profile.pins.sda >> 1 & 1], plant)
+
+    def step(self) -> None:
+        self._drive_inputs()
+        self._offer_input()
+        if self._held_write is not None and not self.cable.is_backed_up:
+            endpoint, self._held_write = self._held_write, None
+            self._buffer_ready(endpoint, False)
+        self.run_until(self.plant.time_s + STEP_S)
+        self._read_outputs()
+        self.plant.step()
+
+    def run_until(self, time_s: float) -> None:
+        """Within the present step, and with the plant standing still."""
+        self._offer_input()
+        self._step_alarm.schedule(max(0.0, time_s * 1e9 - self._mcu.clock.nanos))
+        self._simulator.stopped = False
+        while not self._simulator.stopped:
+            self._simulator._execute_batch()
+
+    def time_s(self) -> float:
+        return float(self._mcu.clock.nanos) / 1e9
+
+    def clock_us(self) -> int:
+        return int(self._mcu.peripherals[_TIMER_PAGE]._micros())
+
+    def reset(self) -> None:
+        self._mcu.enter_reset()
+        self._mcu.watchdog.reset()
+        self._mcu.leave_reset()
+
+    def hang(self) -> None:
+        def trap() -> None:
+            self._mcu.core.pc = _FLASH_ADDRESS + _TRAP_OFFSET
+            self.on_pwm_write = None
+
+        self.on_pwm_write = trap
+
+    def raise_in_tick(self) -> bool:
+        return False  # nothing outside the chip can; use --firmware
+
+    def wind_clock(self, until_wrap_s: float) -> None:
+        timer = self._mcu.peripherals[_TIMER_PAGE]
+        timer._epoch_nanos = self._mcu.clock.nanos + until_wrap_s * 1e9 - (1 << 30) * 1000
+
+    def close(self) -> None:
+        self._simulator.stop()
+
+    def _wire_usb(self) -> None:
+        usb = self._mcu.usb_ctrl
+        self._cdc = cdc = USBCDC(usb)
+        cdc.on_serial_data = lambda data: self.cable.board_write(bytes(data))
+        answer_read, on_reset = usb.on_endpoint_read, usb.on_reset
+        self._buffer_ready = usb._indicate_buffer_ready
+
+        # rp2040py answers an idle read at once with an empty packet, and those interrupts would
+        # take two thirds of the guest's time. A real host waits until it has bytes.
+        def hold_read(endpoint: int, size: int) -> None:
+            if endpoint == 0:
+                answer_read(endpoint, size)
+            else:
+                self._pending_read = (endpoint, size)
+                self._offer_input()
+
+        def hold_write(endpoint: int, is_out: bool) -> None:
+            if endpoint and not is_out and self.cable.is_backed_up:
+                self._held_write = endpoint
+            else:
+                self._buffer_ready(endpoint, is_out)
+
+        def forget() -> None:
+            self._pending_read = self._held_write = None
+            on_reset()
+
+        usb.on_endpoint_read, usb._indicate_buffer_ready, usb.on_reset = (
+            hold_read,
+            hold_write,
+            forget,
+        )
+
+    def _offer_input(self) -> None:
+        if self._pending_read and (data := self.cable.board_read(self._pending_read[1])):
+            endpoint, self._pending_read = self._pending_read[0], None
+            self._mcu.usb_ctrl.endpoint_read_done(endpoint, data)
+
+    def _wire_pwm(self) -> None:
+        def watched(write: Callable[[int, int], None]) -> Callable[[int, int], None]:
+            def write_register(offset: int, value: int) -> None:
+                write(offset, value)
+                if offset == _PWM_COMPARE_REGISTER and self.on_pwm_write:
+                    self.on_pwm_write()
+
+            return write_register
+
+        for channel in self._mcu.pwm.channels:
+            channel.write_register = watched(channel.write_register)
+            # The plant reads the registers, so the emulator needn't make every edge.
+            channel.alarm_a.enable = channel.alarm_b.enable = channel.alarm_bottom.enable = False
+
+    def _sign_the_flash_chip(self) -> None:
+        """Its unique id is how a host on an ordinary serial port knows that this isn't silicon."""
+        ssi = self._mcu.peripherals[_SSI_PAGE]
+        shift_byte = ssi._shift_byte
+
+        def shift(byte: int) -> int:
+            answer: int = shift_byte(byte)
+            index = len(ssi._tx_buffer) - 1 - _UNIQUE_ID_START
+            is_id = ssi._tx_buffer[0] == _READ_UNIQUE_ID and 0 <= index < len(EMULATED_SERIAL)
+            return EMULATED_SERIAL[index] if is_id else answer
+
+        ssi._shift_byte = shift
+
+    def _drive_inputs(self) -> None:
+        grounded = self.plant.grounded_pins()
+        for job, pin in self._pins:
+            if job in ("emergency stop", "button"):
+                gpio = self._mcu.gpio[pin]
+                gpio.set_input_value(pin not in grounded and bool(gpio.pullup_enabled))
+        for motor in self.plant.motors:
+            self._mcu.adc.channel_values[motor.pot_pin - _FIRST_ADC_PIN] = motor.pot_counts()
+
+    def _read_outputs(self) -> None:
+        for job, pin in self._pins:
+            if not job.startswith(("servo", "motor")):
+                continue
+            gpio, channel = self._mcu.gpio[pin], self._mcu.pwm.channels[pin >> 1 & 7]
+            if gpio.function_select != _PWM_FUNCTION:
+                self.plant.pins.set(pin, gpio.output_enable and gpio.output_value)
+                continue
+            level, period = channel.cc >> 16 * (pin & 1) & 0xFFFF, channel.top + 1
+            if channel.csr & 1:
+                frequency_hz = self._mcu.clk_sys * 16 / (channel.div or 4096) / period
+                self.plant.pins.set(pin, min(1, level / period), frequency_hz)
+            else:
+                self.plant.pins.set(pin, level > 0)  # a stopped slice can leave its pin high
+
+
+def _file_system(files: Mapping[str, bytes]) -> bytes:
+    context = UserContext(buffsize=_BLOCK_BYTES * _BLOCK_COUNT)
+    volume = LittleFS(
+        context=context,
+        block_size=_BLOCK_BYTES,
+        block_count=_BLOCK_COUNT,
+        prog_size=256,
+        disk_version=_LITTLEFS_2_0,
+    )
+    for name, content in files.items():
+        if "/" in name:
+            volume.makedirs(str(PurePosixPath(name).parent), exist_ok=True)
+        with volume.open(name, "wb") as file:
+            file.write(content)
+    volume.unmount()
+    return bytes(context.buffer)

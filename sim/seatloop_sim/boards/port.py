@@ -1,0 +1,109 @@
+"""`sim://` and `emu://`: a simulated board that runs only while the host is reading from it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl, urlsplit
+
+from seatloop.errors import BoardError
+from seatloop.profile import Profile
+from seatloop.samples import ImuSample
+from seatloop_sim.plant.pins import STEP_S
+
+if TYPE_CHECKING:
+    from seatloop_sim.boards.board import SimulatedBoard
+
+_OPTIONS = {"runtime": "auto", "imu": "mpu6050", "seed": "0", "blank": "no"}
+_READ_STEPS = 2
+_MAX_CATCH_UP_S = 0.1
+_CLOCK_MASK = (1 << 30) - 1
+
+
+class SimulatedPort:
+    """Its clock is the plant's. Until `keep_real_time`, it is deterministic and never sleeps."""
+
+    def __init__(self, name: str, board: "SimulatedBoard", faults: Sequence[str] = ()) -> None:
+        from seatloop_sim.faults import FaultSchedule
+
+        self.name = name
+        self.board = board
+        self.plant = board.plant
+        self.faults = FaultSchedule(board, faults)
+        self._wall_zero_s: float | None = None
+
+    def keep_real_time(self) -> None:
+        """From now on, run no faster than the wall clock. A slower board just falls behind."""
+        self._wall_zero_s = time.perf_counter() - self.plant.time_s
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether, in real time, a step is due."""
+        if self._wall_zero_s is None:
+            return False
+        late_s = time.perf_counter() - self._wall_zero_s - self.plant.time_s
+        self._wall_zero_s += max(0.0, late_s - _MAX_CATCH_UP_S)
+        return late_s >= STEP_S
+
+    def now_s(self) -> float:
+        return self.plant.time_s
+
+    def write(self, data: bytes) -> None:
+        self.board.cable.host_write(data)
+
+    def read(self, wait: bool = True) -> bytes:
+        if self._wall_zero_s is None:
+            for _ in range(_READ_STEPS):
+                self.board.step()
+        elif self.is_behind:
+            self.board.step()
+        elif wait:
+            time.sleep(STEP_S / 2)
+        return self.board.cable.host_read()
+
+    def set_baud(self, baud: int) -> None:
+        self.board.cable.host_baud = baud
+
+    def close(self) -> None:
+        self.board.close()
+
+    def time_of(self, board_clock_us: int) -> float:
+        """When, on this port's clock, the board's own clock last read that."""
+        return self.board.time_s() - ((self.board.clock_us() - board_clock_us) & _CLOCK_MASK) / 1e6
+
+    def play_imu(self, samples: Iterator[ImuSample], start_s: float) -> None:
+        self.plant.play_imu(samples, start_s)
+
+
+def open_simulated_port(
+    url: str, profile: Profile, *, firmware: Path | None = None, faults: Sequence[str] = ()
+) -> SimulatedPort:
+    from seatloop.flashing.files import firmware_files
+    from seatloop_sim.boards.virtual import RUNTIMES, VirtualBoard
+    from seatloop_sim.faults import parse_faults
+    from seatloop_sim.plant.bench import Plant
+
+    parse_faults(faults)  # before there is a board to clean up
+    parts = urlsplit(url)
+    options = _OPTIONS | dict(parse_qsl(parts.query))
+    if (
+        options.keys() != _OPTIONS.keys()
+        or parts.netloc
+        or options["runtime"] not in RUNTIMES
+        or not options["seed"].isdecimal()
+    ):
+        raise BoardError(
+            f"{url} is not a simulated board. After sim://? or emu://? come any of: runtime="
+            f"{'|'.join(RUNTIMES)}, imu=CHIP|none, seed=NUMBER and blank=yes, joined by &."
+        )
+    imu = None if options["imu"] == "none" else options["imu"]
+    plant = Plant(profile, imu=imu, seed=int(options["seed"]))
+    is_emulated = parts.scheme == "emu"
+    files = {}
+    if options["blank"] != "yes":
+        files = firmware_files(profile, source=firmware, compiled=is_emulated)
+    if is_emulated:
+        from seatloop_sim.boards.emulated import EmulatedPico
+
+        return SimulatedPort(url, EmulatedPico(plant, files), faults)
+    return SimulatedPort(url, VirtualBoard(plant, files, options["runtime"]), faults)

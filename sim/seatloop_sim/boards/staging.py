@@ -1,0 +1,66 @@
+"""Prepares the firmware's source for a desktop interpreter."""
+
+import ast
+from pathlib import Path
+
+_VIPER = "@micropython.viper"
+_WORD = """
+def _word(value):
+    if not -0x80000000 <= value <= 0x7FFFFFFF:
+        raise OverflowError("%d doesn't fit a 32-bit word" % value)
+    return value
+
+def _small(value):
+    if isinstance(value, int) and not -0x40000000 <= value < 0x40000000:
+        raise OverflowError("%d would be allocated on a board" % value)
+    return value
+"""
+
+
+def stage(flash: Path, code: Path, *, trap_overflow: bool) -> None:
+    """Copy every module in `flash` to `code`, as it will run."""
+    for source in flash.rglob("*.py"):
+        target = code / source.relative_to(flash)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        text = source.read_text(encoding="utf-8", errors="replace")
+        target.write_text(prepare(text, trap_overflow=trap_overflow), encoding="utf-8")
+
+
+def prepare(source: str, *, trap_overflow: bool) -> str:
+    """Viper on a 64-bit desktop gives other bits than on a board, and plain bytecode the same."""
+    if not trap_overflow or _VIPER not in source:
+        return source.replace(_VIPER, "")
+    tree = ast.parse(source)
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef) and node.decorator_list:
+            node.decorator_list = []
+            _OverflowTrap().generic_visit(node)
+    return ast.unparse(ast.fix_missing_locations(tree)) + "\n" + _WORD
+
+
+class _OverflowTrap(ast.NodeTransformer):
+    """Checks that a viper function's arithmetic fits 32 bits, and what it passes on 31."""
+
+    _CAN_GROW = (ast.Add, ast.Sub, ast.Mult, ast.LShift)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        self.generic_visit(node)
+        return _call("_word", node) if isinstance(node.op, self._CAN_GROW) else node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
+        current = ast.parse(ast.unparse(node.target), mode="eval").body
+        return ast.Assign([node.target], self.visit(ast.BinOp(current, node.op, node.value)))
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        if ast.unparse(node.func) not in ("int", "range", "ptr32"):
+            node.args = [_call("_small", argument) for argument in node.args]
+        return node
+
+    def visit_Return(self, node: ast.Return) -> ast.stmt:
+        self.generic_visit(node)
+        return ast.Return(node.value and _call("_small", node.value))
+
+
+def _call(name: str, argument: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name(name, ast.Load()), [argument], [])

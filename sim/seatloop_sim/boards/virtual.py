@@ -1,0 +1,247 @@
+"""The virtual board: the firmware in a child process, in lockstep with the plant.
+
+It proves logic, not deadlines: code takes no time on its clock.
+"""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from array import array
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from seatloop.errors import BoardError
+from seatloop.link.bandwidth import BOOT_BAUD
+from seatloop_sim.boards.board import SimulatedBoard
+from seatloop_sim.boards.cable import Cable
+from seatloop_sim.boards.identity import VIRTUAL_MACHINE
+from seatloop_sim.boards.runtime import find_micropython
+from seatloop_sim.boards.staging import stage
+from seatloop_sim.guest import messages
+from seatloop_sim.plant.bench import Plant
+
+RUNTIMES = ("auto", "micropython", "cpython", "checked")
+
+_LAUNCHER = Path(messages.__file__).with_name("launcher.py")
+_PATIENCE_S = 20
+_ESP32_BOOT_STEPS = 600
+_ESP32_BOOT_TEXT = b"ets Jul 29 2019 12:21:46\r\n\r\nrst:0x1 (POWERON_RESET),boot:0x13\r\n"
+_WRAP_MS = (1 << 30) // 1000
+
+
+class VirtualBoard(SimulatedBoard):
+    """`runtime` "checked" is CPython with a trap on any arithmetic past 32 bits."""
+
+    def __init__(self, plant: Plant, files: Mapping[str, bytes], runtime: str = "auto") -> None:
+        self._chip = plant.profile.chip
+        super().__init__(plant, Cable(is_uart=self._chip.console == "uart"))
+        self._micropython = find_micropython() if runtime in ("auto", "micropython") else None
+        if runtime == "micropython" and not self._micropython:
+            raise BoardError("There is no MicroPython on this computer. Use sim:// for CPython.")
+        self._trap_overflow = runtime == "checked"
+        self._folder = Path(tempfile.mkdtemp(prefix="seatloop-board-"))
+        self.flash = self._folder / "flash"
+        self.flash.mkdir()
+        for name, content in files.items():
+            (self.flash / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.flash / name).write_bytes(content)
+        self._up = array("i", bytes(4 * messages.WORDS))
+        self._down = array("i", bytes(4 * messages.WORDS))
+        self._process: subprocess.Popen[bytes] | None = None
+        self._order = (0, 0)
+        self._clock_ms = 0
+        self._boot_steps = 0
+        self._boot_options: dict[str, object] = {}
+        self.reset()
+
+    def step(self) -> None:
+        """The child is left working on the new millisecond, while the host gets on with its own."""
+        if not self._process:
+            self._boot_steps -= 1
+            self.cable.board_read(messages.BYTE_SLOTS)  # a booting chip hears nothing
+            if self._boot_steps < 0:
+                self._launch()
+        while self._process and not self._serve():
+            pass
+        self.plant.step()
+        self.cable.step()
+        if self._process:
+            self._clock_ms += 1
+            self._answer(self._up[messages.I2C_VALUE], with_serial=True)
+
+    def clock_us(self) -> int:
+        return self._clock_ms * 1000
+
+    def reset(self, *, by_watchdog: bool = False) -> None:
+        self._stop_child()
+        self.plant.pins.release_all()
+        self.cable.board_baud = BOOT_BAUD
+        self._boot_options = {"watchdog_reset": by_watchdog, "raw_repl": False}
+        if self._chip.port == "esp32":
+            self._boot_steps = _ESP32_BOOT_STEPS
+            self.cable.board_write(_ESP32_BOOT_TEXT)
+
+    def hang(self) -> None:
+        self._order = (messages.HANG, 0)
+
+    def raise_in_tick(self) -> bool:
+        self._order = (messages.RAISE, 0)
+        return True
+
+    def cut_power_in_next_write(self, on_cut: Callable[[], object]) -> None:
+        self._on_power_cut = on_cut
+        self._order = (messages.CUT_POWER_IN_WRITE, 0)
+
+    def wind_clock(self, until_wrap_s: float) -> None:
+        self._order = (messages.SET_CLOCK_MS, _WRAP_MS - round(until_wrap_s * 1000))
+
+    def close(self) -> None:
+        self._stop_child()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _launch(self) -> None:
+        code = self._folder / "code"
+        shutil.rmtree(code, ignore_errors=True)
+        stage(self.flash, code, trap_overflow=self._trap_overflow)
+        chip, profile = self._chip, self.plant.profile
+        command = [sys.executable, "-B", "-S"]
+        if self._micropython:
+            command = [str(self._micropython), "-X", "heapsize=4M"]
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            options = {
+                "port": server.getsockname()[1],
+                "code": str(code),
+                "platform": chip.port,
+                "machine": f"{VIRTUAL_MACHINE} ({profile.board.chip})",
+                "ring_bytes": 511 if chip.port == "rp2" else 259,
+                "has_uart": chip.console != "usb",
+                "baud": self.cable.board_baud,
+                "pins": sorted(chip.pins),
+                "input_only": sorted(chip.input_only),
+                "adc_pins": sorted(chip.adc_pins),
+                "pwm_channels": chip.pwm_channels,
+                "imu_pins": [profile.pins.sda, profile.pins.scl],
+                **self._boot_options,
+            }
+            options_file = self._folder / "options.json"
+            options_file.write_text(json.dumps(options, ensure_ascii=False), encoding="utf-8")
+            with (self._folder / "log.txt").open("wb") as log:
+                # In a group of its own, so that Ctrl-C parks the board and doesn't kill it.
+                self._process = subprocess.Popen(
+                    [*command, str(_LAUNCHER), str(options_file)],
+                    cwd=self.flash,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+                )
+            server.settimeout(_PATIENCE_S)
+            try:
+                self._socket = server.accept()[0]
+            except TimeoutError:
+                raise self._died("didn't start") from None
+        self._socket.settimeout(_PATIENCE_S)
+        self._clock_ms = 0
+
+    def _serve(self) -> bool:
+        """Take one request. True if it is for time to pass, which is answered after it has."""
+        up = self._up
+        self._receive()
+        for change in range(up[messages.CHANGE_COUNT]):
+            slot = messages.FIRST_CHANGE + 3 * change
+            self.plant.pins.set(up[slot], up[slot + 1] / 65535, up[slot + 2])
+        if count := up[messages.BYTE_COUNT]:
+            first = messages.FIRST_BYTE
+            self.cable.board_write(bytes(up[first : first + count].tolist()))
+        self.cable.board_baud = up[messages.BAUD]
+
+        request, value = up[messages.REQUEST], up[messages.I2C_VALUE]
+        if request == messages.STEP:
+            return True
+        if request == messages.WATCHDOG_RESET:
+            self.reset(by_watchdog=True)
+        elif request == messages.POWER_CUT:
+            self._on_power_cut()
+            self.reset()
+        elif request == messages.SOFT_RESET:
+            self._stop_child()
+            self._boot_options |= {"raw_repl": bool(value)}
+        elif request == messages.I2C_SCAN:
+            imu = self.plant.imu
+            self._down[messages.FIRST_I2C_BYTE] = up[messages.I2C_ADDRESS] = (
+                imu.address if imu else 0
+            )
+            self._transfer(0)
+            self._answer(0)
+        elif request == messages.I2C_WRITE:
+            if chip := self.plant.chip_at(up[messages.I2C_ADDRESS]):
+                chip.write(up[messages.I2C_REGISTER], bytes([value]), self.plant.time_s)
+            self._transfer(0)
+            self._answer(0)
+        else:
+            self._answer(value if request == messages.I2C_READ else 0)
+        return False
+
+    def _transfer(self, count: int) -> None:
+        """Address the IMU, and read `count` bytes into the answer."""
+        plant, up, down = self.plant, self._up, self._down
+        chip = plant.chip_at(up[messages.I2C_ADDRESS])
+        failure = messages.BUS_HELD if plant.bus == "held" else messages.NO_ANSWER
+        down[messages.I2C_RESULT] = messages.ACKNOWLEDGED if chip else failure
+        if chip and count:
+            data = chip.read(up[messages.I2C_REGISTER], count, plant.time_s)
+            first = messages.FIRST_I2C_BYTE
+            down[first : first + count] = array("i", list(data))
+
+    def _answer(self, read_count: int, *, with_serial: bool = False) -> None:
+        plant, down = self.plant, self._down
+        if read_count:
+            self._transfer(read_count)
+        data = b""
+        down[messages.ORDER] = 0
+        if with_serial:
+            room = messages.BYTE_SLOTS
+            if not self.cable.is_uart:  # USB holds the host back, where a UART loses bytes
+                room = min(room, self._up[messages.ROOM])
+            data = self.cable.board_read(room)
+            down[messages.FIRST_BYTE : messages.FIRST_BYTE + len(data)] = array("i", list(data))
+            down[messages.ORDER], down[messages.ORDER_VALUE] = self._order
+            if self._order[0] == messages.SET_CLOCK_MS:
+                self._clock_ms = self._order[1] + 1
+            self._order = (0, 0)
+            grounded = [*plant.grounded_pins(), -1, -1]
+            down[messages.FIRST_GROUNDED], down[messages.FIRST_GROUNDED + 1] = grounded[:2]
+            for index, motor in enumerate(plant.motors):
+                slot = messages.FIRST_POT + 2 * index
+                down[slot], down[slot + 1] = motor.pot_pin, motor.pot_counts()
+            down[messages.BACKED_UP] = self.cable.is_backed_up
+        down[messages.BYTE_COUNT] = len(data)
+        self._socket.sendall(down)
+
+    def _receive(self) -> None:
+        remaining = memoryview(self._up).cast("B")
+        try:
+            while remaining:
+                count = self._socket.recv_into(remaining)
+                if not count:
+                    raise self._died("crashed")
+                remaining = remaining[count:]
+        except OSError:
+            raise self._died("hung, or was killed") from None
+
+    def _died(self, how: str) -> BoardError:
+        self._stop_child()
+        log = (self._folder / "log.txt").read_text(encoding="utf-8", errors="replace").strip()
+        return BoardError(f"The virtual board {how}. Check any --firmware copy. {log[-600:]}")
+
+    def _stop_child(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            self._process = None
+            if hasattr(self, "_socket"):
+                self._socket.close()

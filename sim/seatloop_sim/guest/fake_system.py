@@ -1,0 +1,103 @@
+"""`time`, `select` and `sys`, on the virtual board's clock and console."""
+
+import messages
+
+_TICKS_MASK = 0x3FFFFFFF
+_HALF_TICKS = 0x20000000
+_USB_PATIENCE_MS = 500
+_UART_FIFO_BYTES = 128
+_RTOS_TICK_MS = 10
+
+
+class Time:
+    def __init__(self, world: object, real_clock_us: object) -> None:
+        self.ticks_us = world.ticks_us
+        self.ticks_cpu = real_clock_us  # the only clock that sees how long code takes
+        self._world = world
+
+    def ticks_ms(self) -> int:
+        return self._world.now_ms & _TICKS_MASK
+
+    @staticmethod
+    def ticks_diff(later: int, earlier: int) -> int:
+        return ((later - earlier + _HALF_TICKS) & _TICKS_MASK) - _HALF_TICKS
+
+    def sleep_ms(self, duration_ms: int) -> None:
+        for _ in range(duration_ms):
+            self._world.step()
+
+
+class Select:
+    """Also its own poller, and that poller's iterator, so that polling allocates nothing."""
+
+    POLLIN = 1
+
+    def __init__(self, world: object) -> None:
+        self._world = world
+
+    def poll(self) -> "Select":
+        return self
+
+    def register(self, stream: object, events: int) -> None:
+        self._ready = ((stream, events),)
+
+    def ipoll(self, timeout_ms: int) -> tuple:
+        self._world.check_interrupt()
+        return self._ready if self._world.ring_count else ()
+
+
+class Console:
+    def __init__(self, world: object, has_uart: bool) -> None:
+        self.buffer = self
+        self._world = world
+        self._has_uart = has_uart
+        self._drained_ms = 0  # when the UART's FIFO will be empty, in thousandths
+
+    def readinto(self, data: bytearray, count: int) -> int:
+        for index in range(count):
+            data[index] = self._world.take_byte()
+        return count
+
+    def write(self, data: "bytes | str", count: int = -1) -> int:
+        world = self._world
+        if isinstance(data, str):
+            data = data.replace("\n", "\r\n").encode()
+        if count < 0:
+            count = len(data)
+        waited_ms = 0
+        while world.down[messages.BACKED_UP]:
+            if waited_ms == _USB_PATIENCE_MS:
+                return 0
+            world.step()
+            waited_ms += 1
+        world.send_bytes(data, count)
+        if self._has_uart:
+            self._wait_for_the_fifo(count)
+        return count
+
+    def _wait_for_the_fifo(self, count: int) -> None:
+        """A write that overfills it sleeps in whole RTOS ticks, and runs no callback."""
+        world = self._world
+        byte_time = 10_000_000 // world.up[messages.BAUD]
+        self._drained_ms = max(self._drained_ms, 1000 * world.now_ms) + count * byte_time
+        while self._drained_ms - 1000 * world.now_ms > _UART_FIFO_BYTES * byte_time:
+            for _ in range(_RTOS_TICK_MS):
+                world.step(False)
+
+
+class Implementation:
+    def __init__(self, real: object, machine: str) -> None:
+        self.name = real.name
+        self.version = tuple(real.version[:3])
+        self._machine = machine
+
+
+class System:
+    def __init__(self, real: object, console: Console, platform: str, machine: str) -> None:
+        self.stdin = self.stdout = self.stderr = console
+        self.platform = platform
+        self.implementation = Implementation(real.implementation, machine)
+        self.version = real.version
+        self.path = real.path
+        self.modules = real.modules
+        self.exit = real.exit

@@ -1,0 +1,47 @@
+"""The two messages between the virtual board and its plant. Each is an array of `WORDS` words."""
+
+WORDS = 256
+BYTE_SLOTS = 192  # one byte in each word, from `FIRST_BYTE`
+FIRST_BYTE = 64
+
+# From the board
+REQUEST = 0
+BYTE_COUNT = 1  # also in the answer
+CHANGE_COUNT = 2
+ROOM = 3  # in the receive ring
+I2C_ADDRESS = 4
+I2C_REGISTER = 5
+I2C_VALUE = 6  # the byte to write, or how many to read
+BAUD = 7
+FIRST_CHANGE = 10  # pin, duty of 65535, frequency
+CHANGE_SLOTS = 18
+
+# Requests. A step also repeats the last I2C read, so that a tick needs no second exchange.
+STEP = 1
+FLUSH = 2
+I2C_READ = 3
+I2C_WRITE = 4
+I2C_SCAN = 5
+SOFT_RESET = 6  # the value says whether to come back in the raw REPL
+WATCHDOG_RESET = 7
+POWER_CUT = 8
+
+# From the plant
+ORDER = 0
+I2C_RESULT = 2
+BACKED_UP = 3
+ORDER_VALUE = 4
+FIRST_GROUNDED = 5  # two pins, or -1
+FIRST_POT = 8  # pin and counts, six times
+FIRST_I2C_BYTE = 32
+
+# I2C results
+ACKNOWLEDGED = 0
+NO_ANSWER = 1
+BUS_HELD = 2
+
+# Orders
+HANG = 1
+RAISE = 2
+SET_CLOCK_MS = 3
+CUT_POWER_IN_WRITE = 4

@@ -1,0 +1,123 @@
+"""The virtual board's clock, timers and console, and its line to the plant.
+
+Time passes, and timers fire, only inside `step`. Nothing here allocates once it is running.
+"""
+
+import socket
+from array import array
+
+import messages
+
+_TICKS_MASK = 0x3FFFFFFF
+_QUEUED_CALLBACKS = 8
+
+
+class World:
+    def __init__(self, port: int, ring_bytes: int, on_micropython: bool) -> None:
+        self.up = array("i", bytes(4 * messages.WORDS))
+        self.down = array("i", bytes(4 * messages.WORDS))
+        self.now_ms = 0
+        self.clock_offset_us = 0
+        self.timer_callback = None
+        self.timer = None
+        self.timer_period_ms = 0
+        self.watchdog_ms = 0
+        self.fed_ms = 0
+        self.order = 0
+        self.in_callback = False
+        self.interrupted = False
+        self.can_interrupt = False
+        self.ring = bytearray(ring_bytes)
+        self.ring_start = 0
+        self.ring_count = 0
+        self.lock_heap = self.unlock_heap = lambda: None
+        self._due_callbacks = 0
+        self._socket = socket.socket()
+        self._socket.connect(socket.getaddrinfo("127.0.0.1", port, socket.AF_INET)[0][-1])
+        if on_micropython:
+            self._send, self._receive = self._socket.write, self._socket.readinto
+        else:
+            self._send, self._receive = self._socket.sendall, self._socket.makefile("rb").readinto
+
+    def ticks_us(self) -> int:
+        return (self.now_ms * 1000 + self.clock_offset_us) & _TICKS_MASK
+
+    def exchange(self, request: int) -> None:
+        up, down = self.up, self.down
+        up[messages.REQUEST] = request
+        up[messages.ROOM] = len(self.ring) - self.ring_count
+        self._send(up)
+        up[messages.BYTE_COUNT] = up[messages.CHANGE_COUNT] = 0
+        if self._receive(down) != 4 * messages.WORDS:
+            raise SystemExit  # the plant has gone
+        if down[messages.ORDER] == messages.SET_CLOCK_MS:
+            self.clock_offset_us = (down[messages.ORDER_VALUE] - self.now_ms) * 1000
+        elif down[messages.ORDER]:
+            self.order = down[messages.ORDER]
+        for slot in range(messages.FIRST_BYTE, messages.FIRST_BYTE + down[messages.BYTE_COUNT]):
+            self._receive_byte(down[slot])
+
+    def step(self, run_timers: bool = True) -> None:
+        """Let one millisecond pass."""
+        self.exchange(messages.STEP)
+        self.now_ms += 1
+        if self.watchdog_ms and self.now_ms - self.fed_ms > self.watchdog_ms:
+            self.exchange(messages.WATCHDOG_RESET)
+        if self.timer_period_ms and self.now_ms % self.timer_period_ms == 0:
+            self._due_callbacks = min(self._due_callbacks + 1, _QUEUED_CALLBACKS)
+        if run_timers and not self.in_callback:
+            self._run_callbacks()
+            self.check_interrupt()
+
+    def check_interrupt(self) -> None:
+        if self.interrupted:
+            self.interrupted = False
+            raise KeyboardInterrupt
+
+    def set_pin(self, pin: int, duty_u16: int, frequency_hz: int) -> None:
+        up = self.up
+        if up[messages.CHANGE_COUNT] == messages.CHANGE_SLOTS:
+            self.exchange(messages.FLUSH)
+        slot = messages.FIRST_CHANGE + 3 * up[messages.CHANGE_COUNT]
+        up[slot], up[slot + 1], up[slot + 2] = pin, duty_u16, frequency_hz
+        up[messages.CHANGE_COUNT] += 1
+
+    def send_bytes(self, data: bytes, count: int) -> None:
+        up = self.up
+        used = up[messages.BYTE_COUNT]
+        for index in range(count):
+            if used == messages.BYTE_SLOTS:
+                up[messages.BYTE_COUNT], used = used, 0
+                self.exchange(messages.FLUSH)
+            up[64 + used] = data[index]
+            used += 1
+        up[messages.BYTE_COUNT] = used
+
+    def take_byte(self) -> int:
+        """Waits for one."""
+        while not self.ring_count:
+            self.step()
+        byte = self.ring[self.ring_start]
+        self.ring_start = (self.ring_start + 1) % len(self.ring)
+        self.ring_count -= 1
+        return byte
+
+    def _receive_byte(self, byte: int) -> None:
+        if byte == 3 and self.can_interrupt:
+            self.interrupted = True
+        elif self.ring_count < len(self.ring):  # a UART drops what its ring can't hold
+            self.ring[(self.ring_start + self.ring_count) % len(self.ring)] = byte
+            self.ring_count += 1
+
+    def _run_callbacks(self) -> None:
+        # Only those already due: a slow callback mustn't starve the main program for ever.
+        for _ in range(self._due_callbacks):
+            self._due_callbacks -= 1
+            if self.timer_callback:
+                self.in_callback = True
+                self.lock_heap()
+                try:
+                    self.timer_callback(self.timer)
+                finally:
+                    self.unlock_heap()
+                    self.in_callback = False

@@ -1,0 +1,71 @@
+"""Everything on the bench but the board: actuators, the platform, the IMU and the switches."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from seatloop.profile import Profile
+from seatloop.profile.actuators import Motors
+from seatloop.samples import ImuSample
+from seatloop_sim.imu import Chip, MotionLog, Playback, make_chip
+from seatloop_sim.plant.motor import Motor
+from seatloop_sim.plant.pins import STEP_S, Pins
+from seatloop_sim.plant.platform import Platform
+from seatloop_sim.plant.servo import Servo
+
+
+class Plant:
+    """Built and wired as the profile says. Change its parts to make it differ."""
+
+    def __init__(self, profile: Profile, *, imu: str | None = "mpu6050", seed: int = 0) -> None:
+        self.profile = profile
+        self.steps = 0
+        self.pins = Pins()
+        self.platform = Platform(profile.rig)
+        settings = profile.actuators
+        self.actuators: list[Servo | Motor] = [
+            Motor(profile, settings, index, seed + index)
+            if isinstance(settings, Motors)
+            else Servo(profile.pins.servos[index], settings, index, profile.plant)
+            for index in range(profile.actuator_count)
+        ]
+        self.motors = [actuator for actuator in self.actuators if isinstance(actuator, Motor)]
+        self._felt = MotionLog(STEP_S)
+        self.imu: Chip | None = make_chip(imu, self._felt, seed=seed) if imu else None
+        self.bus: Literal["working", "unplugged", "held"] = "working"
+        self.stop_pressed = False
+        self.button_pressed = False
+        self.watchers: list[Callable[[Plant], None]] = []
+        """Called after every step."""
+
+    @property
+    def time_s(self) -> float:
+        return self.steps * STEP_S
+
+    @property
+    def is_powered(self) -> bool:
+        """Whether any actuator is being driven."""
+        return any(actuator.is_powered(self.pins) for actuator in self.actuators)
+
+    def step(self) -> None:
+        for actuator in self.actuators:
+            actuator.step(self.pins)
+        self._felt.append(self.platform.step([actuator.position for actuator in self.actuators]))
+        self.steps += 1
+        for watcher in self.watchers:
+            watcher(self)
+
+    def grounded_pins(self) -> list[int]:
+        """The input pins that a switch holds low."""
+        pins = self.profile.pins
+        closed = ((pins.emergency_stop, not self.stop_pressed), (pins.button, self.button_pressed))
+        return [pin for pin, is_closed in closed if is_closed and pin is not None]
+
+    def chip_at(self, address: int) -> Chip | None:
+        answers = self.imu and self.bus == "working" and self.imu.address == address
+        return self.imu if answers else None
+
+    def play_imu(self, samples: Iterator[ImuSample], start_s: float) -> None:
+        """Take the IMU off the rig and move it as a recording says, adding no error of its own."""
+        if self.imu:
+            self.imu.motion = Playback(samples, start_s)
+            self.imu.ideal = True

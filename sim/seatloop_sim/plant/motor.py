@@ -1,0 +1,68 @@
+"""A geared DC motor on an H-bridge, with a pot on its shaft. Positions are in the rig's units."""
+
+import random
+from collections import deque
+from math import copysign
+
+from seatloop.profile import Profile
+from seatloop.profile.actuators import Motors
+from seatloop_sim.plant.pins import STEP_S, Pins
+
+_END_STOP = 1.6  # travels from neutral
+_FULL_SCALE_COUNTS = 4095
+
+
+class Motor:
+    def __init__(self, profile: Profile, motors: Motors, index: int, seed: int) -> None:
+        self.pins = profile.pins.motors[index]
+        self.pot_pin = profile.pins.pots[index]
+        self.position = 0.0
+        """Of the crank, which follows the shaft across the backlash."""
+        self.shaft = 0.0
+        self.jammed = False
+        self.pot_is_loose = False
+        self.direction = -1 if motors.reversed[index] else 1
+        self.pot_center = motors.pot_center[index]
+        self.counts_per_unit = motors.counts_per_unit[index] * (
+            -1 if motors.pot_reversed[index] else 1
+        )
+        self._is_ibt2 = motors.wiring == "ibt2"
+        self._physics = profile.plant
+        self._end_stop = _END_STOP * profile.rig.travel
+        self._delayed: deque[float | None] = deque([None] * round(profile.plant.delay_s / STEP_S))
+        self._speed = 0.0
+        self._random = random.Random(seed)
+
+    def drive(self, pins: Pins) -> float | None:
+        """The share of the supply across the motor. None while the bridge is off."""
+        duty, first, second = (pins.duty(pin) for pin in self.pins)
+        if self._is_ibt2:
+            return duty - first if second else None
+        return duty * (first - second) if first or second else None
+
+    def is_powered(self, pins: Pins) -> bool:
+        return self.drive(pins) is not None
+
+    def pot_counts(self) -> int:
+        if self.pot_is_loose:
+            return 0  # the resistor on the wiper pulls it to ground
+        counts = self.pot_center + self.shaft * self.counts_per_unit
+        counts += self._random.gauss(0, self._physics.pot_noise_counts)
+        return max(0, min(_FULL_SCALE_COUNTS, round(counts)))
+
+    def step(self, pins: Pins) -> None:
+        physics = self._physics
+        self._delayed.append(self.drive(pins))
+        drive = self._delayed.popleft()
+        # Torques are in duty: 1 is the stall torque. An open bridge gives no back-EMF braking.
+        torque = -physics.load_duty
+        if drive is not None:
+            torque += self.direction * drive - self._speed / physics.top_speed
+        gain = physics.top_speed * STEP_S / physics.lag_s
+        speed = self._speed + torque * gain
+        self._speed = copysign(max(0.0, abs(speed) - physics.friction_duty * gain), speed)
+        if self.jammed or abs(self.shaft + self._speed * STEP_S) > self._end_stop:
+            self._speed = 0.0
+        self.shaft += self._speed * STEP_S
+        slack = physics.dead_band / 2
+        self.position = max(self.shaft - slack, min(self.shaft + slack, self.position))

@@ -1,0 +1,27 @@
+"""A board's output pins, as a scope would see them."""
+
+STEP_S = 0.001
+
+
+class Pins:
+    def __init__(self) -> None:
+        self._outputs: dict[int, tuple[float, float]] = {}
+
+    def set(self, pin: int, duty: float, frequency_hz: float = 0) -> None:
+        """A steady level is a duty of 0 or 1 at no frequency."""
+        self._outputs[pin] = (duty, frequency_hz)
+
+    def release_all(self) -> None:
+        """The chip is in reset, and pull-downs hold every pin low."""
+        self._outputs.clear()
+
+    def duty(self, pin: int) -> float:
+        return self._outputs.get(pin, (0, 0))[0]
+
+    def frequency_hz(self, pin: int) -> float:
+        return self._outputs.get(pin, (0, 0))[1]
+
+    def pulse_us(self, pin: int) -> float:
+        """0 where there is no pulse."""
+        duty, frequency_hz = self._outputs.get(pin, (0, 0))
+        return 1e6 * duty / frequency_hz if frequency_hz and duty < 1 else 0.0

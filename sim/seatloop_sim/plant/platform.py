@@ -1,0 +1,92 @@
+"""The moving part of a rig: where its actuators put it, and what an IMU on it feels."""
+
+from collections.abc import Sequence
+from math import asin, atan2, cos, dist, hypot, radians, sin
+
+import numpy as np
+
+from seatloop import rotations
+from seatloop.profile.geometry import CrankRig, Leg, Rig
+from seatloop.samples import GRAVITY_MPS2, Vector
+from seatloop_sim.plant.pins import STEP_S
+
+
+class Platform:
+    """Forward kinematics by one Newton step a millisecond, on the neutral pose's Jacobian."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.pose = [0.0] * 6
+        """Surge, sway and heave in millimetres; roll, pitch and yaw in radians."""
+        self._rig = rig
+        self._legs = rig.legs
+        self._cranks = rig if isinstance(rig, CrankRig) else None
+        self._neutral = [self._neutral_of(leg) for leg in self._legs]
+        self._attitude = rotations.IDENTITY
+        self._imu_mm = self._imu_before_mm = rig.imu_mm
+
+        at_rest = [0.0] * len(self._legs)
+        columns = []
+        for axis in rig.free_axes:
+            nudged = [1e-6 if index == axis else 0.0 for index in range(6)]
+            attitude = rotations.from_angles(*nudged[3:])
+            columns.append(np.array(self._misfits(nudged, attitude, at_rest)) / 1e-6)
+        inverse = np.linalg.pinv(np.array(columns).T).tolist()
+        self._corrections = list(zip(rig.free_axes, inverse, strict=True))
+
+    def step(self, positions: Sequence[float]) -> tuple[float, ...]:
+        """Follow the actuators. Returns the IMU's specific force and rates."""
+        pose = self.pose
+        roll, pitch, yaw = pose[3:]
+        misfits = self._misfits(pose, self._attitude, positions)
+        for axis, row in self._corrections:
+            pose[axis] -= sum(map(float.__mul__, row, misfits))
+        attitude = self._attitude = rotations.from_angles(pose[3], pose[4], pose[5])
+
+        x, y, z = rotations.rotate(attitude, self._rig.imu_mm)
+        now = (x + pose[0], y + pose[1], z + pose[2])
+        last, before = self._imu_mm, self._imu_before_mm
+        self._imu_before_mm, self._imu_mm = last, now
+        scale = 0.001 / STEP_S**2
+        force: Vector = (
+            (now[0] - 2 * last[0] + before[0]) * scale,
+            (now[1] - 2 * last[1] + before[1]) * scale,
+            (now[2] - 2 * last[2] + before[2]) * scale + GRAVITY_MPS2,
+        )
+        pitch_rate, yaw_rate = (pose[4] - pitch) / STEP_S, (pose[5] - yaw) / STEP_S
+        up_x, up_y, up_z = attitude[2]
+        return (
+            *rotations.rotate(rotations.transpose(attitude), force),
+            (pose[3] - roll) / STEP_S + yaw_rate * up_x,
+            pitch_rate * cos(roll) + yaw_rate * up_y,
+            yaw_rate * up_z - pitch_rate * sin(roll),
+        )
+
+    def _neutral_of(self, leg: Leg) -> float:
+        """A crank's angle, or a leg's length."""
+        if not self._cranks:
+            return dist(leg.joint_mm, leg.base_mm)
+        x, y, z = (joint - base for joint, base in zip(leg.joint_mm, leg.base_mm, strict=True))
+        crank_mm, along = self._cranks.crank_mm, x * cos(leg.heading_rad) + y * sin(leg.heading_rad)
+        reach = (hypot(x, y, z) ** 2 + crank_mm**2 - self._cranks.rod_mm**2) / (2 * crank_mm)
+        return asin(reach / hypot(along, z)) - atan2(along, z)
+
+    def _misfits(
+        self, pose: Sequence[float], attitude: rotations.Matrix, positions: Sequence[float]
+    ) -> list[float]:
+        """How far each leg is from joining up, in millimetres."""
+        cranks = self._cranks
+        misfits = []
+        for leg, neutral, position in zip(self._legs, self._neutral, positions, strict=True):
+            x, y, z = rotations.rotate(attitude, leg.joint_mm)
+            base = leg.base_mm
+            x, y, z = x + pose[0] - base[0], y + pose[1] - base[1], z + pose[2] - base[2]
+            if cranks:
+                angle = neutral + radians(position)
+                level_mm = cranks.crank_mm * cos(angle)
+                x -= level_mm * cos(leg.heading_rad)
+                y -= level_mm * sin(leg.heading_rad)
+                misfits.append(hypot(x, y, z - cranks.crank_mm * sin(angle)) - cranks.rod_mm)
+            else:
+                length_mm = z if self._rig.leg_kind == "post" else hypot(x, y, z)
+                misfits.append(length_mm - neutral - position)
+        return misfits
