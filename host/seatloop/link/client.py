@@ -183,9 +183,8 @@ class Board:
             if result != wire.BUSY:
                 raise BoardError(f"The board doesn't know command {code}. Run `seatloop flash`.")
             # A parking rig takes as long as its profile's ramp, and it is still answering.
-            deadline_s = (
-                max(deadline_s, self.port.now_s() + 1) if code == wire.HELLO else deadline_s
-            )
+            if code == wire.HELLO:
+                deadline_s = max(deadline_s, self.port.now_s() + 1)
             self._pause(0.005)
 
     def ask(self, code: int, argument: int = 0, wait_s: float = _COMMAND_S) -> dict[str, Any]:

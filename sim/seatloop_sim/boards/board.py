@@ -14,6 +14,9 @@ class SimulatedBoard(ABC):
     def time_s(self) -> float:
         return self.plant.time_s
 
+    def run_ahead(self, seconds: float) -> None:  # noqa: B027
+        """Begin the next step, on a board whose clock is finer than that."""
+
     @abstractmethod
     def step(self) -> None:
         """Run the board and the plant for one millisecond."""

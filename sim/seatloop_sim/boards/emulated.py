@@ -75,18 +75,17 @@ class EmulatedPico(SimulatedBoard):
 
     def step(self) -> None:
         self._drive_inputs()
-        self._offer_input()
         if self._held_write is not None and not self.cable.is_backed_up:
             endpoint, self._held_write = self._held_write, None
             self._buffer_ready(endpoint, False)
-        self.run_until(self.plant.time_s + STEP_S)
+        self.run_ahead(STEP_S)
         self._read_outputs()
         self.plant.step()
 
-    def run_until(self, time_s: float) -> None:
-        """Within the present step, and with the plant standing still."""
+    def run_ahead(self, seconds: float) -> None:
         self._offer_input()
-        self._step_alarm.schedule(max(0.0, time_s * 1e9 - self._mcu.clock.nanos))
+        end_ns = (self.plant.time_s + seconds) * 1e9
+        self._step_alarm.schedule(max(0.0, end_ns - self._mcu.clock.nanos))
         self._simulator.stopped = False
         while not self._simulator.stopped:
             self._simulator._execute_batch()

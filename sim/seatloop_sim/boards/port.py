@@ -51,6 +51,10 @@ class SimulatedPort:
     def write(self, data: bytes) -> None:
         self.board.cable.host_write(data)
 
+    def delay_next_write(self, share_of_step: float) -> None:
+        """Writes land between steps, where a real host's come at any moment. This moves one."""
+        self.board.run_ahead(share_of_step * STEP_S)
+
     def read(self, wait: bool = True) -> bytes:
         if self._wall_zero_s is None:
             for _ in range(_READ_STEPS):

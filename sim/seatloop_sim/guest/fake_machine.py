@@ -23,6 +23,10 @@ def idle() -> None:
     world.step()
 
 
+def freq() -> int:
+    return 1_000_000  # the rate of time.ticks_cpu()
+
+
 def unique_id() -> bytes:
     return b"VIRTUAL"
 
