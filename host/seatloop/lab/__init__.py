@@ -1,0 +1,1 @@
+"""The actuator lab: measuring a rig, sizing its actuators, and comparing results."""
