@@ -1,7 +1,5 @@
 """Reports: HTML files that work offline."""
 
-from pathlib import Path
+from seatloop.report.run import write_run_report
 
-
-def write_run_report(folder: Path) -> None:
-    pass
+__all__ = ["write_run_report"]

@@ -1,0 +1,57 @@
+"""The parts of a page that several reports have: what ran where, and the settings."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from seatloop.report.page import Page, Section
+
+_BOARDS = {
+    "virtual": (
+        "The firmware's own files ran on this computer, against a simulated rig and IMU. That "
+        "tests its logic and arithmetic. It proves nothing about deadlines, the machine code that "
+        "a chip runs, wiring or real actuators."
+    ),
+    "emulated": (
+        "The firmware ran on the stock MicroPython image in an RP2040 emulator, against a "
+        "simulated rig and IMU. That tests its machine code, its allocation and its timing in "
+        "emulated cycles. It proves nothing about real silicon, USB, wiring or real actuators."
+    ),
+    "physical": (
+        "The firmware ran on a real board, in real time. That tests its arithmetic, its deadlines "
+        "and the link. What the rig itself did is known only as far as an IMU on it measured."
+    ),
+}
+
+
+def add_what_ran_where(page: Page, summary: Mapping[str, Any]) -> Section:
+    """From a summary's `board` and `rig`."""
+    board = summary["board"]
+    section = page.section("What ran where")
+    section.note(f"{board['kind'].capitalize()} board. {_BOARDS[board['kind']]}", "plain")
+    rig = summary["rig"] + ("" if board["kind"] == "physical" else ", simulated")
+    section.table(
+        ("Part", "What it was"),
+        [
+            ("Board", f"{board['profile']} on {board['port']}: {board['machine']}"),
+            ("Firmware", f"On {board['runtime']}, {board['rate_hz']:,} ticks a second"),
+            ("Rig", f"{rig}, with its outputs {'on' if board['outputs'] else 'off'}"),
+            ("IMU", board["imu"] or "None answered"),
+        ],
+    )
+    return section
+
+
+def add_settings(section: Section, profile: Mapping[str, Any]) -> None:
+    section.table(("Setting", "Value"), flattened(profile).items(), folded="Every setting")
+
+
+def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """Each setting by the name that `--set` takes, with its value as text."""
+    settings = {}
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            settings |= flattened(value, f"{prefix}{key}.")
+        elif value is not None:
+            settings[prefix + key] = value if isinstance(value, str) else json.dumps(value)
+    return settings

@@ -1,0 +1,102 @@
+"""The page that every report is built on. Whatever text it is given stays text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any, Literal
+
+import jinja2
+
+from seatloop.report.charts import Chart
+
+Tone = Literal["good", "bad", "warn", "plain"]
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A headline figure."""
+
+    label: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A table's cell, in colour."""
+
+    text: str
+    tone: Tone
+
+
+Cell = str | Marked
+
+
+@dataclass
+class Section:
+    """Each method adds to the end of it."""
+
+    heading: str
+    blocks: list[tuple[str, Any]] = field(default_factory=list)
+
+    def text(self, text: str) -> None:
+        """A paragraph. What stands between backticks is shown as code."""
+        self.blocks.append(("text", text))
+
+    def note(self, text: str, tone: Tone = "warn") -> None:
+        self.blocks.append(("note", (text, tone)))
+
+    def tiles(self, *tiles: Tile) -> None:
+        self.blocks.append(("tiles", tiles))
+
+    def table(
+        self, header: Sequence[str], rows: Iterable[Sequence[Cell]], *, folded: str = ""
+    ) -> None:
+        """With `folded`, it is hidden behind those words until it is asked for."""
+        self.blocks.append(("table", (header, list(rows), folded)))
+
+    def charts(self, *charts: Chart) -> None:
+        """One card, with the charts one above another."""
+        self.blocks.append(("charts", charts))
+
+
+class Page:
+    def __init__(self, kind: str, subject: str, verdict: str, sentence: str, tone: Tone) -> None:
+        """Such as "Check", "lap.csv", "Pass", "Every tick agrees." and "good"."""
+        self.kind, self.subject = kind, subject
+        self.verdict, self.sentence, self.tone = verdict, sentence, tone
+        self.top = Section("")
+        """What stands straight under the verdict."""
+        self.sections: list[Section] = []
+
+    def section(self, heading: str, introduction: str = "") -> Section:
+        section = Section(heading)
+        if introduction:
+            section.text(introduction)
+        self.sections.append(section)
+        return section
+
+    def write(self, path: Path) -> None:
+        blocks = [block for section in (self.top, *self.sections) for block in section.blocks]
+        has_charts = any(kind == "charts" for kind, _ in blocks)
+        html = _template().render(page=self, plotly=_plotly_script() if has_charts else "")
+        # A file's name can hold bytes that no encoding has.
+        path.write_bytes(html.encode("utf-8", errors="replace"))
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("seatloop.report", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html")
+
+
+def _plotly_script() -> str:
+    return (resources.files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")

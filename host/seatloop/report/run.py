@@ -1,0 +1,271 @@
+"""The report of a run on a board: what `check`, `demo` and `drive` leave in report.html."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from seatloop.report.facts import add_settings, add_what_ran_where
+from seatloop.report.page import Cell, Marked, Page, Tile
+from seatloop.report.run_charts import PERCENT_OF_TRAVEL, TRACKERS, RunCharts, crash_span
+from seatloop.report.trace import Trace
+
+Summary = Mapping[str, Any]
+
+_MAX_CRASHES_LISTED = 100
+_CROOKED_DEG = 15
+_CHANNELS = {
+    "long_g": ("Longitudinal G", "g"),
+    "lat_g": ("Lateral G", "g"),
+    "peak_braking_g": ("Peak braking", "g"),
+    "peak_cornering_g": ("Peak cornering", "g"),
+    "actuator_pct": ("Actuators", "% of travel"),
+    "pose_deg": ("Roll and pitch", "degrees"),
+    "up": ("The tilt filter's up", "of a unit vector"),
+    "duty_pct": ("Motor duty", "%"),
+}
+_COUNTERS = {
+    "rejected_interval": "Samples rejected: too soon or too late after the last",
+    "rejected_not_finite": "Samples rejected: not a number",
+    "rejected_speed": "Samples rejected: over estimator.max_speed_kmh",
+    "rejected_acceleration": "Samples rejected: over estimator.max_acceleration_g, as in a crash",
+    "bad_frames": "Damaged frames that the board ignored",
+    "bad_reports": "Damaged frames that this computer ignored",
+    "dropped_samples": "Samples that the board had no room for",
+    "dropped_ticks": "Tick reports that the board had no room for",
+    "dropped_events": "Crash events that the board had no room for",
+    "imu_errors": "Ticks with no live reading from the IMU",
+}
+# A virtual board's clock stands still while it computes.
+_TIMING_COUNTERS = {
+    "missed_deadlines": "Ticks that ended late",
+    "tick_us_max": "Longest tick, in microseconds",
+    "latency_us_max": "Latest start of a tick, in microseconds",
+}
+
+
+def write_run_report(folder: Path) -> None:
+    """Makes report.html from the folder's summary.json and trace.csv."""
+    summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+    failure = summary["failure"]
+    trace = Trace(folder / "trace.csv", failure["time_s"] if failure else None)
+    charts = RunCharts(summary, trace) if trace.rows else None
+
+    page = _page_with_verdict(summary, charts)
+    _add_timeline(page, summary, charts)
+    _add_agreement(page, summary, trace, charts)
+    if charts:
+        page.section(
+            "g-g diagram",
+            "The dots are smoothed readings. Peaks come from raw samples and leave out "
+            "collisions, so they need not lie on the outline.",
+        ).charts(charts.gg())
+    _add_motion(page, summary, trace, charts)
+    page.section("Limits and link").table(("What was counted", "Count"), _counts(summary))
+    add_settings(add_what_ran_where(page, summary), summary["profile"])
+    page.write(folder / "report.html")
+
+
+def _page_with_verdict(summary: Summary, charts: RunCharts | None) -> Page:
+    source, board, failure = summary["input"], summary["board"], summary["failure"]
+    errors, firmware = summary["max_error"], summary["firmware"]
+    kind = f"{summary['rig']} · {board['kind']} {board['profile']}"
+    if failure:
+        page = Page(kind, source["name"], "Fail", failure["message"], "bad")
+    else:
+        sentence = (
+            f"The firmware agrees with the reference on all {summary['ticks']:,} ticks compared: "
+            f"G within {max(errors['long_g'], errors['lat_g']):.4f} g, and actuators within "
+            f"{errors['actuator_pct']:.3f} % of travel."
+        )
+        page = Page(kind, source["name"], "Pass", sentence, "good")
+    if failure and failure["reference"] is not None:
+        values = [failure[key] for key in ("channel", "firmware", "reference", "tolerance")]
+        page.top.table(
+            ("First at", "Channel", "Firmware", "Reference", "May differ by"),
+            [[f"{failure['time_s']:.3f} s", *("0" if v is None else str(v) for v in values)]],
+        )
+        if charts and (close_up := charts.close_up(failure["channel"])):
+            page.top.charts(close_up)
+    for warning in summary["warnings"]:
+        page.top.note(warning)
+
+    hardest_g = max((crash["peak_g"] for crash in firmware["crashes"]), default=0)
+    page.top.tiles(
+        Tile("Length", f"{max(0, source['end_s'] - source['start_s']):,.1f} s", source["format"]),
+        Tile("Samples", f"{summary['samples']:,}", f"over {summary['ticks']:,} ticks"),
+        *(
+            Tile(
+                _CHANNELS[peak][0],
+                f"{firmware[peak]:.2f} g",
+                f"reference {summary['reference'][peak]:.2f} g",
+            )
+            for peak in ("peak_braking_g", "peak_cornering_g")
+        ),
+        Tile(
+            "Crashes",
+            f"{len(firmware['crashes']):,}",
+            f"up to {hardest_g:.1f} g" if hardest_g else "",
+        ),
+    )
+    return page
+
+
+def _add_timeline(page: Page, summary: Summary, charts: RunCharts | None) -> None:
+    section = page.section("Timeline")
+    if charts:
+        section.charts(charts.timeline())
+    else:
+        section.text("The run ended before any tick was recorded, so there is nothing to draw.")
+    if summary["stops"]:
+        stops: list[list[Cell]] = [
+            [
+                f"{stop['time_s']:.3f} s",
+                Marked(stop["name"], "plain" if stop["name"] == "parked" else "bad"),
+                stop["message"],
+            ]
+            for stop in summary["stops"]
+        ]
+        section.table(("Time", "Stop", "Why, and what to do"), stops)
+
+    crashes = [
+        (crash, name) for name in TRACKERS if summary[name] for crash in summary[name]["crashes"]
+    ]
+    crashes.sort(key=lambda found: round(found[0]["start_s"], 1))
+    if crashes:
+        section.table(
+            ("Crash", "Seen by", "Impacts", "Peak", "Delta-v", "Details"),
+            [_crash_row(*found) for found in crashes[:_MAX_CRASHES_LISTED]],
+        )
+        section.text(
+            "The firmware's trimmed detector must match the reference. "
+            + (
+                "The desktop's full tracker watches both ends of the car, so it may differ."
+                if summary["desktop"]
+                else "The desktop's full tracker needs telemetry, so it didn't run."
+            )
+            + (" summary.json has the later crashes." if crashes[_MAX_CRASHES_LISTED:] else "")
+        )
+    else:
+        section.text("No crash was detected.")
+
+    if count := summary["borderline_ticks"]:
+        section.text(
+            f"Borderline ticks: {count:,}. On each, a value lay within rounding of a threshold, "
+            "and the reference took the firmware's decision."
+        )
+        section.table(
+            ("Time", "Decision"),
+            [(f"{tick['time_s']:.3f} s", tick["decision"]) for tick in summary["borderline"]],
+            folded=f"The first {len(summary['borderline'])}",
+        )
+
+
+def _crash_row(crash: Summary, tracker: str) -> list[Cell]:
+    start_s, end_s = crash_span(crash)
+    details = [
+        crash.get("place"),
+        crash.get("speed_mps") is not None and f"at {crash['speed_mps'] * 3.6:.0f} km/h",
+        crash.get("touched") and f"touched {', '.join(crash['touched'])}",
+        crash["clipped"] and "the sensor clipped",
+    ]
+    at_least = "at least " if crash["clipped"] else ""
+    return [
+        f"{start_s:.2f} to {end_s:.2f} s",
+        tracker,
+        str(crash["impacts"]),
+        f"{at_least}{crash['peak_g']:.1f} g",
+        f"{at_least}{crash['delta_v_mps']:.2f} m/s",
+        ", ".join(filter(None, details)),
+    ]
+
+
+def _add_agreement(page: Page, summary: Summary, trace: Trace, charts: RunCharts | None) -> None:
+    section = page.section(
+        "Firmware and reference",
+        "The reference is a separate, floating-point version of the firmware, which runs on this "
+        "computer and is given the inputs that each tick used.",
+    )
+    tolerances = summary["tolerance"]
+    rows: list[list[Cell]] = []
+    for channel, (name, unit) in _CHANNELS.items():
+        if channel != "duty_pct" or summary["profile"]["actuators"]["kind"] == "motor":
+            error, tolerance = summary["max_error"][channel], tolerances[channel]
+            used = Marked(
+                f"{100 * error / tolerance:,.0f} %", "bad" if error > tolerance else "good"
+            )
+            rows.append([name, f"{error:.5f}", f"{tolerance:g} {unit}", used])
+    if summary["ticks"]:
+        section.table(("Channel", "Largest error", "Tolerance", "Share used"), rows)
+    if not charts:
+        return
+    section.text(
+        "The table covers every compared tick. The charts show trace.csv"
+        + (", thinned to the highs and lows of each stretch." if trace.signals.is_thinned else ".")
+        + (" Crashes are shaded." if summary["firmware"]["crashes"] else "")
+    )
+    for channel, sign in (("long_g", "braking is negative"), ("lat_g", "right is positive")):
+        section.charts(
+            charts.agreement(channel, f"{_CHANNELS[channel][0]} ({sign})"),
+            charts.error({channel: "error"}, "g", tolerances[channel]),
+        )
+    numbers = {f"actuator_{n}": str(n) for n in range(1, 7) if f"actuator_{n}" in trace.signals}
+    section.charts(
+        *(
+            charts.agreement(name, f"Actuator {number}, % of travel", PERCENT_OF_TRAVEL)
+            for name, number in numbers.items()
+        ),
+        charts.error(numbers, "% of travel", tolerances["actuator_pct"], PERCENT_OF_TRAVEL),
+    )
+    section.charts(
+        charts.agreement("roll_deg", "Roll, degrees (left side up is positive)"),
+        charts.agreement("pitch_deg", "Pitch, degrees (nose down is positive)"),
+        charts.error({"roll_deg": "roll", "pitch_deg": "pitch"}, "degrees", tolerances["pose_deg"]),
+    )
+
+
+def _add_motion(page: Page, summary: Summary, trace: Trace, charts: RunCharts | None) -> None:
+    section = page.section("Commanded and measured")
+    why_not = _why_not_measured(summary, trace)
+    if why_not or not charts:
+        section.text(f"The rig's motion wasn't measured, because {why_not}.")
+        return
+    roll_deg, pitch_deg = trace.rest_deg.values()
+    section.text(
+        f"At rest the IMU read {roll_deg:.1f}° of roll and {pitch_deg:.1f}° of pitch, and both "
+        "are taken off. What lies between the lines is mostly the actuators' lag and slack."
+    )
+    if max(abs(roll_deg), abs(pitch_deg)) > _CROOKED_DEG:
+        section.note("The IMU is far from level, which mixes its axes. Run `seatloop calibrate`.")
+    section.charts(
+        *(
+            charts.measured(tilt, f"{name}, degrees ({trace.rms_miss_deg(tilt):.2f}° RMS apart)")
+            for tilt, name in (("roll_deg", "Roll"), ("pitch_deg", "Pitch"))
+        )
+    )
+
+
+def _why_not_measured(summary: Summary, trace: Trace) -> str:
+    source = summary["input"]["source"]
+    reasons = {
+        "the IMU was the input, and stood for the car": source in ("imu", "injected_imu"),
+        "no IMU answered": not summary["board"]["imu"],
+        "the profile says that the IMU is off the rig": summary["profile"]["imu"]["off_rig"],
+        "the outputs were off, and nothing moved": not summary["board"]["outputs"],
+        "the actuators were driven directly, with no pose to compare": source != "telemetry",
+        "the IMU gave no reading while the rig was at rest": not trace.rest_deg,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")
+
+
+def _counts(summary: Summary) -> Iterator[tuple[str, str]]:
+    for limit, count in summary["limited_ticks"].items():
+        share = f" ({100 * count / summary['ticks']:.1f} %)" if count and summary["ticks"] else ""
+        yield f"Ticks at the {limit} limit", f"{count:,}{share}"
+    yield "Borderline ticks", f"{summary['borderline_ticks']:,}"
+    yield "Ticks whose reports were lost", f"{summary['lost_ticks']:,}"
+    yield "Samples that the board never took", f"{summary['lost_samples']:,}"
+    is_timed = summary["board"]["kind"] != "virtual"
+    for name, meaning in (_COUNTERS | (_TIMING_COUNTERS if is_timed else {})).items():
+        count = summary["counters"].get(name)
+        yield meaning, "not reported" if count is None else f"{count:,}"

@@ -1,0 +1,148 @@
+"""The charts of a run's report."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import nan
+from typing import Any
+
+from seatloop.report.charts import SERIES, Chart, Line, Rule, either_side
+from seatloop.report.trace import Trace
+
+TRACKERS = ("firmware", "reference", "desktop")
+PERCENT_OF_TRAVEL = 50  # a position runs from -1 to 1
+
+_MAX_SHADED = 50
+_STATE_COLOURS = {
+    "disarmed": "muted",
+    "arming": "blue",
+    "running": "good",
+    "holding": "purple",
+    "parking": "olive",
+    "fault": "bad",
+}
+
+
+def crash_span(crash: Mapping[str, Any]) -> tuple[float, float]:
+    return crash["start_s"], crash["end_s"] or crash["start_s"]
+
+
+class RunCharts:
+    def __init__(self, summary: Mapping[str, Any], trace: Trace) -> None:
+        self._summary, self._trace = summary, trace
+        failure = summary["failure"]
+        self._rules = [Rule("x", failure["time_s"], "first failure", "bad")] if failure else []
+        self._crashes = [crash_span(c) for c in summary["firmware"]["crashes"][:_MAX_SHADED]]
+        margin_s = (trace.end_s - trace.start_s) / 200 or 0.5
+        self._span_s = (trace.start_s - margin_s, trace.end_s + margin_s)
+
+    def agreement(self, channel: str, title: str, scale: float = 1) -> Chart:
+        lines = [
+            self._line("reference", f"ref_{channel}", scale, "orange", "wide"),
+            self._line("firmware", channel, scale, "blue"),
+        ]
+        return self._over_time(title, lines, height=180)
+
+    def error(
+        self, channels: Mapping[str, str], unit: str, tolerance: float, scale: float = 1
+    ) -> Chart:
+        """`channels` gives each one's name in the legend."""
+        lines = [
+            self._line(name, f"error_{channel}", scale, colour)
+            for (channel, name), colour in zip(channels.items(), SERIES, strict=False)
+        ]
+        signals = self._trace.signals
+        largest = max(abs(signals[f"error_{channel}"][1]).max() for channel in channels) * scale
+        reach = 1.25 * max(tolerance, float(largest))
+        return self._over_time(
+            f"Firmware less reference, {unit}",
+            lines,
+            either_side("y", tolerance, f"tolerance, {tolerance:g}", "muted"),
+            height=130,
+            y_range=(-reach, reach),
+        )
+
+    def measured(self, tilt: str, title: str) -> Chart:
+        lines = [
+            self._line("commanded", tilt, 1, "blue"),
+            self._line("measured by the IMU", f"measured_{tilt}", 1, "orange"),
+        ]
+        return self._over_time(title, lines, height=200)
+
+    def close_up(self, channel: str) -> Chart | None:
+        rows = self._trace.close_up
+        if rows is None or not len(rows) or f"ref_{channel}" not in self._trace.signals:
+            return None
+        lines = [
+            Line("reference", rows["time_s"], rows[f"ref_{channel}"], "orange", "wide"),
+            Line("firmware", rows["time_s"], rows[channel]),
+        ]
+        return Chart(f"{channel} around the failure", lines, "Time, s", rules=self._rules)
+
+    def gg(self) -> Chart:
+        cloud, firmware = self._trace.cloud, self._summary["firmware"]
+        braking_g, cornering_g = firmware["peak_braking_g"], firmware["peak_cornering_g"]
+        rules = []
+        if braking_g:
+            rules.append(Rule("y", -braking_g, f"peak braking, {braking_g:.2f} g", "pink"))
+        if cornering_g:
+            rules += either_side("x", cornering_g, f"peak cornering, {cornering_g:.2f} g", "teal")
+        reach = 1.1 * max(0.1, braking_g, cornering_g, abs(cloud.outline).max(initial=0))
+        lines = [
+            Line("furthest reached", cloud.outline[:, 0], cloud.outline[:, 1], "muted", "band"),
+            Line("live G", cloud.points[:, 0], cloud.points[:, 1], "blue", "cloud"),
+        ]
+        return Chart(
+            "The firmware's G",
+            lines,
+            "Lateral, g (right is positive)",
+            "Longitudinal, g (braking is negative)",
+            rules,
+            height=480,
+            y_range=(-reach, reach),
+            square=True,
+        )
+
+    def timeline(self) -> Chart:
+        summary, spans = self._summary, self._trace.state_spans()
+        lanes = ["State"]
+        lines = [
+            _bars(state, [span[1:] for span in spans if span[0] == state], 0, colour)
+            for state, colour in _STATE_COLOURS.items()
+            if any(span[0] == state for span in spans)
+        ]
+        if stops_s := [stop["time_s"] for stop in summary["stops"]]:
+            lines.append(Line("stop", stops_s, [0] * len(stops_s), "ink", "points"))
+        for tracker in TRACKERS:
+            if summary[tracker]:
+                crashes = [crash_span(crash) for crash in summary[tracker]["crashes"]]
+                if crashes:
+                    lines.append(_bars("crash", crashes, len(lanes), "warn"))
+                lanes.append(tracker.capitalize())
+        if close_s := [tick["time_s"] for tick in summary["borderline"]]:
+            lines.append(Line("borderline", close_s, [len(lanes)] * len(close_s), "pink", "points"))
+            lanes.append("Borderline")
+        return Chart(
+            "States, and each detector's crashes",
+            lines,
+            rules=self._rules,
+            height=34 + 28 * len(lanes),
+            timeline=self._span_s,
+            y_range=(len(lanes) - 0.5, -0.5),
+            y_labels=dict(enumerate(lanes)),
+        )
+
+    def _line(self, name: str, signal: str, scale: float, *look: Any) -> Line:
+        times_s, values = self._trace.signals[signal]
+        return Line(name, times_s, values * scale, *look)
+
+    def _over_time(
+        self, title: str, lines: Sequence[Line], rules: Sequence[Rule] = (), **options: Any
+    ) -> Chart:
+        rules = [*rules, *self._rules]
+        return Chart(
+            title, lines, rules=rules, shaded=self._crashes, timeline=self._span_s, **options
+        )
+
+
+def _bars(name: str, spans: Iterable[tuple[float, float]], lane: int, colour: str) -> Line:
+    times_s = [time_s for span in spans for time_s in (*span, nan)]
+    return Line(name, times_s, [lane] * len(times_s), colour, "bars")
