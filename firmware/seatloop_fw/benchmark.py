@@ -54,7 +54,7 @@ def compare_speeds(settings: ptr32, ticks: int) -> "dict[str, object]":
         baseline.step(counts, sample, share)
         float_time += ticks_diff(ticks_cpu(), started)
 
-        if not pipeline.motors[0]:  # a motor's command starts from its pot, and here there is none
+        if not pipeline.has_motors:  # a motor's command starts from its pot, and here there is none
             for index, position in enumerate(baseline.positions):
                 difference = max(difference, abs(signals[first_position + index] / 16384 - position))
 

@@ -13,7 +13,7 @@ _SIGNED = const(128)
 _CRC_BYTES = const(3)
 # A writer's state
 _LENGTH = const(0)
-_PENDING = const(1)  # bits not yet written, right-aligned
+_PENDING = const(1)  # its lowest bits are not yet written
 _PENDING_BITS = const(2)
 
 
@@ -34,21 +34,35 @@ def body_bytes(layout: "tuple[tuple[str, int, int], ...]") -> int:
     return (sum((width & ~_SIGNED) * count for _, width, count in layout) + 6) // 7 + _CRC_BYTES
 
 
+def _crc_table() -> ptr32:
+    """CRC-16/CCITT with its bytes swapped, so that the loop shifts right and needs no mask."""
+    table = words(256)
+    for byte in range(256):
+        x = byte ^ (byte >> 4)
+        crc = ((x << 12) ^ (x << 5) ^ x) & 0xFFFF
+        table[byte] = (crc >> 8) | ((crc & 0xFF) << 8)
+    return table
+
+
+_CRC_TABLE = _crc_table()
+
+
 @micropython.viper
-def crc16(data: ptr8, count: int, crc: int) -> int:
-    """CRC-16/CCITT, a byte at a time with no table."""
-    for index in range(count):
-        x = (crc >> 8) ^ data[index]
-        x ^= x >> 4
-        crc = (((crc & 0xFF) << 8) ^ (x << 12) ^ (x << 5) ^ x) & 0xFFFF
-    return crc
+def crc16(crc: int, data: ptr8, count: int) -> int:
+    table = ptr32(_CRC_TABLE)
+    crc = (crc >> 8) | ((crc & 0xFF) << 8)
+    index = 0
+    while index < count:
+        crc = (crc >> 8) ^ table[(crc ^ data[index]) & 0xFF]
+        index += 1
+    return (crc >> 8) | ((crc & 0xFF) << 8)
 
 
 @micropython.viper
 def decode(fields: ptr32, body: ptr8, widths: ptr8, head: ptr8, count: int) -> bool:
     """Unpack the `count` bytes that followed `head`, if their CRC is right."""
     count -= _CRC_BYTES
-    crc = int(crc16(body, count, crc16(head, 1, 0xFFFF)))
+    crc = int(crc16(crc16(0xFFFF, head, 1), body, count))
     if (
         body[count] != 0x80 | (crc >> 14)
         or body[count + 1] != 0x80 | ((crc >> 7) & 0x7F)
@@ -96,13 +110,12 @@ def put(frame: ptr8, writer: ptr32, widths: ptr8, values: ptr32, start: int) -> 
     field = 0
     width = widths[0] & 31
     while width:
-        pending = (pending << width) | (values[start + field] & ((1 << width) - 1))
+        pending = ((pending & 0x3F) << width) | (values[start + field] & ((1 << width) - 1))
         pending_bits += width
         while pending_bits >= 7:
             pending_bits -= 7
             frame[length] = ((pending >> pending_bits) & 0x7F) | 0x80
             length += 1
-        pending &= (1 << pending_bits) - 1
         field += 1
         width = widths[field] & 31
     writer[_LENGTH] = length
@@ -112,12 +125,12 @@ def put(frame: ptr8, writer: ptr32, widths: ptr8, values: ptr32, start: int) -> 
 
 @micropython.viper
 def end(frame: ptr8, writer: ptr32) -> int:
-    """Close the frame. Returns its length."""
+    """Close the frame, and return its length. Doing so twice changes nothing."""
     length = writer[_LENGTH]
     if writer[_PENDING_BITS]:
-        frame[length] = 0x80 | (writer[_PENDING] << (7 - writer[_PENDING_BITS]))
+        frame[length] = 0x80 | (((writer[_PENDING] & 0x3F) << (7 - writer[_PENDING_BITS])) & 0x7F)
         length += 1
-    crc = int(crc16(frame, length, 0xFFFF))
+    crc = int(crc16(0xFFFF, frame, length))
     frame[length] = 0x80 | (crc >> 14)
     frame[length + 1] = 0x80 | ((crc >> 7) & 0x7F)
     frame[length + 2] = 0x80 | (crc & 0x7F)

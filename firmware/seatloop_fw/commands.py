@@ -120,6 +120,8 @@ class Commands:
         return self._at_rest(tick, code, argument) if tick else wire.NOT_CONFIGURED
 
     def _in_mid_run(self, tick: Tick, code: int, due: int) -> int:
+        if code == wire.ARM and not tick.reporting:
+            return wire.NOT_CONFIGURED  # only a run has the watchdog
         if code < wire.HELLO:
             urgent = code == wire.STOP or code == wire.PARK
             return wire.DONE if inbox.post_command(tick.inbox, code, due, urgent) else wire.BUSY
@@ -179,10 +181,12 @@ class Commands:
         tick.outbox.empty()
         self.sample_kind = 0
         if tick.at_rest():
-            inbox.post_command(tick.inbox, 0, wire.DUE_NOW, True)  # no scheduled ARM survives
-            tick.watchdog.release()
-        else:
-            inbox.post_command(tick.inbox, wire.PARK, wire.DUE_NOW, True)
+            inbox.cancel_command(tick.inbox)  # no scheduled ARM survives its host
+        while not tick.error and not tick.at_rest():
+            if inbox.post_command(tick.inbox, wire.PARK, wire.DUE_NOW, True):
+                return
+            machine.idle()
+        tick.watchdog.release()
 
     def _configure(self) -> int:
         # A servo has no feedback, so only this memory keeps the next arming from being a jump.

@@ -50,11 +50,15 @@ def empty(inbox: ptr32, link_timeout_ticks: int) -> None:
     inbox[_LINK_TIMEOUT_TICKS] = link_timeout_ticks
 
 
-def post_command(inbox: ptr32, code: int, due: int, urgent: bool) -> bool:
-    """False if another command is still waiting, unless this one is urgent and replaces it."""
-    if inbox[_COMMAND_CODE] and not urgent:
-        return False
+def cancel_command(inbox: ptr32) -> None:
     inbox[_COMMAND_CODE] = 0
+
+
+def post_command(inbox: ptr32, code: int, due: int, urgent: bool) -> bool:
+    """False if another is still waiting. An urgent one replaces one that is for a later tick."""
+    if inbox[_COMMAND_CODE] and (inbox[_COMMAND_DUE] == _DUE_NOW or not urgent):
+        return False
+    cancel_command(inbox)
     inbox[_COMMAND_DUE] = due
     inbox[_COMMAND_CODE] = code
     return True

@@ -7,8 +7,9 @@ import machine
 from micropython import const
 
 from seatloop_fw import codec, wire
+from seatloop_fw.codec import decode, end
 from seatloop_fw.fixed import octets, words
-from seatloop_fw.hal import console
+from seatloop_fw.hal.console import read, write
 
 _FRAME_BYTES = const(1024)
 _FIELD_WORDS = const(40)
@@ -49,37 +50,45 @@ class Link:
 
         This waits for the whole frame. If it was cut short, the host's heartbeats fill it up.
         """
-        console.read(self._head, 1)
-        kind = self._head[0]
-        known = self._kinds.get(kind)
-        if known:
-            console.read(self._body, known[1])
-            if codec.decode(self.fields, self._body, known[0], self._head, known[1]):
+        head = self._head
+        read(head, 1)
+        if known := self._kinds.get(head[0]):
+            widths, count = known
+            read(self._body, count)
+            if decode(self.fields, self._body, widths, head, count):
                 self._hunting = False
-                return kind
+                return head[0]
         if not self._hunting:
             self._hunting = True
             self.bad_frames += 1
         return 0
 
-    def has_room(self, count: int) -> bool:
-        """Whether `count` bytes can be written without blocking."""
-        if not self._byte_us:
-            return True
+    def offer(self, frame: ptr8, writer: ptr32) -> bool:
+        """Send a frame that the host didn't ask for, if that can be done without blocking."""
+        if self.credit_bytes <= 0:
+            return False
+        count = end(frame, writer)
+        if self._byte_us and not self._claim_wire(count):
+            return False
+        write(frame, count)
+        self.credit_bytes -= count
+        return True
+
+    def _send(self) -> None:
+        count = end(self.frame, self.writer)
+        while self._byte_us and not self._claim_wire(count):
+            machine.idle()
+        write(self.frame, count)
+
+    def _claim_wire(self, count: int) -> bool:
         now_us = ticks_us()
         elapsed_us = ticks_diff(now_us, self._written_us)
         self._backlog_us = max(0, self._backlog_us - elapsed_us) if elapsed_us >= 0 else 0
         self._written_us = now_us
-        return not self._backlog_us or self._backlog_us <= (_FIFO_BYTES - count) * self._byte_us
-
-    def send(self) -> int:
-        """Close and write the frame that was begun. Returns its length."""
-        count = codec.end(self.frame, self.writer)
-        while not self.has_room(count):
-            machine.idle()
-        console.write(self.frame, count)
+        if self._backlog_us > max(0, _FIFO_BYTES - count) * self._byte_us:
+            return False
         self._backlog_us += count * self._byte_us
-        return count
+        return True
 
     def reply(self, sequence: int, result: int, values: ptr32, count: int) -> None:
         self._values[0] = sequence
@@ -88,7 +97,7 @@ class Link:
         codec.put(self.frame, self.writer, self._reply_widths, self._values, 0)
         for index in range(count):
             codec.put(self.frame, self.writer, self._value_width, values, index)
-        self.send()
+        self._send()
 
     def tell(self, facts: "dict[str, object]") -> None:
         """Send JSON. This allocates, so it is for a rig at rest."""
@@ -96,4 +105,4 @@ class Link:
         for character in json.dumps(facts)[: _FRAME_BYTES - 8]:
             self._values[0] = min(ord(character), 127)
             codec.put(self.frame, self.writer, self._character_width, self._values, 0)
-        self.send()
+        self._send()

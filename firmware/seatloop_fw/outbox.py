@@ -3,7 +3,8 @@
 import micropython
 from micropython import const
 
-from seatloop_fw import codec, wire
+from seatloop_fw import wire
+from seatloop_fw.codec import as_widths, begin, new_writer, put, widths_of
 from seatloop_fw.fixed import octets, words
 from seatloop_fw.link import Link
 from seatloop_fw.stages import crash
@@ -11,15 +12,26 @@ from seatloop_fw.stages import crash
 _WRITTEN = const(0)
 _READ = const(1)
 _DROPPED = const(2)
-_SLOTS = const(3)  # a power of two
-_FIELD_COUNT = const(4)
-_FIRST_SLOT = const(5)  # a slot is the tick's number, then its fields
+_SLOT_MASK = const(3)
+_SLOT_WORDS = const(4)  # a slot is the tick's number, then its fields
+_REPORT_TICKS = const(5)
+_OUTPUT_MASK = const(6)
+_PACKED = const(7)  # records in the frame so far
+_NEXT_TICK = const(8)
+_FIRST_SLOT = const(9)
 # Signals
 _TICK = const(30)
-
+# Ids
+_REPORT_FRAME = const(82)
 _TICK_MASK = const(0xFFFFFF)
-_EVENT_BYTES = const(20)
+
+# What `pack` returns
+NOTHING_WAITING = const(0)
+ONE_PACKED = const(1)
+FRAME_READY = const(2)
+
 _RING_WORDS = const(7680)
+_FRAME_BYTES = const(512)
 
 # Made once, because a heap that has been in use may have no gap this large.
 _ring = words(_FIRST_SLOT + _RING_WORDS)
@@ -35,94 +47,83 @@ class Outbox:
             self.sources[2 * index] = wire.offset_of(wire.SIGNALS, signal) + element
             self.sources[2 * index + 1] = dropped_bits
         widths = [field[3] for field in fields]
-        self._all_widths = codec.as_widths(widths)
-        self._input_widths = codec.as_widths(widths[:input_count])
-        self._header_widths = codec.widths_of(wire.REPORT)
-        self._event_widths = codec.widths_of(wire.EVENT)
-        self._header = words(2)
+        self._all_widths = as_widths(widths)
+        self._input_widths = as_widths(widths[:input_count])
+        self._header_widths = widths_of(wire.REPORT)
+        self._event_widths = widths_of(wire.EVENT)
         self._events = events
-        self._report_ticks = board["report_ticks"]
-        self._output_mask = board["output_ticks"] - 1
-        self._slot_words = len(fields) + 1
-        self._report_bytes = 0
+        self._frame = octets(_FRAME_BYTES)
+        self._writer = new_writer()
         self.ring = _ring
-        self.ring[_SLOTS] = 256 if 256 * self._slot_words <= _RING_WORDS else 128
-        self.ring[_FIELD_COUNT] = len(fields)
+        self.ring[_SLOT_WORDS] = len(fields) + 1
+        self.ring[_SLOT_MASK] = 255 if 256 * (len(fields) + 1) <= _RING_WORDS else 127
+        self.ring[_REPORT_TICKS] = board["report_ticks"]
+        self.ring[_OUTPUT_MASK] = board["output_ticks"] - 1
         self.empty()
 
     def empty(self) -> None:
-        self.ring[_WRITTEN] = self.ring[_READ] = self.ring[_DROPPED] = 0
+        self.ring[_WRITTEN] = self.ring[_READ] = self.ring[_DROPPED] = self.ring[_PACKED] = 0
 
     def dropped_ticks(self) -> int:
         return self.ring[_DROPPED]
 
-    def send_one(self, link: Link) -> bool:
-        """Send one frame, if one is ready and the link can take it now."""
-        ring = self.ring
-        events = self._events
-        # Counted first: an event must leave before the report of the tick that raised it.
-        waiting = (ring[_WRITTEN] - ring[_READ]) & 0xFFFF
-        if link.credit_bytes <= 0:
-            return False
-        if events[0] != events[1]:
-            return self._send_event(link)
-        if waiting < self._report_ticks or not link.has_room(self._report_bytes):
-            return False
-        self._pack_report(link, ring, self._header)
-        self._report_bytes = link.send()
-        link.credit_bytes -= self._report_bytes
-        return True
+    @micropython.viper
+    def pack(self) -> int:
+        """Add one record to the report. No more, since no tick can start until this returns."""
+        ring = ptr32(self.ring)
+        if ring[_PACKED] == ring[_REPORT_TICKS]:
+            return FRAME_READY
+        if ring[_READ] == ring[_WRITTEN]:
+            return NOTHING_WAITING
+        slot = _FIRST_SLOT + (ring[_READ] & ring[_SLOT_MASK]) * ring[_SLOT_WORDS]
+        tick = ring[slot]
+        frame = self._frame
+        writer = self._writer
+        if not ring[_PACKED]:
+            begin(frame, writer, _REPORT_FRAME)
+            put(frame, writer, self._header_widths, ring, slot)
+        elif tick != ring[_NEXT_TICK]:
+            ring[_PACKED] = ring[_REPORT_TICKS]  # the ticks of a report follow each other
+            return FRAME_READY
+        widths = self._input_widths if tick & ring[_OUTPUT_MASK] else self._all_widths
+        put(frame, writer, widths, ring, slot + 1)
+        ring[_NEXT_TICK] = (tick + 1) & _TICK_MASK
+        ring[_READ] = (ring[_READ] + 1) & 0xFFFF
+        ring[_PACKED] += 1
+        return ONE_PACKED
 
-    def _send_event(self, link: Link) -> bool:
-        if not link.has_room(_EVENT_BYTES):
-            return False
+    def send(self, link: Link) -> bool:
+        """Send the finished report, or an event that must go before it. False if it must wait."""
+        if self._events[0] == self._events[1]:
+            if not link.offer(self._frame, self._writer):
+                return False
+            self.ring[_PACKED] = 0
+            return True
         read = self._events[crash.EVENTS_READ]
         slot = crash.FIRST_EVENT + read % crash.EVENT_SLOTS * crash.EVENT_WORDS
-        codec.begin(link.frame, link.writer, wire.EVENT_FRAME)
-        codec.put(link.frame, link.writer, self._event_widths, self._events, slot)
+        begin(link.frame, link.writer, wire.EVENT_FRAME)
+        put(link.frame, link.writer, self._event_widths, self._events, slot)
+        if not link.offer(link.frame, link.writer):
+            return False
         self._events[crash.EVENTS_READ] = (read + 1) & 0xFFFF
-        link.credit_bytes -= link.send()
         return True
-
-    def _pack_report(self, link: Link, ring: ptr32, header: ptr32) -> None:
-        count = _next_run(ring, header, self._report_ticks)
-        codec.begin(link.frame, link.writer, wire.REPORT_FRAME)
-        codec.put(link.frame, link.writer, self._header_widths, header, 0)
-        while count:
-            slot = _FIRST_SLOT + (ring[_READ] & (ring[_SLOTS] - 1)) * self._slot_words
-            widths = self._input_widths if ring[slot] & self._output_mask else self._all_widths
-            codec.put(link.frame, link.writer, widths, ring, slot + 1)
-            ring[_READ] = (ring[_READ] + 1) & 0xFFFF
-            count -= 1
 
 
 @micropython.viper
 def record(ring: ptr32, signals: ptr32, sources: ptr8) -> object:
     """Keep this tick for the host. A full ring drops it, and the host sees the gap."""
     written = ring[_WRITTEN]
-    if (written - ring[_READ]) & 0xFFFF == ring[_SLOTS]:
+    if (written - ring[_READ]) & 0xFFFF > ring[_SLOT_MASK]:
         ring[_DROPPED] = (ring[_DROPPED] + 1) & 0x7FFFFF
         return None
-    slot = _FIRST_SLOT + (written & (ring[_SLOTS] - 1)) * (ring[_FIELD_COUNT] + 1)
+    slot = _FIRST_SLOT + (written & ring[_SLOT_MASK]) * ring[_SLOT_WORDS]
     ring[slot] = signals[_TICK]
-    for pair in range(0, ring[_FIELD_COUNT] << 1, 2):
-        slot += 1
-        shift = sources[pair + 1]
-        ring[slot] = (signals[sources[pair]] + ((1 << shift) >> 1)) >> shift
+    pair = (ring[_SLOT_WORDS] - 1) << 1
+    while pair:
+        shift = sources[pair - 1]
+        if shift:
+            ring[slot + (pair >> 1)] = ((signals[sources[pair - 2]] >> (shift - 1)) + 1) >> 1
+        else:
+            ring[slot + (pair >> 1)] = signals[sources[pair - 2]]
+        pair -= 2
     ring[_WRITTEN] = (written + 1) & 0xFFFF
-
-
-@micropython.viper
-def _next_run(ring: ptr32, header: ptr32, most: int) -> int:
-    """Put the first waiting tick in `header`, and how many follow it with no gap."""
-    count = 0
-    while count < most:
-        slot = ((ring[_READ] + count) & (ring[_SLOTS] - 1)) * (ring[_FIELD_COUNT] + 1)
-        tick = ring[_FIRST_SLOT + slot]
-        if not count:
-            header[0] = tick
-        elif tick != (header[0] + count) & _TICK_MASK:
-            break
-        count += 1
-    header[1] = count
-    return count

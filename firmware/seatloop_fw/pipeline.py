@@ -1,5 +1,6 @@
 """The stages, joined: all of a tick's arithmetic, from `signals` in to `signals` out."""
 
+import micropython
 from micropython import const
 
 from seatloop_fw import wire
@@ -78,8 +79,7 @@ class Pipeline:
         self.limiter = words(limiter.WORDS)
         self.safety = words(safety.WORDS)
         self.motors = words(motors.WORDS)
-        self._has_motors = False
-        self._source = _FROM_TELEMETRY
+        self.has_motors = False
 
     def restart(self, mode: int, scales: Scales) -> None:
         """Load the settings and forget the last run, but for a fault and where the rig stands."""
@@ -97,39 +97,50 @@ class Pipeline:
         clear(self.signals, _DRIVING, _SIGNAL_WORDS)
         self.signals[_MODE] = mode
         self.signals[_SCALE_Q14] = 1 << 14
-        self._source = mode & _SOURCE_MASK
-        self._has_motors = self.motors[0] > 0
+        self.has_motors = self.motors[0] > 0
 
     def step(self, frame: ptr32) -> None:
         """One tick. `frame` is the sample that it took, if the inputs say that it took one."""
-        signals = self.signals
+        self.steer(self.signals, frame)
+        self.observe(self.signals)
+
+    @micropython.viper
+    def steer(self, signals: ptr32, frame: ptr32) -> object:
+        """All that the actuators are waiting for."""
         inputs = signals[_INPUTS]
-        signals[_DECISIONS] = signals[_MOTION] = 0
-        if inputs & _IMU_READ:
+        source = signals[_MODE] & _SOURCE_MASK
+        signals[_DECISIONS] = 0
+        signals[_MOTION] = 0
+        if source >= _FROM_IMU and inputs & _IMU_READ:
             calibrate(self.sensor, signals)
             find_up(self.tilt, signals)
-
-        if self._source >= _FROM_IMU and inputs & _IMU_READ:
             motion.from_imu(self.motion, signals, self.tilt)
-        elif self._source >= _FROM_IMU or not inputs & _SAMPLE_TAKEN:
+        elif source >= _FROM_IMU or not inputs & _SAMPLE_TAKEN:
             wait_for_sample(self.motion, signals)
-        elif self._source == _FROM_TELEMETRY:
+        elif source == _FROM_TELEMETRY:
             motion.from_telemetry(self.motion, signals, frame)
         else:
             motion.from_axes(self.motion, signals, frame)
         if signals[_COMMAND]:
             self._obey(signals[_COMMAND])
-        if signals[_MOTION] & (_ARRIVED | _BROKEN):
-            crash.step(self.crash, signals, self.events)
-            estimator.step(self.estimator, signals)
 
         supervise(self.safety, signals)
         shape(self.shaping, signals)
         wash_out(self.washout, signals)
         solve_legs(self.legs, signals)
         limit(self.limiter, signals)
-        if self._has_motors:
+        if self.has_motors:
             motors.step(self.motors, signals)
+
+    @micropython.viper
+    def observe(self, signals: ptr32) -> object:
+        """What can wait until they have been written."""
+        if signals[_MOTION] & (_ARRIVED | _BROKEN):
+            crash.step(self.crash, signals, self.events)
+            estimator.step(self.estimator, signals)
+        if signals[_MODE] & _SOURCE_MASK < _FROM_IMU and signals[_INPUTS] & _IMU_READ:
+            calibrate(self.sensor, signals)
+            find_up(self.tilt, signals)
 
     def _obey(self, command: int) -> None:
         if command == _TUNE:

@@ -1,4 +1,7 @@
-"""The main program: it moves frames between the link and the tick, and does no arithmetic."""
+"""The main program: it moves frames between the link and the tick, and does no arithmetic.
+
+Ticks interrupt it only at its bytecode's jumps, so each call that it makes must be short.
+"""
 
 from time import ticks_diff, ticks_ms, ticks_us
 
@@ -17,6 +20,7 @@ _COMMAND_FRAME = const(67)
 _SETTINGS_FRAME = const(83)
 _INBOX_SILENT_TICKS = const(5)
 _TICK_STARTED_US = const(3)
+_OUTBOX_ONE_PACKED = const(1)
 
 _HOST_GONE_MS = const(1500)
 
@@ -27,7 +31,12 @@ def run() -> None:
     commands = Commands(link)
     try:
         commands.boot()
-        _serve(link, commands)
+        while True:
+            kind = _stream(link, commands, commands.tick) if commands.tick else _wait(link, commands)
+            if kind == _COMMAND_FRAME:
+                commands.obey()
+            elif kind == _SETTINGS_FRAME:
+                commands.store_chunk()
     except Exception as error:
         commands.close_bench()
         link.tell({"reason": wire.TICK_ERROR, "error": repr(error)})
@@ -37,50 +46,51 @@ def run() -> None:
         commands.restore_baud()
 
 
-def _serve(link: Link, commands: Commands) -> None:
-    heard_ms = ticks_ms()
-    quiet_us = ticks_us()  # the latest moment at which no byte was waiting
+def _wait(link: Link, commands: Commands) -> int:
+    """For a board with no settings. Returns the kind of the next good frame."""
+    since_ms = ticks_ms()
     while True:
-        tick = commands.tick
-        if tick and tick.error:
-            raise tick.error
+        if not has_input():
+            idle()
+        elif kind := link.receive():
+            return kind
+        if ticks_diff(ticks_ms(), since_ms) > _HOST_GONE_MS:
+            commands.restore_baud()  # or no one else could connect
+
+
+def _stream(link: Link, commands: Commands, tick: Tick) -> int:
+    """Samples in and reports out, until a frame comes for `commands`. Returns its kind."""
+    outbox, inbox, timing = tick.outbox, tick.inbox, tick.timing
+    sample_kind = commands.sample_kind
+    heard_ms = ticks_ms()
+    quiet_us = ticks_us()  # a byte that is waiting came no earlier than this
+    while not tick.error:
+        started_us = timing[_TICK_STARTED_US]
         polled_us = ticks_us()
         if has_input():
-            if _dispatch(link.receive(), link, commands, quiet_us):
+            kind = link.receive()
+            if not kind:
+                continue
+            if kind == sample_kind:
+                post_sample(inbox, link.fields, quiet_us)
+            inbox[_INBOX_SILENT_TICKS] = 0
+            if kind == _HEARTBEAT_FRAME:
+                link.credit_bytes = commands.credit_bytes
                 heard_ms = ticks_ms()
+            elif kind != sample_kind:
+                return kind
             continue
+
         quiet_us = polled_us
-        if tick and tick.outbox.send_one(link):
+        packed = outbox.pack()
+        if packed == _OUTBOX_ONE_PACKED or (packed and outbox.send(link)):
             continue
         if commands.is_fast and ticks_diff(ticks_ms(), heard_ms) > _HOST_GONE_MS:
-            commands.restore_baud()  # or no one else could connect
-        if tick and not has_input():
-            quiet_us = _sleep(tick)
-        elif not tick:
+            commands.restore_baud()
+        if started_us == timing[_TICK_STARTED_US]:
+            # A byte ends the wait at once, though a tick may then run before this program does.
             idle()
-
-
-def _sleep(tick: Tick) -> int:
-    """Wait for an interrupt. Returns when it came: a byte that is waiting now came no earlier."""
-    before_us = tick.timing[_TICK_STARTED_US]
-    idle()
-    woke_us = ticks_us()
-    started_us = tick.timing[_TICK_STARTED_US]
-    return woke_us if started_us == before_us else started_us
-
-
-def _dispatch(kind: int, link: Link, commands: Commands, arrival_us: int) -> bool:
-    if not kind:
-        return False
-    tick = commands.tick
-    if tick:
-        tick.inbox[_INBOX_SILENT_TICKS] = 0
-    if tick and kind == commands.sample_kind:
-        post_sample(tick.inbox, link.fields, arrival_us)
-    elif kind == _HEARTBEAT_FRAME:
-        link.credit_bytes = commands.credit_bytes
-    elif kind == _COMMAND_FRAME:
-        commands.obey()
-    elif kind == _SETTINGS_FRAME:
-        commands.store_chunk()
-    return True
+            quiet_us = ticks_us()
+            if started_us != timing[_TICK_STARTED_US]:
+                quiet_us = timing[_TICK_STARTED_US]
+    raise tick.error

@@ -15,6 +15,10 @@ from seatloop_fw.inbox import SAMPLE_WORDS, empty, new_inbox, take
 from seatloop_fw.outbox import Outbox, record
 from seatloop_fw.pipeline import Pipeline, Scales
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 # Timing
 _PERIOD_US = const(0)
 _DUE_US = const(1)  # -1 before the first tick
@@ -37,6 +41,10 @@ _IMU_READ = const(2)
 _STOP_OPEN = const(4)
 _BUTTON_DOWN = const(16)
 _OVERLOADED = const(32)
+_FROM_IMU = const(3)
+_FROM_INJECTED_IMU = const(4)
+_SOURCE_MASK = const(7)
+_HOSTLESS = const(16)
 _TICK_MASK = const(0xFFFFFF)
 _INBOX_ARRIVAL_US = const(7)
 _FRAME_COUNTS = const(2)
@@ -62,11 +70,9 @@ class Tick:
         self.error: BaseException | None = None
         self._board = board
         self._sample = words(SAMPLE_WORDS)
-        self._injected = False
-        self._overloaded = 0
         # Both switches close to ground, so a cut stop wire reads as a stop.
-        self._stop = _switch(board["stop_pin"])
-        self._button = _switch(board["button_pin"])
+        self._stop_is_open = _switch(board["stop_pin"], 0)
+        self._button_is_up = _switch(board["button_pin"], 1)
 
     def restart(self, mode: int) -> None:
         """Begin a run at tick 0. It stays paused until `resume`."""
@@ -74,9 +80,7 @@ class Tick:
         source = mode & wire.SOURCE_MASK
         if source == wire.FROM_IMU and not self._board["imu_off_rig"]:
             mode &= ~wire.OUTPUTS_ENABLED  # the rig would chase its own motion
-        self._injected = source == wire.FROM_INJECTED_IMU
-        self._overloaded = 0
-        self.pipeline.restart(mode, Scales() if self._injected else self.imu.scales)
+        self.pipeline.restart(mode, Scales() if source == wire.FROM_INJECTED_IMU else self.imu.scales)
         self.imu.restart()
         empty(self.inbox, self._board["link_timeout_ticks"])
         self.outbox.empty()
@@ -100,58 +104,60 @@ class Tick:
             self.error = error
             self.actuators.stop()
 
-    def _run(self, signals: ptr32, started_us: int) -> None:
-        inputs = take(self.inbox, signals, self._sample) | self._overloaded
-        if self._injected:
-            inputs |= _inject(signals, self._sample, inputs)
-        elif self.imu.read(signals):
-            inputs |= _IMU_READ
-        if self._stop and self._stop():
+    @micropython.viper
+    def _run(self, signals: ptr32, started_us: int) -> object:
+        pipeline = self.pipeline
+        actuators = self.actuators
+        sample = ptr32(self._sample)
+        inbox = ptr32(self.inbox)
+        timing = ptr32(self.timing)
+        source = signals[_MODE] & _SOURCE_MASK
+
+        inputs = int(take(inbox, signals, sample))
+        if timing[_BACKLOG] == _MAX_BACKLOG:
+            inputs |= _OVERLOADED
+        if self._stop_is_open():
             inputs |= _STOP_OPEN
-        if self._button and not self._button():
+        if signals[_MODE] & _HOSTLESS and not self._button_is_up():
             inputs |= _BUTTON_DOWN
+        if source == _FROM_INJECTED_IMU and inputs & _SAMPLE_TAKEN:
+            inputs |= _IMU_READ
+            for axis in range(6):
+                signals[_COUNTS + axis] = sample[_FRAME_COUNTS + axis]
+        elif source == _FROM_IMU and self.imu.read(signals):
+            inputs |= _IMU_READ
         signals[_INPUTS] = inputs
-        self.actuators.sense(signals)
+        if pipeline.has_motors:
+            actuators.sense(signals)
 
-        self.pipeline.step(self._sample)
+        pipeline.steer(signals, sample)
+        actuators.drive(signals)
+        if inbox[_INBOX_ARRIVAL_US] >= 0:
+            latency_us = (int(ticks_us()) - inbox[_INBOX_ARRIVAL_US]) & _CLOCK_MASK
+            if latency_us > timing[LATENCY_US_MAX]:
+                timing[LATENCY_US_MAX] = latency_us
 
-        self.actuators.drive(signals)
-        if self.inbox[_INBOX_ARRIVAL_US] >= 0:
-            _note_latency(self.timing, self.inbox[_INBOX_ARRIVAL_US], ticks_us())
+        if source < _FROM_IMU and self.imu.read(signals):  # here it only measures the rig
+            signals[_INPUTS] |= _IMU_READ
+        pipeline.observe(signals)
         if self.reporting:
             record(self.outbox.ring, signals, self.outbox.sources)
         signals[_TICK] = (signals[_TICK] + 1) & _TICK_MASK
         self.watchdog.feed()
-        self._overloaded = _keep_time(self.timing, started_us, ticks_us())
+        _keep_time(timing, started_us, ticks_us())
 
     def at_rest(self) -> bool:
         state = self.pipeline.signals[_STATE]
         return state == wire.DISARMED or state == wire.FAULT
 
 
-def _switch(pin: int) -> "Pin | None":
-    return Pin(pin, Pin.IN, Pin.PULL_UP) if pin >= 0 else None
+def _switch(pin: int, level_if_absent: int) -> "Callable[[], object]":
+    return Pin(pin, Pin.IN, Pin.PULL_UP) if pin >= 0 else lambda: level_if_absent
 
 
 @micropython.viper
-def _inject(signals: ptr32, sample: ptr32, inputs: int) -> int:
-    if not inputs & _SAMPLE_TAKEN:
-        return 0
-    for axis in range(6):
-        signals[_COUNTS + axis] = sample[_FRAME_COUNTS + axis]
-    return _IMU_READ
-
-
-@micropython.viper
-def _note_latency(timing: ptr32, arrival_us: int, now_us: int) -> object:
-    latency_us = (now_us - arrival_us) & _CLOCK_MASK
-    if latency_us > timing[LATENCY_US_MAX]:
-        timing[LATENCY_US_MAX] = latency_us
-
-
-@micropython.viper
-def _keep_time(timing: ptr32, started_us: int, ended_us: int) -> int:
-    """A tick misses its deadline if it ends after the next is due. Returns an input flag."""
+def _keep_time(timing: ptr32, started_us: int, ended_us: int) -> object:
+    """A tick misses its deadline if it ends after the next is due."""
     timing[STARTED_US] = started_us
     took_us = (ended_us - started_us) & _CLOCK_MASK
     if took_us > timing[TICK_US_MAX]:
@@ -171,4 +177,3 @@ def _keep_time(timing: ptr32, started_us: int, ended_us: int) -> int:
     elif timing[_BACKLOG]:
         timing[_BACKLOG] -= 1
     timing[_DUE_US] = (started_us - late_us % period_us + period_us) & _CLOCK_MASK
-    return _OVERLOADED if timing[_BACKLOG] == _MAX_BACKLOG else 0

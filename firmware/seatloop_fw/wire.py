@@ -165,7 +165,8 @@ HOST_FRAMES = {
 # A reply goes on with any number of 24-bit signed values.
 REPLY = (("sequence", 8, 1), ("result", 6, 1))
 REPLY_VALUE = SIGNED | 24
-REPORT = (("first_tick", 24, 1), ("tick_count", 4, 1))
+# A report goes on with the records of that tick and those after it.
+REPORT = (("first_tick", 24, 1),)
 EVENT = (
     ("kind", 3, 1),
     ("tick", 24, 1),

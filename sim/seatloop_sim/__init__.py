@@ -7,6 +7,7 @@ from seatloop_sim.boards.identity import kind_of
 from seatloop_sim.boards.port import SimulatedPort, open_simulated_port
 from seatloop_sim.boards.server import BoardServer
 from seatloop_sim.car import MANOEUVRES, Controls, Race
+from seatloop_sim.faults import parse_faults
 
 __all__ = [
     "MANOEUVRES",
@@ -16,4 +17,5 @@ __all__ = [
     "SimulatedPort",
     "kind_of",
     "open_simulated_port",
+    "parse_faults",
 ]

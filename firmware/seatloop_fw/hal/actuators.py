@@ -4,10 +4,11 @@
 class Actuators:
     """Outputs start off. PWM outlives the program, so every way out must end in `close`."""
 
-    def sense(self, signals: ptr32) -> None:
-        """Read any feedback into the signals."""
+    def sense(self, signals: ptr32) -> object:
+        """Read the feedback into the signals. Only actuators that have some are asked."""
+        raise NotImplementedError
 
-    def drive(self, signals: ptr32) -> None:
+    def drive(self, signals: ptr32) -> object:
         """Follow the signals while they say to drive, and otherwise stay off."""
         raise NotImplementedError
 

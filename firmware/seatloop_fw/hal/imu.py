@@ -5,8 +5,8 @@ from machine import I2C, Pin
 from micropython import const
 
 from seatloop_fw.fixed import octets, words
-from seatloop_fw.hal import rp2040_i2c
 from seatloop_fw.hal.chips import CHIPS, Chip
+from seatloop_fw.hal.rp2040_i2c import exchange
 from seatloop_fw.hal.watchdog import CHIP
 from seatloop_fw.pipeline import Scales
 
@@ -32,7 +32,8 @@ class Imu:
         self._layout = words(5)
         self._layout[_STUCK_TICKS] = board["imu_stuck_ticks"]
         self._burst = octets(_BURST_BYTES)
-        self._address = self._register = self._bus_errors = self._background_bus = 0
+        self._address = self._register = self._bus_errors = 0
+        self._background_bus = -1
         if board["sda_pin"] < 0:
             return
         self._bus = I2C(
@@ -50,27 +51,32 @@ class Imu:
             self._address = 0
             self.facts["error"] = str(error)
         if self._address and board["background_read"] and "RP2040" in CHIP:
-            self._background_bus = board["i2c_bus"] + 1
+            self._background_bus = board["i2c_bus"]
 
     def restart(self) -> None:
         self.errors = self._bus_errors = self._layout[_SAME_TICKS] = 0
-        if self._background_bus:
-            rp2040_i2c.exchange(self._burst, self._background_bus - 1, self._register)
+        if self._background_bus >= 0:
+            exchange(self._burst, self._background_bus, self._register)
 
+    @micropython.viper
     def read(self, signals: ptr32) -> bool:
         """Put the six counts in the signals, if the chip gives a live reading."""
-        if not self._address or self._bus_errors == _MAX_BUS_ERRORS:
-            return False
-        if self._background_bus:
-            arrived = rp2040_i2c.exchange(self._burst, self._background_bus - 1, self._register)
-        else:
+        burst = self._burst
+        bus = int(self._background_bus)
+        if bus >= 0:
+            arrived = exchange(burst, bus, self._register)
+        elif self._address:
             arrived = self._wait_for_burst()
-        if arrived and _unpack(signals, self._burst, self._layout):
+        else:
+            return False
+        if arrived and _unpack(signals, burst, self._layout):
             return True
-        self.errors = (self.errors + 1) & 0x7FFFFF
+        self.errors = (int(self.errors) + 1) & 0x7FFFFF
         return False
 
     def _wait_for_burst(self) -> bool:
+        if self._bus_errors == _MAX_BUS_ERRORS:
+            return False
         try:
             self._bus.readfrom_mem_into(self._address, self._register, self._burst)  # type: ignore[arg-type]
         except OSError:

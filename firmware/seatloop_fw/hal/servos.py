@@ -28,30 +28,28 @@ class Servos(Actuators):
         start = wire.offset_of(wire.SETTINGS, "pulses")
         copy(self._pulses, settings, start, _PULSE_WORDS * self._count)
         self._outputs = [pwm.start(pin, frequency_hz) for pin in self._pins]
-        self._setters = [output.duty_u16 for output in self._outputs]
+        self._set_duty = [output.duty_u16 for output in self._outputs]
 
-    def drive(self, signals: ptr32) -> None:
-        _write_pulses(self._pulses, signals, self._setters, self._count)
+    @micropython.viper
+    def drive(self, signals: ptr32) -> object:
+        pulses = ptr32(self._pulses)
+        set_duty = self._set_duty
+        for index in range(int(self._count)):
+            duty = 0
+            if signals[_DRIVING]:
+                servo = index * _PULSE_WORDS
+                duty = (signals[_POSITION_Q14 + index] * pulses[servo + _SPAN_U16] + 0x2000) >> 14
+                duty += pulses[servo + _CENTER_U16]
+                if duty < pulses[servo + _LOWEST_U16]:
+                    duty = pulses[servo + _LOWEST_U16]
+                elif duty > pulses[servo + _HIGHEST_U16]:
+                    duty = pulses[servo + _HIGHEST_U16]
+            set_duty[index](duty)
 
     def stop(self) -> None:
-        for set_duty in self._setters:
+        for set_duty in self._set_duty:
             set_duty(0)
 
     def close(self) -> None:
         self.stop()
         pwm.release(self._outputs, self._pins, self._frequency_hz)
-
-
-@micropython.viper
-def _write_pulses(pulses: ptr32, signals: ptr32, setters: object, count: int) -> object:
-    for index in range(count):
-        duty = 0
-        if signals[_DRIVING]:
-            servo = index * _PULSE_WORDS
-            duty = (signals[_POSITION_Q14 + index] * pulses[servo + _SPAN_U16] + 0x2000) >> 14
-            duty += pulses[servo + _CENTER_U16]
-            if duty < pulses[servo + _LOWEST_U16]:
-                duty = pulses[servo + _LOWEST_U16]
-            elif duty > pulses[servo + _HIGHEST_U16]:
-                duty = pulses[servo + _HIGHEST_U16]
-        setters[index](duty)  # type: ignore[index]

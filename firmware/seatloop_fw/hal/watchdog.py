@@ -13,26 +13,26 @@ _RP2_ENABLE = 1 << 30
 _A_DAY_MS = 86_400_000
 
 
+def _nothing() -> None:
+    pass
+
+
 class Watchdog:
     def __init__(self, timeout_ms: int) -> None:
         self._timeout_ms = timeout_ms
-        self._timer: machine.WDT | None = None
+        self.feed = _nothing
 
     def start(self) -> None:
-        self._timer = machine.WDT(timeout=self._timeout_ms)
-
-    def feed(self) -> None:
-        if self._timer:
-            self._timer.feed()
+        self.feed = machine.WDT(timeout=self._timeout_ms).feed
 
     def release(self) -> None:
         """Stand down, or it would reset the board in the middle of the next file copy.
 
         MicroPython can't stop a watchdog, but rp2 has a register for it and esp32 a long timeout.
         """
-        if not self._timer:
+        if self.feed is _nothing:
             return
-        self._timer = None
+        self.feed = _nothing
         if sys.platform == "rp2":
             control = _RP2350_CONTROL if "RP2350" in CHIP else _RP2040_CONTROL
             machine.mem32[control + _RP2_CLEAR_ALIAS] = _RP2_ENABLE

@@ -45,22 +45,21 @@ def step(state: ptr32, signals: ptr32) -> object:
         state[_HOLD_LEFT] -= 1
     elif state[_RECOVER_LEFT]:
         state[_RECOVER_LEFT] -= 1
+    # The detector runs after this stage, so an impact holds the sample that it was found in.
+    if signals[_IN_IMPACT]:
+        _soften(state)
     if not signals[_MOTION] & _FRESH:
         return None
 
-    gate = state[_GATE_Q16]
-    for slot in range(_FELT_Q16, _FELT_Q16 + 3):
-        if signals[slot] > gate or signals[slot] < -gate:
-            signals[_DECISIONS] |= _JOLTED
     holding_jolt = state[_JOLT_LEFT]
     level_q14 = 0
     if not state[_HOLD_LEFT]:
         level_q14 = _ONE_Q14 - (state[_RECOVER_LEFT] << 14) // state[_RECOVER_TICKS]
-    if signals[_IN_IMPACT] or signals[_DECISIONS] & _JOLTED:
-        if not state[_HOLD_LEFT]:
-            state[_JOLT_LEFT] = state[_JOLT_TICKS]
-        state[_HOLD_LEFT] = state[_HOLD_TICKS]
-        state[_RECOVER_LEFT] = state[_RECOVER_TICKS]
+    gate = state[_GATE_Q16]
+    for slot in range(_FELT_Q16, _FELT_Q16 + 3):
+        if signals[slot] > gate or signals[slot] < -gate:
+            signals[_DECISIONS] |= _JOLTED
+            _soften(state)
     if holding_jolt:
         return None
 
@@ -84,3 +83,11 @@ def step(state: ptr32, signals: ptr32) -> object:
             size -= (past_knee * past_knee + 0x4000) >> 15
         size = (((size * level_q14 + 0x2000) >> 14) * state[_LIMIT_Q16 + cue]) >> 4
         signals[_CUE_Q26 + cue] = -size if wanted_q14 < 0 else size
+
+
+@micropython.viper
+def _soften(state: ptr32) -> object:
+    if not state[_HOLD_LEFT]:
+        state[_JOLT_LEFT] = state[_JOLT_TICKS]
+    state[_HOLD_LEFT] = state[_HOLD_TICKS]
+    state[_RECOVER_LEFT] = state[_RECOVER_TICKS]

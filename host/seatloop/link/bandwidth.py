@@ -26,7 +26,7 @@ class LinkPlan:
 def plan_link(profile: Profile) -> LinkPlan:
     rate_hz = profile.board.rate_hz
     if profile.chip.console == "usb":
-        return LinkPlan(None, report_ticks=2, output_ticks=1)
+        return LinkPlan(None, report_ticks=4, output_ticks=1)
     bauds = [BOOT_BAUD]
     if profile.link.fast_baud and profile.chip.console == "uart":
         bauds.append(profile.link.fast_baud)

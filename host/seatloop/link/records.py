@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from seatloop.link.frames import ONE_Q14
 from seatloop.link.framing import Fields, Payload, widths_of
@@ -68,9 +69,9 @@ class RecordReader:
         self.next_tick = 0
 
     def report(self, payload: Payload) -> Iterator[TickRecord]:
-        first, count = payload.take(_HEADER)
-        first = self._unwrap(first)
-        for tick in range(first, first + count):
+        for tick in count(self._unwrap(*payload.take(_HEADER))):
+            if payload.bits_left < self._inputs_only.bits:
+                return
             has_outputs = tick % self._output_ticks == 0
             values = payload.take(self._everything if has_outputs else self._inputs_only)
             if tick >= self.next_tick:  # the line can repeat a frame

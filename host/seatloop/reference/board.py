@@ -96,6 +96,7 @@ class ReferenceBoard:
             trip=self.motors.trip if self.motors else wire.NO_REASON,
         )
         self._move(inputs)
+        self.washout.in_impact = self.detector.in_impact
 
     def catch_up(self, state: State, reason: int, peaks_g: tuple[float, float]) -> None:
         """After lost reports, take over what never fades. The filters converge by themselves."""
@@ -132,11 +133,7 @@ class ReferenceBoard:
             self.supervisor.live = False
         elif motion.acceleration:
             self.supervisor.live = True
-            self.washout.feel(
-                motion.acceleration.felt_mps2,
-                motion.reading.rates_radps,
-                in_impact=self.detector.in_impact,
-            )
+            self.washout.feel(motion.acceleration.felt_mps2, motion.reading.rates_radps)
 
     def _move(self, inputs: TickInputs) -> None:
         supervisor, limiter, motors = self.supervisor, self.limiter, self.motors

@@ -63,11 +63,12 @@ class Washout:
     """Call `feel` with each sample of the car, and `step` once a tick."""
 
     def __init__(self, settings: CueingSettings, rate_hz: float) -> None:
+        self.in_impact = False
+        """Set it from a crash detector. What is being felt then is held as the jolt."""
         self._rate_hz = rate_hz
         self._channels = {name: _Channel(name) for name in CUES}
         self._arbiter = Arbiter()
         self._felt: tuple[float, ...] | None = None
-        self._in_impact = False
         self._jolt_left = self._hold_left = self._recover_left = 0
         self._roll_tilt = self._pitch_tilt = 0.0
         self.tune(settings)
@@ -79,10 +80,9 @@ class Washout:
         for channel, axis in zip(self._active, settings.axes().values(), strict=True):
             channel.tune(axis, 1 / self._rate_hz)
 
-    def feel(self, force_mps2: Vector, rates_radps: Vector, *, in_impact: bool = False) -> None:
-        """The car's specific force less 1 g upward, and its body rates. Both hold until the next."""
+    def feel(self, force_mps2: Vector, rates_radps: Vector) -> None:
+        """The car's specific force less 1 g upward, and its body rates, until the next."""
         self._felt = (*force_mps2, *rates_radps)
-        self._in_impact = in_impact
 
     def step(self) -> Pose:
         if self._jolt_left:
@@ -91,6 +91,8 @@ class Washout:
             self._hold_left -= 1
         elif self._recover_left:
             self._recover_left -= 1
+        if self.in_impact:
+            self._soften()
         if self._felt:
             self._shape(self._felt)
             self._felt = None
@@ -114,16 +116,19 @@ class Washout:
         recover_ticks = self._ticks(settings.crash_recover_s)
         level = 0.0 if self._hold_left else max(0.0, 1 - self._recover_left / recover_ticks)
         excess_g = max(map(abs, felt[:3])) / GRAVITY_MPS2 - settings.crash_gate_g
-        if self._arbiter.decide(Decision.JOLTED, excess_g) or self._in_impact:
-            if not self._hold_left:
-                self._jolt_left = self._ticks(settings.crash_jolt_s)
-            self._hold_left = self._ticks(settings.crash_hold_s)
-            self._recover_left = recover_ticks
+        if self._arbiter.decide(Decision.JOLTED, excess_g):
+            self._soften()
         if not holding_jolt:
             for channel in self._active:
                 index = _INPUTS[channel.name]
                 wanted = channel.gain * clamp(felt[index], _MAX_INPUTS[index])
                 channel.cue = level * soft_limit(wanted, channel.limit)
+
+    def _soften(self) -> None:
+        if not self._hold_left:
+            self._jolt_left = self._ticks(self._settings.crash_jolt_s)
+        self._hold_left = self._ticks(self._settings.crash_hold_s)
+        self._recover_left = self._ticks(self._settings.crash_recover_s)
 
     def _ticks(self, seconds: float) -> int:
         return max(1, round(seconds * self._rate_hz))

@@ -15,7 +15,7 @@ from seatloop_fw import wire
 from seatloop_sim import MANOEUVRES, SimulatedPort
 
 _TELEMETRY_HZ = 100
-_COMPARED_TICKS = 200
+_COMPARED_TICKS = 100
 _CORNERING_FROM_S = 5
 _PATIENCE_S = 300  # for the baseline, on an emulator behind a socket
 _PHASE_STEP = 0.618  # of a tick, between one frame's arrival and the next's: it covers them evenly

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from math import inf
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 from seatloop.calibration import Calibration
 from seatloop.errors import BoardError, InputError
@@ -20,7 +20,14 @@ from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
 
 Progress = Callable[[float], object]
-Kind = TypeVar("Kind", TelemetrySample, ImuSample)
+
+
+class Timed(Protocol):
+    @property
+    def time_s(self) -> float: ...
+
+
+Kind = TypeVar("Kind", bound=Timed)
 
 # Samples go ahead of their tick, so the link's delays can't move them. The board holds 64.
 _LEAD_S = 0.2
@@ -152,6 +159,11 @@ def _see_through(
     return run.close()
 
 
+def imu_profile(profile: Profile) -> Profile:
+    """For an IMU recording, which is not on the rig and may be perfectly still."""
+    return with_changes(profile, "imu.off_rig=true", "imu.stuck_s=0")
+
+
 def _imu_run(
     board: Board,
     profile: Profile,
@@ -164,8 +176,7 @@ def _imu_run(
     progress: Progress,
 ) -> tuple[Run, Callable[[], object]]:
     """A simulated chip is moved as the recording says. A real board is sent the counts."""
-    # A recording is not on the rig, is already calibrated, and may be perfectly still.
-    profile = with_changes(profile, "imu.off_rig=true", "imu.stuck_s=0")
+    profile = imu_profile(profile)
     first = cast(ImuSample, next(samples))
     simulation = board.port if isinstance(board.port, SimulatedPort) else None
     if simulation:
@@ -186,11 +197,11 @@ def _imu_run(
     if simulation:
         simulation.play_imu(stream, run.plant_zero_s)
         return run, lambda: None
-    each_tick = _averaged(stream, start_s, 1 / profile.board.rate_hz)
+    each_tick = one_per_tick(stream, start_s, 1 / profile.board.rate_hz)
     return run, lambda: send_on_time(run, each_tick, run.send_imu, progress)
 
 
-def _averaged(samples: Iterator[ImuSample], start_s: float, period_s: float) -> Iterator[ImuSample]:
+def one_per_tick(samples: Iterator[ImuSample], start_s: float, period_s: float) -> Iterator[ImuSample]:
     """One sample a tick: the mean of those in it, so as not to alias, or else interpolated."""
     before = next(samples)
     inside = [before]

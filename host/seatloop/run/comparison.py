@@ -128,6 +128,8 @@ class Comparison:
         lost = tick - self._next_tick
         self.lost_ticks += lost
         self._trusted_from = tick + round(_CATCH_UP_S * self._rate_hz)
+        while self.pending_tunes:  # its tick may be among them
+            self.reference.washout.tune(self.pending_tunes.popleft().cueing)
         if self._strict:
             time_s = self._time_of(self._next_tick)
             message = (

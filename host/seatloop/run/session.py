@@ -68,6 +68,8 @@ class Run:
         self.warnings: list[str] = []
         self.watchers: list[Callable[[TickRecord], None]] = []
         """Called with each tick, after the reference has taken it."""
+        self.packets: dict[str, int] | None = None
+        """A live source's counts, for the summary."""
         self.is_lost = False
         """The board has gone, and takes no more commands."""
         self._source, self._facts, self._start_s = source, facts, start_s
@@ -187,6 +189,7 @@ class Run:
         self.recorder.close()
         comparison = self.comparison
         faults = [stop for stop in self.stops if stop["name"] != "parked"]
+        faults.sort(key=lambda stop: stop["name"] == "stopped")  # the user's own Stop comes last
         if faults and (fail_on_fault or self.is_lost):
             message = f"At {faults[0]['time_s']:.3f} s the board stopped. {faults[0]['message']}"
             stopped = Failure(faults[0]["time_s"], "stop", message, faults[0]["name"])
@@ -278,6 +281,7 @@ class Run:
             "tolerance": TOLERANCES,
             "limited_ticks": dict(comparison.limited_ticks),
             "counters": counters | {"bad_reports": board.deframer.bad_frames},
+            "packets": self.packets,
             "stops": self.stops,
             "profile": self.profile.model_dump(mode="json"),
         }

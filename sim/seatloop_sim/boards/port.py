@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from seatloop_sim.boards.board import SimulatedBoard
 
 _OPTIONS = {"runtime": "auto", "imu": "mpu6050", "seed": "0", "blank": "no"}
-_READ_STEPS = 2
 _MAX_CATCH_UP_S = 0.1
 _CLOCK_MASK = (1 << 30) - 1
 
@@ -57,8 +56,7 @@ class SimulatedPort:
 
     def read(self, wait: bool = True) -> bytes:
         if self._wall_zero_s is None:
-            for _ in range(_READ_STEPS):
-                self.board.step()
+            self.board.step()
         elif self.is_behind:
             self.board.step()
         elif wait:

@@ -45,14 +45,15 @@ class BoardServer:
         port, cable = self._port, self._port.board.cable
         port.faults.begin(port.now_s())
         port.keep_real_time()
+        deaf_until_s = 0.0
         try:
             while not self._stopping:
                 if self._endpoint.accept() and cable.is_uart:
                     port.board.reset()  # as a bridge chip's DTR and RTS do
+                    deaf_until_s = port.now_s() + _BOOT_S  # mpremote sends its Ctrl-C only once
                 cable.host_baud = cable.board_baud  # neither a socket nor a pty carries a baud
-                if len(cable.to_board.waiting) < _CHUNK_BYTES and (
-                    data := self._endpoint.receive()
-                ):
+                has_room = len(cable.to_board.waiting) < _CHUNK_BYTES
+                if has_room and port.now_s() >= deaf_until_s and (data := self._endpoint.receive()):
                     port.write(data)
                 was_reading = cable.host_is_reading
                 cable.host_is_reading = was_reading and not self._unsent

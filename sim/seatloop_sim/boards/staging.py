@@ -31,8 +31,8 @@ def prepare(source: str, *, trap_overflow: bool) -> str:
     if not trap_overflow or _VIPER not in source:
         return source.replace(_VIPER, "")
     tree = ast.parse(source)
-    for node in tree.body:
-        if isinstance(node, ast.FunctionDef) and node.decorator_list:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and _VIPER in ast.unparse(node):
             node.decorator_list = []
             _OverflowTrap().generic_visit(node)
     return ast.unparse(ast.fix_missing_locations(tree)) + "\n" + _WORD
