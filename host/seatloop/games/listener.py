@@ -4,7 +4,6 @@ import select
 import socket
 from collections import deque
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from math import inf
 from time import perf_counter
 from typing import Self
@@ -12,15 +11,23 @@ from typing import Self
 from seatloop.errors import InputError
 from seatloop.games.catalogue import live_games, make_decoder
 from seatloop.games.decoder import PacketCounts
-from seatloop.games.network import Address, BusyPortError, listen, open_socket, resolve
+from seatloop.games.network import (
+    LOOPBACK,
+    Address,
+    BusyPortError,
+    Relay,
+    is_local,
+    listen,
+    resolve,
+    send,
+    waiting_packets,
+)
 from seatloop.games.settings import GameSettings
 from seatloop.games.stream import Stream
 from seatloop.samples import TelemetrySample
 
 AUTO = "auto"
 
-_LARGEST_DATAGRAM = 65535
-_MOST_PACKETS_AT_ONCE = 256  # so that a flood can't keep `poll` from returning
 _PACKETS_TO_RECOGNISE = 3
 _GREETING_PERIOD_S = 1.0
 
@@ -35,7 +42,7 @@ class Listener:
     def __init__(
         self,
         game: str,
-        host: str = "127.0.0.1",
+        host: str = LOOPBACK,
         port: int | None = None,
         forward: Iterable[Address] = (),
         settings: Mapping[str, GameSettings] | None = None,
@@ -53,9 +60,9 @@ class Listener:
             for name in (live_games() if game == AUTO else [game])
         }
         self._host, self._port = host, port
-        self._forward = [resolve(*target) for target in forward]
+        self._forward = list(forward)
         self._sockets: list[socket.socket] = []
-        self._relays: list[tuple[socket.socket, Address]] = []
+        self._relay = Relay()
         self._servers: dict[socket.socket, tuple[Stream, Address]] = {}
         self._greeted_s = -inf
         self._unrecognised = PacketCounts()
@@ -73,8 +80,7 @@ class Listener:
     def __exit__(self, *_: object) -> None:
         for udp in list(self._sockets):
             self._close(udp)
-        for relay, _address in self._relays:
-            relay.close()
+        self._relay.close()
 
     @property
     def counts(self) -> PacketCounts:
@@ -88,6 +94,13 @@ class Listener:
     def delay_s(self) -> float:
         """What interpolation adds to the latency. Only Racer's slow updates need any."""
         return self._streams[self.game].decoder.delay_s if self.game else 0.0
+
+    @property
+    def whereabouts(self) -> str:
+        if self.ports:
+            return f"Listening on {_listed(f'{self._host}:{port}' for port in self.ports)}."
+        servers = (f"{host}:{port}" for _, (host, port) in self._servers.values())
+        return f"Asking for telemetry at {_listed(servers)}."
 
     @property
     def hint(self) -> str:
@@ -112,7 +125,8 @@ class Listener:
             due_s = self._scheduled[0][0] if self._scheduled else inf
             wait_s = min(deadline_s, due_s, now_s + _GREETING_PERIOD_S) - now_s
             for udp in select.select(self._sockets, [], [], max(wait_s, 0.0))[0]:
-                self._drain(udp)
+                for packet, sender in waiting_packets(udp):
+                    self._receive(udp, packet, sender, perf_counter())
             now_s = perf_counter()
             samples = []
             while self._scheduled and self._scheduled[0][0] <= now_s:
@@ -139,19 +153,11 @@ class Listener:
                 self.busy_ports.append(port)
                 if len(self.busy_ports) == len(ports):
                     raise
-        own_host = resolve(self._host, 0)[1][0]
-        for family, (host, port) in self._forward:
-            is_own = host == own_host or (own_host == "0.0.0.0" and _is_local(host))
-            if is_own and port in self.ports:
-                raise InputError(
-                    f"Packets forwarded to {host}:{port} would come straight back. "
-                    "Move the other program to a port of its own, and forward to that."
-                )
-            self._relays.append((open_socket(family), (host, port)))
+        self._relay = Relay(self._forward, self._host, self.ports)
 
     def _call(self, stream: Stream, server: Address) -> None:
         """Opens a socket for a game that answers whoever asks."""
-        udp = listen(self._host if _is_local(server[0]) else "0.0.0.0", 0)
+        udp = listen(self._host if is_local(server[0]) else "0.0.0.0", 0)
         self._sockets.append(udp)
         self._servers[udp] = (stream, server)
 
@@ -160,23 +166,9 @@ class Listener:
         if now_s - max(self._greeted_s, self.last_arrival_s or -inf) >= _GREETING_PERIOD_S:
             self._greeted_s = now_s
             for udp, (stream, server) in self._servers.items():
-                if stream.sender:
-                    _send(
-                        udp, stream.decoder.farewell, server
-                    )  # or it would send each packet twice
-                _send(udp, stream.decoder.greeting, server)
-
-    def _drain(self, udp: socket.socket) -> None:
-        for _ in range(_MOST_PACKETS_AT_ONCE):
-            if udp not in self._sockets:  # closed on recognising a game at another
-                return
-            try:
-                packet, sender = udp.recvfrom(_LARGEST_DATAGRAM)
-            except BlockingIOError:
-                return
-            except OSError:
-                continue  # Windows reports a reset here when an earlier greeting found no game
-            self._receive(udp, packet, sender[:2], perf_counter())
+                if stream.sender:  # or it would send each packet twice
+                    send(udp, stream.decoder.farewell, server)
+                send(udp, stream.decoder.greeting, server)
 
     def _receive(self, udp: socket.socket, packet: bytes, sender: Address, now_s: float) -> None:
         if udp in self._servers:
@@ -184,12 +176,12 @@ class Listener:
             if sender != server:
                 self.counts.foreign += 1
                 return
-            _send(udp, stream.decoder.reply_to(packet), server)
+            send(udp, stream.decoder.reply_to(packet), server)
         if self.game is None:
-            self._relay(packet)
+            self._relay.send(packet)
             self._recognise(udp, packet, sender, now_s)
         elif (stream := self._streams[self.game]).admits(packet, sender, now_s):
-            self._relay(packet)
+            self._relay.send(packet)
             self._schedule(stream.decoder.feed(packet, now_s), now_s)
 
     def _recognise(self, udp: socket.socket, packet: bytes, sender: Address, now_s: float) -> None:
@@ -219,27 +211,12 @@ class Listener:
             self._scheduled = deque((arrival_s, sample) for _, sample in self._scheduled)
         self._scheduled.extend((arrival_s + (s.time_s - samples[0].time_s), s) for s in samples)
 
-    def _relay(self, packet: bytes) -> None:
-        for relay, address in self._relays:
-            _send(relay, packet, address)
-
     def _close(self, udp: socket.socket) -> None:
         if udp in self._servers:
             stream, server = self._servers.pop(udp)
-            _send(udp, stream.decoder.farewell, server)
+            send(udp, stream.decoder.farewell, server)
         self._sockets.remove(udp)
         udp.close()
-
-
-def _send(udp: socket.socket, packet: bytes | None, address: Address) -> None:
-    """A receiver that is absent or slow must not hold up the rig."""
-    if packet is not None:
-        with suppress(OSError):
-            udp.sendto(packet, address)
-
-
-def _is_local(host: str) -> bool:
-    return host.startswith("127.") or host == "::1"
 
 
 def _listed(items: Iterable[object]) -> str:

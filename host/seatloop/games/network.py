@@ -2,18 +2,38 @@
 
 import errno
 import socket
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from seatloop.errors import InputError
 
 Address = tuple[str, int]
 
+LOOPBACK = "127.0.0.1"
+
 _RECEIVE_BUFFER_BYTES = 1 << 20
+_LARGEST_DATAGRAM = 65535
+_MOST_PACKETS_AT_ONCE = 256  # so that a flood can't keep the receiver from its other work
 # Windows says "access denied" for a port that another program holds exclusively.
 _BUSY = (errno.EADDRINUSE, errno.EACCES)
 
 
 class BusyPortError(InputError):
     """Another program is listening there."""
+
+
+def split_address(text: str | None) -> tuple[str, int | None]:
+    """`HOST:PORT`, or either one alone. With no host, it is this computer."""
+    host, colon, port = (text or "").strip().rpartition(":")
+    if (not colon and not port.isdecimal()) or (":" in host and not host.endswith("]")):
+        return (host + colon + port).strip("[]") or LOOPBACK, None  # a name, or an IPv6 address
+    if not (port.isascii() and port.isdecimal() and len(port) <= 5):
+        raise InputError(f"{text!r} is not an address. Write HOST:PORT, such as 127.0.0.1:20778.")
+    return host.strip("[]") or LOOPBACK, int(port)
+
+
+def is_local(host: str) -> bool:
+    return host.startswith("127.") or host == "::1"
 
 
 def resolve(host: str, port: int) -> tuple[socket.AddressFamily, Address]:
@@ -53,3 +73,53 @@ def listen(host: str, port: int) -> socket.socket:
             "addresses, or 0.0.0.0 for all of them."
         ) from error
     return udp
+
+
+def waiting_packets(udp: socket.socket) -> Iterator[tuple[bytes, Address]]:
+    """What has come, with its sender. It ends if the socket is closed meanwhile."""
+    for _ in range(_MOST_PACKETS_AT_ONCE):
+        if udp.fileno() < 0:
+            return
+        try:
+            packet, sender = udp.recvfrom(_LARGEST_DATAGRAM)
+        except BlockingIOError:
+            return
+        except OSError:
+            continue  # Windows reports a reset here when an earlier packet found no receiver
+        yield packet, sender[:2]
+
+
+def send(udp: socket.socket, packet: bytes | None, address: Address) -> None:
+    """A receiver that is absent or slow must not hold up the rig."""
+    if packet is not None:
+        with suppress(OSError):
+            udp.sendto(packet, address)
+
+
+class Relay:
+    """Passes packets on unchanged, to anywhere but the ports that they came in by."""
+
+    def __init__(
+        self,
+        targets: Iterable[Address] = (),
+        own_host: str = LOOPBACK,
+        own_ports: Iterable[int] = (),
+    ) -> None:
+        resolved = [resolve(*target) for target in targets]
+        own_host = resolve(own_host, 0)[1][0]
+        for _, (host, port) in resolved:
+            is_own = host == own_host or (own_host == "0.0.0.0" and is_local(host))
+            if is_own and port in own_ports:
+                raise InputError(
+                    f"Packets forwarded to {host}:{port} would come straight back. "
+                    "Move the other program to a port of its own, and forward to that."
+                )
+        self._outlets = [(open_socket(family), address) for family, address in resolved]
+
+    def send(self, packet: bytes | None) -> None:
+        for udp, address in self._outlets:
+            send(udp, packet, address)
+
+    def close(self) -> None:
+        for udp, _ in self._outlets:
+            udp.close()

@@ -19,6 +19,25 @@ from seatloop.text import read_text
 _LARGEST_VALUE = 1e6
 
 
+class RacerEncoder:
+    """Takes every sample, and makes a packet of the first in each update's interval."""
+
+    def __init__(self, time_per_update_ms: int) -> None:
+        self._period_ms = max(time_per_update_ms, 1)
+        self._previous: TelemetrySample | None = None
+        self._due_ms = 0
+
+    def packet_for(self, sample: TelemetrySample) -> bytes | None:
+        before, self._previous = self._previous, sample
+        time_ms = round(sample.time_s * 1000)
+        acceleration = body_acceleration(before, sample) if time_ms >= self._due_ms else None
+        angles = (sample.roll_rad, sample.pitch_rad, sample.yaw_rad)
+        if acceleration is None or not hypot(*acceleration, *angles) < _LARGEST_VALUE:
+            return None
+        self._due_ms = (time_ms // self._period_ms + 1) * self._period_ms
+        return racer_packet.encode(time_ms, acceleration, from_angles(*angles))
+
+
 @dataclass(frozen=True, slots=True)
 class RacerSender:
     """The `chair` section of a racer.ini, and the packets that it calls for."""
@@ -57,17 +76,10 @@ class RacerSender:
 
     def packets(self, samples: Iterable[TelemetrySample]) -> Iterator[tuple[float, bytes]]:
         """Each packet with its time in seconds. Nothing is sent during an interruption."""
-        previous, due_ms = None, 0
+        encoder = RacerEncoder(self.time_per_update_ms)
         for sample in samples:
-            before, previous = previous, sample
-            time_ms = round(sample.time_s * 1000)
-            acceleration = body_acceleration(before, sample) if time_ms >= due_ms else None
-            angles = (sample.roll_rad, sample.pitch_rad, sample.yaw_rad)
-            if acceleration is None or not hypot(*acceleration, *angles) < _LARGEST_VALUE:
-                continue
-            period_ms = max(self.time_per_update_ms, 1)
-            due_ms = (time_ms // period_ms + 1) * period_ms
-            yield sample.time_s, racer_packet.encode(time_ms, acceleration, from_angles(*angles))
+            if packet := encoder.packet_for(sample):
+                yield sample.time_s, packet
 
     def send(self, samples: Iterable[TelemetrySample], *, real_time: bool = True) -> int:
         """Sends until the samples end, and returns the number of packets."""

@@ -1,20 +1,33 @@
 """Keeps a decoder to one sender, live or in a capture."""
 
-from seatloop.games.decoder import Decoder
+from typing import Generic, Protocol, TypeVar
+
+from seatloop.games.decoder import Decoder, PacketCounts
 from seatloop.games.network import Address
 from seatloop.samples import TelemetrySample
 
 _HANDOVER_S = 1.0
 
 
-class Stream:
+class Recogniser(Protocol):
+    counts: PacketCounts
+
+    def recognises(self, packet: bytes) -> bool: ...
+
+    def is_companion(self, packet: bytes) -> bool: ...
+
+
+Format = TypeVar("Format", bound=Recogniser)
+
+
+class OneSender(Generic[Format]):
     """Follows the first sender of a motion packet.
 
     A game that is started again sends from a new port, so after a silence another port of the same
     computer may take over. Another computer never may.
     """
 
-    def __init__(self, decoder: Decoder) -> None:
+    def __init__(self, decoder: Format) -> None:
         self.decoder = decoder
         self.sender: Address | None = None
         self._heard_s = 0.0
@@ -34,6 +47,8 @@ class Stream:
         self.decoder.counts.foreign += 1
         return False
 
+
+class Stream(OneSender[Decoder]):
     def feed(self, packet: bytes, sender: Address, arrival_s: float) -> list[TelemetrySample]:
         if not self.admits(packet, sender, arrival_s):
             return []

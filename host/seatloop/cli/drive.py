@@ -1,0 +1,210 @@
+"""`seatloop drive`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, fields
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from seatloop.cli.options import Setup, arm_option, with_setup
+from seatloop.cli.sources import game_settings, is_car, open_input
+from seatloop.cli.terminal import show_summary
+from seatloop.errors import InputError
+
+if TYPE_CHECKING:
+    from seatloop.games.network import Address
+    from seatloop.live.feed import Feed
+    from seatloop.samples import TelemetrySample
+
+
+@dataclass(frozen=True)
+class _Input:
+    """The options that say where the motion comes from."""
+
+    name: str
+    listen: str | None
+    forward: tuple[str, ...]
+    template: str | None
+    number_format: str | None
+    bits: int | None
+    seed: int
+
+
+@click.command()
+@click.option(
+    "--from",
+    "name",
+    required=True,
+    metavar="SOURCE",
+    help="A game (such as dirt, f1 or forza), auto, car, car:NAME, a recording, or axes.",
+)
+@click.option(
+    "--listen",
+    is_flag=False,
+    flag_value="0.0.0.0",
+    metavar="[HOST][:PORT]",
+    help="Where to listen. Alone, it means every network.  [default: 127.0.0.1, the game's port]",
+)
+@click.option("--forward", multiple=True, metavar="HOST:PORT", help="Relay the packets there too.")
+@click.option("--template", help='For axes: the sender\'s string, such as "A<Axis1a>B<Axis2a>".')
+@click.option(
+    "--format",
+    "number_format",
+    type=click.Choice(["binary", "decimal", "hex"], case_sensitive=False),
+    help="For axes: how the sender writes numbers.",
+)
+@click.option("--bits", type=int, help="For axes: the sender's bit depth.")
+@click.option(
+    "--send-racer",
+    "racer_ini",
+    type=click.Path(path_type=Path),
+    metavar="RACER_INI",
+    help="Also send the telemetry as Racer would with these settings.",
+)
+@click.option(
+    "--seconds", type=click.FloatRange(min=0, min_open=True), help="Park and end after this long."
+)
+@click.option("--dashboard", is_flag=True, help="Watch, arm and tune the rig in a browser.")
+@click.option(
+    "--dashboard-port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help="Serve the dashboard there.  [default: any free port]",
+)
+@click.option("--seed", type=int, default=0, help="For the built-in car.")
+@arm_option
+@with_setup
+def drive(
+    setup: Setup,
+    racer_ini: Path | None,
+    seconds: float | None,
+    dashboard: bool,
+    dashboard_port: int | None,
+    arm: bool,
+    **options: Any,
+) -> None:
+    """Move the rig in real time, checked against the reference and recorded.
+
+    A game drives the board that is plugged in, and anything else a simulated one, unless --port
+    says otherwise. Ctrl-C parks the rig and ends; a second one stops it at once.
+    """
+    from seatloop.live import console
+    from seatloop.live.drive import Command, Drive
+    from seatloop.live.game import GameFeed
+
+    source = _Input(**{field.name: options[field.name] for field in fields(_Input)})
+    dashboard |= dashboard_port is not None
+    with ExitStack() as stack:
+        feed = stack.enter_context(_choose_feed(setup, source, by_hand=dashboard))
+        if racer_ini:
+            feed.echo = stack.enter_context(_as_racer(racer_ini, feed))
+        if dashboard:
+            from seatloop.dashboard.server import Server
+
+            server = stack.enter_context(Server(dashboard_port or 0))
+        default_port = "auto" if isinstance(feed, GameFeed) else "sim://"
+        board = stack.enter_context(setup.connect(feed.profile, default_port))
+        folder = setup.folder(f"drive-{Path(feed.facts.name).stem}", [Path(source.name)])
+
+        has_keys = console.has_keyboard()
+        arm |= board.kind != "physical" and not dashboard
+        can_move = arm or has_keys or dashboard
+        feed.waits_for_arming = can_move and not arm
+        how_to_arm = "press Arm" if dashboard else "press Enter to arm"
+        if not can_move:
+            how_to_arm = "the outputs stay off; add --arm to let the rig move"
+        loop = Drive(
+            board, feed, folder, outputs=can_move, how_to_arm=how_to_arm, seconds=seconds or inf
+        )
+        if arm:
+            loop.tell(Command.ARM)
+        stack.enter_context(console.parking_on_signals(loop))
+        if dashboard:
+            from seatloop.dashboard.desk import Desk
+
+            server.serve(Desk(loop, setup.rig))
+            click.echo(f"Dashboard: {server.url}", err=True)
+            if has_keys:
+                click.launch(server.url)
+        if has_keys:
+            click.echo(console.KEY_HELP, err=True)
+            stack.enter_context(console.taking_keys(loop))
+        with console.showing_status(loop, sys.stderr):
+            summary = loop.see_through()
+    show_summary(summary, folder)
+    if summary["failure"]:
+        raise SystemExit(1)
+
+
+def _choose_feed(setup: Setup, source: _Input, *, by_hand: bool) -> "Feed":
+    from seatloop.games.catalogue import live_games
+    from seatloop.games.listener import AUTO, Listener
+    from seatloop.games.network import split_address
+
+    name = source.name
+    host, port = split_address(source.listen)
+    forward = [_forward_address(text) for text in source.forward]
+    described = [
+        value is not None for value in (source.template, source.number_format, source.bits)
+    ]
+    if not all(described) if name == "axes" else any(described):
+        raise click.UsageError(
+            "--from axes goes with all of --template, --format and --bits, set as they are in "
+            "the program that sends."
+        )
+    if source.template is not None and source.number_format and source.bits is not None:
+        from seatloop.live.axes import AxesFeed
+        from seatloop.live.axis_strings import AxisTemplate
+
+        template = AxisTemplate(source.template, source.number_format, source.bits)
+        return AxesFeed(template, setup.profile(), host, port, forward)
+    if name.lower() in (AUTO, *live_games()):
+        from seatloop.live.game import GameFeed
+
+        listener = Listener(name.lower(), host, port, forward, game_settings(setup))
+        return GameFeed(listener, setup.profile)
+
+    if not is_car(name) and not Path(name).exists():
+        raise InputError(
+            f"{name!r} is neither a file nor a game with live telemetry. --from takes a recording, "
+            f"car, car:NAME, axes, auto or one of: {', '.join(live_games())}."
+        )
+    if source.listen or forward:
+        raise click.UsageError(f"--listen and --forward are for games and axes, not for {name}.")
+    if by_hand and name == "car" and is_car(name):
+        from seatloop.live.race import RaceFeed
+
+        return RaceFeed(setup.profile(), source.seed)
+    from seatloop.live.playback import playback_of
+
+    return playback_of(*open_input(setup, name, source.seed))
+
+
+def _forward_address(text: str) -> "Address":
+    from seatloop.games.network import split_address
+
+    host, port = split_address(text)
+    if not port:
+        raise InputError(f"--forward {text} has no port. Write HOST:PORT, such as 127.0.0.1:20778.")
+    return host, port
+
+
+@contextmanager
+def _as_racer(ini: Path, feed: "Feed") -> Iterator[Callable[["TelemetrySample"], None]]:
+    from seatloop.games.network import Relay
+    from seatloop.games.racer_sender import RacerEncoder, RacerSender
+    from seatloop.states import Source
+
+    if feed.source is not Source.TELEMETRY:
+        raise InputError(
+            f"--send-racer needs a car's telemetry, and {feed.facts.name} has none. Drive from a "
+            "game, the built-in car or a recording of either."
+        )
+    chair = RacerSender.from_ini(ini)
+    encoder = RacerEncoder(chair.time_per_update_ms)
+    with closing(Relay([(chair.host, chair.port)])) as relay:
+        yield lambda sample: relay.send(encoder.packet_for(sample))

@@ -1,0 +1,166 @@
+"""Stands between a drive and its pages: snapshots go one way, and queued commands the other."""
+
+import json
+import threading
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import asdict
+from math import asin, atan2, degrees, hypot
+from typing import Any
+
+from seatloop.dashboard.tuning import Tuning
+from seatloop.errors import InputError
+from seatloop.link.records import TickRecord
+from seatloop.live.drive import Command, Drive
+from seatloop.live.race import ACTIONS, RaceFeed
+from seatloop.profile.geometry import CrankRig, Rig
+from seatloop.profile.loading import find_file
+from seatloop.reference.motion import clamp
+from seatloop.run.session import Run
+from seatloop.samples import TelemetrySample
+from seatloop.states import Source
+from seatloop_sim import Controls, Race
+
+_POINT_HZ = 50
+_KEPT_POINTS = 100  # for a page that falls behind
+_LISTED_CRASHES = 20
+_CONTROL_RANGES = {"steer": (-1, 1), "throttle": (-1, 1), "brake": (0, 1), "handbrake": (0, 1)}
+
+Point = tuple[float, float, float, float, float, list[float]]
+"""Time, longitudinal and lateral G, measured roll and pitch in degrees, and the actuators."""
+
+
+class Desk:
+    """The drive's thread only ever replaces `snapshot`, so it never waits for a page."""
+
+    def __init__(self, drive: Drive, rig: str | None) -> None:
+        """`rig` is what `--rig` was given."""
+        self.snapshot: dict[str, Any] | None = None
+        self._drive = drive
+        self._rig = rig
+        self._race = drive.feed if isinstance(drive.feed, RaceFeed) else None
+        self._run: Run | None = None
+        self._tuning: Tuning | None = None
+        self._tuning_lock = threading.Lock()
+        self._points: deque[Point] = deque(maxlen=_KEPT_POINTS)
+        self._rest_point: Point | None = None
+        self._next_point_tick = 0
+        self.layout = json.dumps(self._describe())
+        """What never changes, as JSON."""
+        drive.observers.append(self._publish)
+
+    def obey(self, name: str, details: Mapping[str, Any]) -> dict[str, Any]:
+        """Called on a page's thread. Returns the answer, or raises SeatloopError."""
+        if name in (Command.ARM, Command.PARK, Command.STOP):
+            self._drive.tell(Command(name))
+        elif self._race and name in ACTIONS:
+            self._race.ask(name)
+        elif self._race and name == "controls":
+            self._race.hold(_controls(details))
+        elif self._race and name == "release":
+            self._race.hold(None)
+        elif self._tuning and name == "tune":
+            with self._tuning_lock:
+                self._drive.tune(self._tuning.change(details))
+        elif self._tuning and name == "save":
+            with self._tuning_lock:
+                path = self._tuning.save()
+            is_default = path == find_file("rig", self._rig)
+            return {"message": f"Saved in {path}.{'' if is_default else f' Use --rig {path}.'}"}
+        else:
+            raise InputError(f"This drive has no command {name!r}.")
+        return {}
+
+    def sliders(self) -> list[dict[str, Any]]:
+        return [slider._asdict() for slider in self._tuning.sliders()] if self._tuning else []
+
+    def _describe(self) -> dict[str, Any]:
+        board, profile = self._drive.board, self._drive.feed.profile
+        return {
+            "board": f"{board.kind} {profile.board.name}, {profile.board.rate_hz} Hz",
+            "rig": _shape(profile.rig),
+            "hasCueing": self._drive.feed.source is not Source.AXES,
+            "track": asdict(self._race.race.outline) if self._race else None,
+        }
+
+    def _publish(self) -> None:
+        drive, run = self._drive, self._drive.run
+        snapshot: dict[str, Any] = {"status": vars(drive.status), "isEnding": drive.is_ending}
+        if run and run is not self._run:
+            self._run = run
+            run.watchers.append(self._take_tick)
+            if drive.feed.source is not Source.AXES:
+                self._tuning = Tuning(run.profile, self._rig)
+        if run and run.latest:
+            comparison, crashes = run.comparison, run.comparison.firmware_crashes.crashes
+            snapshot |= {
+                "points": list(self._points),
+                "restPoint": self._rest_point,
+                "isMeasured": bool(run.board.imu["name"]) and not run.profile.imu.off_rig,
+                "peaks": [run.latest.peak_braking_g, run.latest.peak_cornering_g],
+                "crashCount": len(crashes),
+                "crashes": [dict(crash) for crash in crashes[-_LISTED_CRASHES:]],
+                "ticks": comparison.ticks,
+                "limitedTicks": dict(comparison.limited_ticks),
+                "errorPct": comparison.max_error["actuator_pct"],
+            }
+        if self._race:
+            snapshot["race"] = _standing(self._race.race)
+        self.snapshot = snapshot
+
+    def _take_tick(self, record: TickRecord) -> None:
+        run, outputs = self._run, record.outputs
+        if run and outputs and record.tick >= self._next_point_tick:
+            self._next_point_tick = record.tick + run.profile.ticks(1 / _POINT_HZ)
+            x, y, z = outputs.up
+            tilt = (degrees(atan2(y, z)), -degrees(asin(clamp(x, 1))))
+            forces = (outputs.long_g, outputs.lateral_g)
+            self._points.append((run.time_s, *forces, *tilt, outputs.positions))
+            self._rest_point = self._rest_point or self._points[0]
+
+
+def _controls(details: Mapping[str, Any]) -> Controls:
+    values = {}
+    for name, (least, most) in _CONTROL_RANGES.items():
+        values[name] = value = details.get(name, 0)
+        if type(value) not in (int, float) or not least <= value <= most:
+            raise InputError(f"The control {name} must be a number from {least} to {most}.")
+    return Controls(**values, nitro=details.get("nitro") is True)
+
+
+def _shape(rig: Rig) -> dict[str, Any]:
+    return {
+        "name": rig.name,
+        "geometry": rig.geometry,
+        "legKind": rig.leg_kind,
+        "freeAxes": rig.free_axes,
+        "travel": rig.travel,
+        "crank": rig.crank_mm if isinstance(rig, CrankRig) else 0,
+        "rod": rig.rod_mm if isinstance(rig, CrankRig) else 0,
+        "legs": [
+            {"joint": leg.joint_mm, "base": leg.base_mm, "heading": leg.heading_rad}
+            for leg in rig.legs
+        ],
+    }
+
+
+def _standing(race: Race) -> dict[str, Any]:
+    return {
+        "car": _placed(race.sample),
+        "rival": _placed(race.rival_sample),
+        "phase": race.phase,
+        "isPaused": race.paused,
+        "isFocused": race.focused,
+        "countdown": race.countdown_s,
+        "time": race.race_time_s,
+        "lap": race.lap,
+        "laps": race.laps,
+        "place": race.place,
+        "nitro": asdict(race.nitro),
+    }
+
+
+def _placed(sample: TelemetrySample) -> dict[str, float]:
+    x, y, _ = sample.position_m or (0, 0, 0)
+    east, north, _ = sample.velocity_mps or (0, 0, 0)
+    return {"x": x, "y": y, "yaw": sample.yaw_rad, "speed": hypot(east, north)}
