@@ -1,0 +1,253 @@
+"""One test's hold on a board."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from math import inf
+from os import PathLike, fspath
+from typing import cast
+
+import pytest
+
+from seatloop.cli.options import Setup
+from seatloop.cli.sources import open_input
+from seatloop.errors import BoardError, InputError
+from seatloop.link.client import Board
+from seatloop.link.port import open_port
+from seatloop.link.records import TickRecord
+from seatloop.run.check import send_on_time
+from seatloop.run.comparison import Failure
+from seatloop.run.session import InputFacts, Run
+from seatloop.samples import Interruption, TelemetrySample
+from seatloop.states import Source, State
+from seatloop.testing.policing import unasked_faults
+from seatloop.testing.snapshot import Snapshot, take_snapshot
+from seatloop_fw import wire
+from seatloop_sim import parse_faults
+
+_SNAPSHOT_S = 0.01
+_AXES_S = 0.01
+_PLAY_LEAD_S = 0.1  # for the first sample to reach the board before its tick
+_PATIENCE_S = 2.0  # beyond the profile's ramps
+
+
+class Bench:
+    """Tests get one from the `seatloop_bench` fixture. Its times are the board's own."""
+
+    def __init__(self, setup: Setup, name: str, source: str, *, may_move: bool) -> None:
+        self.profile = profile = setup.profile()
+        self._setup = setup
+        self._follows_axes = source == "axes"
+        self._held = [0.0] * profile.actuator_count
+        self._axes_sent_s = -inf
+        self._snapshots: list[Snapshot] = []
+        self._stop_was_sent = self._is_finished = False
+        self._injected = False
+
+        board = Board(open_port(setup.port or "sim://", profile))
+        with contextlib.ExitStack() as on_error:
+            on_error.callback(board.close)
+            self.folder = setup.folder(name)
+            """This test's log."""
+            self._run = run = Run(
+                board, profile, Source[source.upper()], InputFacts(name, "pytest"), self.folder,
+                outputs=may_move or board.kind != "physical", strict=False,
+            )  # fmt: skip
+            on_error.callback(run.recorder.close)
+            run.watchers.append(self._watch)
+            # The rig stands still first, for long enough that the gyroscope's offset is learnt.
+            while run.time_s < profile.imu.rest_s + 0.05:
+                run.pump()
+            on_error.pop_all()
+        self.identity = {
+            "port": board.port.name,
+            "kind": board.kind,
+            "board": profile.board.name,
+            "machine": board.identity.machine,
+            "serial": board.identity.serial,
+            "runtime": board.identity.runtime,
+            "imu": board.imu["name"] or "none",
+            "rig": profile.rig.name,
+        }
+
+    @property
+    def latest(self) -> Snapshot:
+        if self._run.is_lost:
+            return replace(self._latest, state="fault", stop=self._run.stops[-1]["name"], imu=None)
+        return self._latest
+
+    def arm(self) -> None:
+        """Clear any fault, and return once the rig is live. Skips the test if it may not move."""
+        __tracebackhide__ = True
+        run = self._run
+        if not run.start.outputs_enabled:
+            pytest.skip("This test moves the rig. Clear the seat and add --seatloop-arm.")
+        if run.state is State.PARKING:
+            self.park()
+        self._held = [0.0] * len(self._held)
+        stops = len(run.stops)
+        with self._link():
+            run.arm()
+        self._until(
+            lambda: run.state in (State.RUNNING, State.HOLDING) or len(run.stops) > stops, "arm"
+        )
+
+    def park(self) -> None:
+        """Ease to neutral, and return once the outputs are off."""
+        if not self._is_finished:  # a fixture's teardown may ask again
+            with self._link():
+                self._run.park()
+            self._until(lambda: self._run.state in (State.DISARMED, State.FAULT), "park")
+
+    def stop(self) -> None:
+        """Turn the outputs off at once. The board stays in its fault state until `arm`."""
+        if not self._is_finished:
+            self._stop_was_sent = True
+            with self._link():
+                self._run.stop()
+            self._until(lambda: self._run.state is State.FAULT, "stop")
+
+    def play(
+        self, telemetry: Iterable[TelemetrySample] | str | PathLike[str], *, end_s: float = inf
+    ) -> list[Snapshot]:
+        """Play samples, a file or a manoeuvre such as "car:slalom". A stop cuts it short."""
+        self._require_source("play", axes=False)
+        run = self._run
+        if isinstance(telemetry, str | PathLike):
+            telemetry = self._read(fspath(telemetry))
+        samples = _from_time(run.time_s + _PLAY_LEAD_S, iter(telemetry), end_s)
+        self._snapshots = []
+        with self._link():
+            if run.samples:  # so that the jump from the last drive to this one is no crash
+                run.send_telemetry(
+                    TelemetrySample(time_s=run.time_s, interruption=Interruption.GAP)
+                )
+            send_on_time(run, samples, run.send_telemetry)
+        self._until(lambda: run.tick > run.last_due_tick or run.state is State.FAULT)
+        return list(self._snapshots)
+
+    def move(self, positions: Sequence[float], *, over_s: float = 0.5) -> list[Snapshot]:
+        """Ramp the actuators to positions from -1 to 1. They are held there afterwards."""
+        self._require_source("move", axes=True)
+        if len(positions) != len(self._held) or not all(-1 <= p <= 1 for p in positions):
+            raise ValueError(
+                f"move() takes {len(self._held)} positions from -1 to 1, not {list(positions)}."
+            )
+        start_s, starts = self._run.time_s, self._held
+
+        def has_arrived() -> bool:
+            share = min(1.0, (self._run.time_s - start_s) / over_s) if over_s > 0 else 1.0
+            self._held = [a + (b - a) * share for a, b in zip(starts, positions, strict=True)]
+            return share == 1
+
+        self._snapshots = []
+        self._until(has_arrived)
+        return list(self._snapshots)
+
+    def wait(self, seconds: float) -> list[Snapshot]:
+        """Use this, never `time.sleep`: a board that doesn't hear from the computer parks."""
+        end_s = self._run.time_s + seconds
+        self._snapshots = []
+        self._until(lambda: self._run.time_s >= end_s)
+        return list(self._snapshots)
+
+    def inject(self, fault: str, *, after_s: float = 0.0) -> None:
+        """Make a simulated board suffer a fault. On any other, the test is skipped."""
+        __tracebackhide__ = True
+        run = self._run
+        (parsed,) = parse_faults([f"{fault}@{after_s}"])
+        if not run.simulation:
+            pytest.skip(f"Injecting {fault} takes --seatloop-port sim:// or emu://.")
+        parsed.time_s += run.simulation.now_s() - run.plant_zero_s
+        run.simulation.faults.add(parsed)
+        self._injected = True
+
+    def _finish(self) -> list[str]:
+        """Park, write the log and let go of the board. Returns what should fail the test."""
+        if self._is_finished:
+            return []
+        run, problems, counters = self._run, [], {}
+        with run.board:
+            try:
+                self.park()
+                with self._link():
+                    counters = run.board.counters()
+            except BoardError as error:
+                problems.append(str(error))
+            finally:
+                self._is_finished = True
+            if disagreement := run.comparison.failure:
+                problems.append(f"The board and the reference disagree. {disagreement.message}")
+            if run.simulation and self._injected:
+                problems += [
+                    f"The fault {fault.name} never took effect. Wait for longer, or choose one "
+                    "that this board and rig can suffer."
+                    for fault in run.simulation.faults.faults
+                    if not fault.took_effect
+                ]
+            else:
+                problems += unasked_faults(run, counters, stop_was_sent=self._stop_was_sent)
+            if problems:
+                run.comparison.fail(Failure(run.time_s, "bench", problems[0]))
+            failure = run.close(fail_on_fault=False)["failure"]
+        if failure and not problems and not (self._injected and run.is_lost):
+            problems.append(failure["message"])
+        return problems
+
+    def _read(self, name: str) -> Iterator[TelemetrySample]:
+        recording, _ = open_input(self._setup, name)
+        if recording.kind != "telemetry":
+            raise InputError(f"{name} is an IMU's recording. Give it to `seatloop check`.")
+        return cast(Iterator[TelemetrySample], recording.samples())
+
+    def _require_source(self, action: str, *, axes: bool) -> None:
+        if axes != self._follows_axes:
+            source = "axes" if axes else "telemetry"
+            raise ValueError(f'{action}() needs @pytest.mark.seatloop(source="{source}").')
+
+    def _until(self, is_done: Callable[[], bool], command: str | None = None) -> None:
+        """Keep the link going. A `command` has only so long to be carried out."""
+        run, safety = self._run, self.profile.safety
+        deadline_s = run.time_s + 2 * safety.ramp_s + safety.settle_s + _PATIENCE_S
+        axes_s = max(_AXES_S, 1 / self.profile.link.max_telemetry_hz)
+        while not run.is_lost and not is_done():
+            if command and run.time_s > deadline_s:
+                raise BoardError(f"The board was told to {command}, and is still {run.state}.")
+            with self._link():
+                if self._follows_axes and run.time_s >= self._axes_sent_s + axes_s:
+                    self._axes_sent_s = run.time_s
+                    run.send_axes(self._held)
+                run.pump()
+
+    @contextlib.contextmanager
+    def _link(self) -> Iterator[None]:
+        """A board that goes away is a stop like any other, which the test may be waiting for."""
+        if self._is_finished:
+            raise BoardError("The test is over, and its bench is parked and closed.")
+        try:
+            yield
+        except BoardError as error:
+            if not self._run.is_lost:
+                self._run.lose_board(error)
+
+    def _watch(self, record: TickRecord) -> None:
+        if not record.outputs:
+            return
+        run = self._run
+        inertial = (
+            run.comparison.reference.inertial if record.inputs.flags & wire.IMU_READ else None
+        )
+        self._latest: Snapshot = take_snapshot(run.time_s, record.outputs, inertial)
+        if not self._snapshots or run.time_s - self._snapshots[-1].time_s > 0.99 * _SNAPSHOT_S:
+            self._snapshots.append(self._latest)
+
+
+def _from_time(
+    start_s: float, samples: Iterator[TelemetrySample], end_s: float
+) -> Iterator[TelemetrySample]:
+    first_s = None
+    for sample in samples:
+        first_s = sample.time_s if first_s is None else first_s
+        if sample.time_s - first_s > end_s:
+            return
+        yield replace(sample, time_s=start_s + sample.time_s - first_s)
