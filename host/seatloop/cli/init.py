@@ -1,0 +1,42 @@
+"""`seatloop init`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.option("--board", default="pico", metavar="NAME|FILE", show_default=True)
+@click.option("--rig", default="seat-mover", metavar="NAME|FILE", show_default=True)
+@click.option("--game", "games", multiple=True, metavar="NAME", help="Also copy a game's profile.")
+def init(board: str, rig: str, games: tuple[str, ...]) -> None:
+    """Copy commented profiles into this folder, where later commands find them.
+
+    A file that is already here is never replaced.
+    """
+    from seatloop.profile import load_profile
+    from seatloop.profile.editing import local_name
+    from seatloop.profile.loading import find_file
+
+    copies = {
+        local_name("board", board): find_file("board", board),
+        local_name("rig", rig): find_file("rig", rig),
+    }
+    load_profile(*(target if target.exists() else source for target, source in copies.items()))
+    for game in games:
+        source = find_file("game", game)
+        copies[local_name("game", source.stem.removeprefix("game-"))] = source
+    for target, source in copies.items():
+        _copy(source, target)
+    click.echo("Edit them to match your build, then run `seatloop flash` and `seatloop doctor`.")
+
+
+def _copy(source: Path, target: Path) -> None:
+    content = source.read_bytes()
+    try:
+        with target.open("xb") as file:
+            file.write(content)
+    except FileExistsError:
+        click.echo(f"Kept {target}, which was here. Move it away to get a fresh {source.stem}.")
+    else:
+        click.echo(f"Wrote {target} ({source.stem}).")

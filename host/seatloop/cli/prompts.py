@@ -1,0 +1,125 @@
+"""Single keys, from a terminal on any system or from a pipe, without ever blocking the link."""
+
+import contextlib
+import os
+import queue
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+import click
+
+_ARROWS = {"\x1b[A": "+", "\x1b[B": "-", "\x1bOA": "+", "\x1bOB": "-"}
+_WINDOWS_ARROWS = {"H": "+", "P": "-"}
+_ESCAPE = "\x1b"
+
+
+class Keyboard:
+    """The up and down arrows read as + and -, and Enter as a newline."""
+
+    def __init__(self) -> None:
+        self.is_terminal = sys.stdin is not None and sys.stdin.isatty() and _is_console()
+        self.has_ended = False
+        """The pipe has no more to give."""
+        self._stop_pressed = False
+        self._keys: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._is_polled = self.is_terminal and sys.platform == "win32"
+        if not self._is_polled:
+            # Windows can't poll a pipe.
+            threading.Thread(target=self._read_until_the_end, daemon=True).start()
+
+    def take_stop(self) -> bool:
+        """Whether Space or Esc has been pressed at a terminal. It overtakes keys that wait."""
+        self._look()
+        if not self._stop_pressed:
+            return False
+        self._stop_pressed = False
+        self.forget()
+        return True
+
+    def wait(self, meanwhile: Callable[[], object] = lambda: time.sleep(0.02)) -> str | None:
+        """The next key, or None at the end of the input."""
+        while not self.has_ended:
+            self._look()
+            with contextlib.suppress(queue.Empty):
+                key = self._keys.get_nowait()
+                self.has_ended = key is None
+                return key
+            meanwhile()
+        return None
+
+    def confirm(self, question: str) -> bool:
+        """Only y is yes, and at a terminal only a y typed after the question."""
+        self.forget()
+        click.echo(f"{question} [y/N] ", nl=False, err=True)
+        key = self.wait()
+        while key in (" ", "\n") and not self.is_terminal:
+            key = self.wait()
+        click.echo("yes" if key in ("y", "Y") else "no", err=True)
+        self._stop_pressed = False
+        return key in ("y", "Y")
+
+    def forget(self) -> None:
+        """Drop what was typed ahead at a terminal. A script's keys are all meant."""
+        self._look()
+        while self.is_terminal and not self._keys.empty():
+            self.has_ended |= self._keys.get() is None
+
+    def _look(self) -> None:
+        """Notice what has been typed, taking nothing."""
+        if sys.platform == "win32":
+            import msvcrt
+
+            while self._is_polled and msvcrt.kbhit():
+                key = msvcrt.getwch()
+                if key in "\x00\xe0":
+                    key = _WINDOWS_ARROWS.get(msvcrt.getwch(), "")
+                self._offer(key.replace("\r", "\n"))
+
+    def _read_until_the_end(self) -> None:
+        # Not through sys.stdin, whose lock this thread would still hold when Python exits.
+        with contextlib.suppress(OSError):
+            while typed := os.read(0, 256).decode("ascii", "ignore"):
+                for sequence, key in _ARROWS.items():
+                    typed = typed.replace(sequence, key)
+                self._offer(typed)
+        self._keys.put(None)
+
+    def _offer(self, typed: str) -> None:
+        if self.is_terminal and (" " in typed or _ESCAPE in typed):
+            self._stop_pressed = True
+        # The rest of an unknown escape sequence would read as letters.
+        for key in typed.partition(_ESCAPE)[0] if self.is_terminal else typed:
+            if key == "\n" or key.isprintable():
+                self._keys.put(key)
+
+
+@contextlib.contextmanager
+def open_keyboard() -> Iterator[Keyboard]:
+    """A terminal gives each key as it is pressed, unechoed, until this ends."""
+    if sys.platform == "win32" or not os.isatty(0):
+        yield Keyboard()
+        return
+    import termios
+    import tty
+
+    before = termios.tcgetattr(0)
+    try:
+        tty.setcbreak(0)
+        # Python 3.12.0 and 3.12.1 also stop Enter from reading as a newline.
+        termios.tcsetattr(0, termios.TCSANOW, [before[0], *termios.tcgetattr(0)[1:]])
+        yield Keyboard()
+    finally:
+        termios.tcsetattr(0, termios.TCSADRAIN, before)
+
+
+def _is_console() -> bool:
+    """Windows calls NUL a terminal, and no key would ever come from it."""
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(0))
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return True
