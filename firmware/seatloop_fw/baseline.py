@@ -83,7 +83,11 @@ class Baseline:
         for vector in (self.gravity, self.trend):
             x, y, z = vector
             a, b, c = x + (y * r - z * q) / 2, y + (z * p - x * r) / 2, z + (x * q - y * p) / 2
-            vector[0], vector[1], vector[2] = x + b * r - c * q, y + c * p - a * r, z + a * q - b * p
+            vector[0], vector[1], vector[2] = (
+                x + b * r - c * q,
+                y + c * p - a * r,
+                z + a * q - b * p,
+            )
         gravity, trend, weight = self.gravity, self.trend, self.tilt_weight
         for axis in range(3):
             trend[axis] += 2 * weight * (_clamp(readings[axis], 8) - gravity[axis] - trend[axis])
@@ -103,10 +107,16 @@ class Baseline:
         cy, sy, cp, sp, cr, sr = (frame[10 + index] / 32768 for index in range(6))
         level = (x * cy + y * sy, y * cy - x * sy, z)
         for axis in range(3):
-            self.fast[axis] += interval_s / (self.fast_s + interval_s) * (level[axis] - self.fast[axis])
+            self.fast[axis] += (
+                interval_s / (self.fast_s + interval_s) * (level[axis] - self.fast[axis])
+            )
         for axis in range(2):
-            self.slow[axis] += interval_s / (self.slow_s + interval_s) * (level[axis] - self.slow[axis])
-            self.live[axis] += interval_s / (self.smoothing_s + interval_s) * (level[axis] - self.live[axis])
+            self.slow[axis] += (
+                interval_s / (self.slow_s + interval_s) * (level[axis] - self.slow[axis])
+            )
+            self.live[axis] += (
+                interval_s / (self.smoothing_s + interval_s) * (level[axis] - self.live[axis])
+            )
         self.sudden_g = sqrt((level[0] - self.slow[0]) ** 2 + (level[1] - self.slow[1]) ** 2)
         self.peak_g = max(self.peak_g, abs(level[1]))
 
@@ -160,7 +170,9 @@ class Baseline:
                 targets.append((sqrt(1 + 2 * growth * ratio) - 1) / ratio)
             else:
                 rise, run = vector[2], vector[0] * leg[6] + vector[1] * leg[7]
-                angle = asin(_clamp(growth / sqrt(rise * rise + run * run), 0.96)) - atan2(run, rise)
+                angle = asin(_clamp(growth / sqrt(rise * rise + run * run), 0.96)) - atan2(
+                    run, rise
+                )
                 targets.append(angle * self.per_radian - leg[11])
         return targets
 

@@ -56,7 +56,9 @@ def compare_speeds(settings: ptr32, ticks: int) -> "dict[str, object]":
 
         if not pipeline.has_motors:  # a motor's command starts from its pot, and here there is none
             for index, position in enumerate(baseline.positions):
-                difference = max(difference, abs(signals[first_position + index] / 16384 - position))
+                difference = max(
+                    difference, abs(signals[first_position + index] / 16384 - position)
+                )
 
     per_us = machine.freq() / 1e6 if sys.platform == "esp32" else 1  # type: ignore[operator, unused-ignore]
     return {

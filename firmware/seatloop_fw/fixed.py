@@ -45,10 +45,34 @@ def multiply(a: int, b: int, shift: int) -> int:
 
 
 @micropython.viper
-def combine(a: int, a_weight_q15: int, b: int, b_weight_q15: int) -> int:
-    """The rounded, weighted sum. Values within +-2^28; weights within +-1."""
-    low = ((a & 0x3FFF) * a_weight_q15 + (b & 0x3FFF) * b_weight_q15) >> 14
-    return ((a >> 14) * a_weight_q15 + (b >> 14) * b_weight_q15 + low + 1) >> 1
+def turn(values: ptr32, x_slot: int, y_slot: int, cosine_q15: int, sine_q15: int) -> object:
+    """Put a plane vector, within +-2^28, into axes that are turned by an angle."""
+    x_high = values[x_slot] >> 14
+    y_high = values[y_slot] >> 14
+    x_low = values[x_slot] & 0x3FFF
+    y_low = values[y_slot] & 0x3FFF
+    low = (x_low * cosine_q15 + y_low * sine_q15) >> 14
+    values[x_slot] = (x_high * cosine_q15 + y_high * sine_q15 + low + 1) >> 1
+    low = (y_low * cosine_q15 - x_low * sine_q15) >> 14
+    values[y_slot] = (y_high * cosine_q15 - x_high * sine_q15 + low + 1) >> 1
+
+
+@micropython.viper
+def follow(
+    state: ptr32, slot: int, inputs: ptr32, first: int, count: int, step_us: int, lag_us: int
+) -> object:
+    """First-order smoothing, with weight step / (lag + step), of `count` inputs within +-2^25.
+
+    The state has 3 more fraction bits than the inputs, so a slow filter still arrives.
+    """
+    lag_us += step_us
+    weight_high = (step_us << 10) // lag_us
+    weight_low = (((step_us << 10) % lag_us) << 9) // lag_us
+    for index in range(count):
+        error = (inputs[first + index] << 3) - state[slot + index]
+        high = error >> 10
+        low = (error & 0x3FF) * weight_high + ((high * weight_low) << 1) + 512
+        state[slot + index] += high * weight_high + (low >> 10)
 
 
 @micropython.viper

@@ -4,6 +4,7 @@ import json
 from time import ticks_diff, ticks_us
 
 import machine
+import micropython
 from micropython import const
 
 from seatloop_fw import codec, wire
@@ -28,10 +29,11 @@ class Link:
         """What may still be sent unasked. Each heartbeat renews it."""
         self._head = octets(1)
         self._body = octets(_FRAME_BYTES // 8)
-        self._kinds = {
-            kind: (codec.widths_of(layout), codec.body_bytes(layout))
-            for kind, layout in wire.HOST_FRAMES.items()
-        }
+        self._lengths = octets(256)
+        self._widths = {}
+        for kind, layout in wire.HOST_FRAMES.items():
+            self._lengths[kind] = codec.body_bytes(layout)
+            self._widths[kind] = codec.widths_of(layout)
         self._reply_widths = codec.widths_of(wire.REPLY)
         self._value_width = codec.as_widths([wire.REPLY_VALUE])
         self._character_width = codec.as_widths([7])
@@ -45,6 +47,7 @@ class Link:
         """Keep within a wire's speed. 0 is a USB console, which has none."""
         self._byte_us = bytes_per_second and 1_000_000 // bytes_per_second + 1
 
+    @micropython.viper
     def receive(self) -> int:
         """Read one frame into `fields` and return its kind, or 0 for damage.
 
@@ -52,15 +55,17 @@ class Link:
         """
         head = self._head
         read(head, 1)
-        if known := self._kinds.get(head[0]):
-            widths, count = known
-            read(self._body, count)
-            if decode(self.fields, self._body, widths, head, count):
+        kind = ptr8(head)[0]
+        count = ptr8(self._lengths)[kind]
+        if count:
+            body = self._body
+            read(body, count)
+            if decode(self.fields, body, self._widths[kind], head, count):
                 self._hunting = False
-                return head[0]
+                return kind
         if not self._hunting:
             self._hunting = True
-            self.bad_frames += 1
+            self.bad_frames = (int(self.bad_frames) + 1) & 0x7FFFFF
         return 0
 
     def offer(self, frame: ptr8, writer: ptr32) -> bool:

@@ -5,6 +5,7 @@ Ticks interrupt it only at its bytecode's jumps, so each call that it makes must
 
 from time import ticks_diff, ticks_ms, ticks_us
 
+import micropython
 from machine import idle
 from micropython import const
 
@@ -13,7 +14,7 @@ from seatloop_fw.commands import Commands
 from seatloop_fw.hal.console import has_input
 from seatloop_fw.inbox import post_sample
 from seatloop_fw.link import Link
-from seatloop_fw.tick import Tick
+from seatloop_fw.tick import Tick, has_time_for
 
 _HEARTBEAT_FRAME = const(72)
 _COMMAND_FRAME = const(67)
@@ -23,6 +24,7 @@ _TICK_STARTED_US = const(3)
 _OUTBOX_ONE_PACKED = const(1)
 
 _HOST_GONE_MS = const(1500)
+_RECEIVE_US = const(360)  # to read and decode the longest sample, on an RP2040
 
 
 def run() -> None:
@@ -32,7 +34,9 @@ def run() -> None:
     try:
         commands.boot()
         while True:
-            kind = _stream(link, commands, commands.tick) if commands.tick else _wait(link, commands)
+            kind = (
+                _stream(link, commands, commands.tick) if commands.tick else _wait(link, commands)
+            )
             if kind == _COMMAND_FRAME:
                 commands.obey()
             elif kind == _SETTINGS_FRAME:
@@ -68,16 +72,13 @@ def _stream(link: Link, commands: Commands, tick: Tick) -> int:
         started_us = timing[_TICK_STARTED_US]
         polled_us = ticks_us()
         if has_input():
-            kind = link.receive()
-            if not kind:
-                continue
-            if kind == sample_kind:
-                post_sample(inbox, link.fields, quiet_us)
-            inbox[_INBOX_SILENT_TICKS] = 0
+            while not has_time_for(timing, _RECEIVE_US, started_us):
+                idle()
+            kind = _receive(link, inbox, sample_kind, quiet_us)
             if kind == _HEARTBEAT_FRAME:
                 link.credit_bytes = commands.credit_bytes
                 heard_ms = ticks_ms()
-            elif kind != sample_kind:
+            elif kind:
                 return kind
             continue
 
@@ -88,9 +89,17 @@ def _stream(link: Link, commands: Commands, tick: Tick) -> int:
         if commands.is_fast and ticks_diff(ticks_ms(), heard_ms) > _HOST_GONE_MS:
             commands.restore_baud()
         if started_us == timing[_TICK_STARTED_US]:
-            # A byte ends the wait at once, though a tick may then run before this program does.
             idle()
-            quiet_us = ticks_us()
-            if started_us != timing[_TICK_STARTED_US]:
-                quiet_us = timing[_TICK_STARTED_US]
     raise tick.error
+
+
+@micropython.viper
+def _receive(link, inbox: ptr32, sample_kind: int, arrival_us: int) -> int:  # type: ignore[no-untyped-def]
+    """Returns the kind of any frame but a sample. In one piece, so the next tick has the sample."""
+    kind = int(link.receive())
+    if kind:
+        inbox[_INBOX_SILENT_TICKS] = 0
+        if kind == sample_kind:
+            post_sample(inbox, link.fields, arrival_us)
+            return 0
+    return kind

@@ -51,6 +51,7 @@ _FRAME_COUNTS = const(2)
 
 _CLOCK_MASK = const(0x3FFFFFFF)
 _HALF_CLOCK = const(0x20000000)
+_USUAL_TICK_US = const(730)  # with a sample to work on, on an RP2040
 _MAX_BACKLOG = const(50)  # late ticks, less the punctual ones since
 
 
@@ -80,7 +81,9 @@ class Tick:
         source = mode & wire.SOURCE_MASK
         if source == wire.FROM_IMU and not self._board["imu_off_rig"]:
             mode &= ~wire.OUTPUTS_ENABLED  # the rig would chase its own motion
-        self.pipeline.restart(mode, Scales() if source == wire.FROM_INJECTED_IMU else self.imu.scales)
+        self.pipeline.restart(
+            mode, Scales() if source == wire.FROM_INJECTED_IMU else self.imu.scales
+        )
         self.imu.restart()
         empty(self.inbox, self._board["link_timeout_ticks"])
         self.outbox.empty()
@@ -177,3 +180,18 @@ def _keep_time(timing: ptr32, started_us: int, ended_us: int) -> object:
     elif timing[_BACKLOG]:
         timing[_BACKLOG] -= 1
     timing[_DUE_US] = (started_us - late_us % period_us + period_us) & _CLOCK_MASK
+
+
+@micropython.viper
+def has_time_for(timing: ptr32, work_us: int, last_start_us: int) -> bool:
+    """Whether the next tick would still meet its deadline, if it had to wait for this work.
+
+    Once a tick has started since `last_start_us`, there will be no better moment.
+    """
+    left_us = ((timing[_DUE_US] - int(ticks_us()) + _HALF_CLOCK) & _CLOCK_MASK) - _HALF_CLOCK
+    if timing[STARTED_US] != last_start_us or timing[_DUE_US] < 0 or left_us < -timing[_PERIOD_US]:
+        return True  # the last two: no tick is coming
+    longest_us = timing[TICK_US_MAX]
+    if longest_us < _USUAL_TICK_US:
+        longest_us = _USUAL_TICK_US
+    return left_us + timing[_PERIOD_US] - longest_us >= work_us

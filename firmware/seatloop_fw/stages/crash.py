@@ -6,7 +6,7 @@ docs/crashes.md has the rules. Distance is measured along the car's path.
 import micropython
 from micropython import const
 
-from seatloop_fw.fixed import divide_q16, length, multiply
+from seatloop_fw.fixed import divide_q16, follow, length, multiply
 
 # Settings
 _FLOOR_Q16 = const(0)
@@ -33,9 +33,9 @@ _DAMAGE_Q4 = const(19)  # up to 2^28
 _PEAK_Q16 = const(20)
 _DELTA_V_Q16 = const(21)  # m/s
 _ANY_CLIPPED = const(22)
-_SLOW_Q18 = const(23)  # 3 words, within +-512 g
-_FAST_Q18 = const(26)  # 4: horizontal, then vertical
-_STEP_Q18 = const(30)  # 4: from the fast filter to this sample
+_SLOW_Q19 = const(23)  # 3 words, within +-512 g
+_FAST_Q19 = const(26)  # 4: horizontal, then vertical
+_STEP_Q16 = const(30)  # 4: from the fast filter to this sample
 _VELOCITY_Q16 = const(34)  # 3: the change since the first damage, within +-2^27
 WORDS = const(37)
 # Signals
@@ -84,7 +84,8 @@ def step(state: ptr32, signals: ptr32, events: ptr32) -> object:
         _close_impact(state, signals, events)
         _close_crash(state, signals, events)
     elif motion & _FRESH:
-        _end_what_is_over(state, signals, events)
+        if state[_PHASE] != _CLEAR or state[_CRASHING]:
+            _end_what_is_over(state, signals, events)
         _take_sample(state, signals, events)
     signals[_IN_IMPACT] = state[_PHASE] >> 1
 
@@ -119,23 +120,14 @@ def _end_what_is_over(state: ptr32, signals: ptr32, events: ptr32) -> object:
 @micropython.viper
 def _take_sample(state: ptr32, signals: ptr32, events: ptr32) -> object:
     interval_us = signals[_INTERVAL_US]
-    slow_weight_q20 = int(divide_q16(interval_us << 4, state[_SLOW_US] + interval_us))
-    fast_weight_q20 = int(divide_q16(interval_us << 4, state[_FAST_US] + interval_us))
     if not state[_PRIMED]:
         state[_PRIMED] = 1
-        for axis in range(4):
-            state[_FAST_Q18 + axis] = signals[_HORIZONTAL_Q16 + axis] << 2
-        for axis in range(3):
-            state[_SLOW_Q18 + axis] = state[_FAST_Q18 + axis]
+        follow(state, _FAST_Q19, signals, _HORIZONTAL_Q16, 4, 1, 0)
+        follow(state, _SLOW_Q19, signals, _HORIZONTAL_Q16, 3, 1, 0)
     for axis in range(4):
-        reading = signals[_HORIZONTAL_Q16 + axis] << 2
-        change = reading - state[_FAST_Q18 + axis]
-        state[_STEP_Q18 + axis] = change
-        if change:
-            state[_FAST_Q18 + axis] += int(multiply(change, fast_weight_q20, 20))
-        if axis < 3 and reading != state[_SLOW_Q18 + axis]:
-            change = reading - state[_SLOW_Q18 + axis]
-            state[_SLOW_Q18 + axis] += int(multiply(change, slow_weight_q20, 20))
+        state[_STEP_Q16 + axis] = signals[_HORIZONTAL_Q16 + axis] - (state[_FAST_Q19 + axis] >> 3)
+    follow(state, _FAST_Q19, signals, _HORIZONTAL_Q16, 4, interval_us, state[_FAST_US])
+    follow(state, _SLOW_Q19, signals, _HORIZONTAL_Q16, 3, interval_us, state[_SLOW_US])
 
     damage_q4 = signals[_NEW_DAMAGE_Q4]
     if not signals[_MOTION] & _HAS_DAMAGE:
@@ -167,9 +159,9 @@ def _take_sample(state: ptr32, signals: ptr32, events: ptr32) -> object:
 @micropython.viper
 def _derived_damage(state: ptr32, signals: ptr32) -> int:
     """The change of velocity that driving can't explain."""
-    x = signals[_HORIZONTAL_Q16] - (state[_SLOW_Q18] >> 2)
-    y = signals[_HORIZONTAL_Q16 + 1] - (state[_SLOW_Q18 + 1] >> 2)
-    z = signals[_HORIZONTAL_Q16 + 2] - (state[_SLOW_Q18 + 2] >> 2)
+    x = signals[_HORIZONTAL_Q16] - (state[_SLOW_Q19] >> 3)
+    y = signals[_HORIZONTAL_Q16 + 1] - (state[_SLOW_Q19 + 1] >> 3)
+    z = signals[_HORIZONTAL_Q16 + 2] - (state[_SLOW_Q19 + 2] >> 3)
     half_floor = state[_FLOOR_Q16] >> 1
     if (
         (x ^ (x >> 31)) < half_floor
@@ -216,9 +208,9 @@ def _add_damage(state: ptr32, signals: ptr32, events: ptr32, damage_q4: int) -> 
 @micropython.viper
 def _threshold_q4(state: ptr32, interval_us: int) -> int:
     # The smoothed acceleration moves by step * dt / (tau + dt), so its rate is step / (tau + dt).
-    slot = _STEP_Q18
-    level = int(length(state[slot] >> 2, state[slot + 1] >> 2, state[slot + 2] >> 2))
-    vertical = int(multiply(state[slot + 3], state[_VERTICAL_WEIGHT_Q15], 17))
+    slot = _STEP_Q16
+    level = int(length(state[slot], state[slot + 1], state[slot + 2]))
+    vertical = int(multiply(state[slot + 3], state[_VERTICAL_WEIGHT_Q15] << 1, 16))
     per_second_q8 = int(divide_q16(1_000_000, state[_FAST_US] + interval_us)) >> 8
     jerk_q8 = int(multiply(int(length(level, vertical, 0)), per_second_q8, 16))
     if jerk_q8 >= state[_FULL_JERK_Q8]:

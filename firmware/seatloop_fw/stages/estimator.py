@@ -3,7 +3,7 @@
 import micropython
 from micropython import const
 
-from seatloop_fw.fixed import divide_q16, length, multiply
+from seatloop_fw.fixed import follow, length
 
 # Settings
 _MIN_INTERVAL_US = const(0)
@@ -16,8 +16,8 @@ _BRAKING_SPEED_MMPS = const(6)
 _CORNERING_SPEED_MMPS = const(7)
 # State
 _ARMED = const(8)
-_LONG_Q24 = const(9)
-_LATERAL_Q24 = const(10)
+_FORWARD_Q19 = const(9)
+_LEFT_Q19 = const(10)
 REJECTIONS = const(11)  # 4 counts, in the order of the reasons below
 WORDS = const(15)
 # Signals
@@ -70,8 +70,8 @@ def step(state: ptr32, signals: ptr32) -> object:
             return None
         state[REJECTIONS + verdict] = (state[REJECTIONS + verdict] + 1) & 0x7FFFFF
     state[_ARMED] = 0
-    state[_LONG_Q24] = 0
-    state[_LATERAL_Q24] = 0
+    state[_FORWARD_Q19] = 0
+    state[_LEFT_Q19] = 0
     signals[_LONG_Q16] = 0
     signals[_LATERAL_Q16] = 0
 
@@ -104,14 +104,12 @@ def _judge(state: ptr32, signals: ptr32) -> int:
 
 @micropython.viper
 def _accept(state: ptr32, signals: ptr32) -> object:
-    interval_us = signals[_INTERVAL_US]
     long_q16 = signals[_HORIZONTAL_Q16]
-    lateral_q16 = -signals[_HORIZONTAL_Q16 + 1]  # reported positive to the right
-    weight_q20 = int(divide_q16(interval_us << 4, state[_SMOOTHING_US] + interval_us))
-    state[_LONG_Q24] += int(multiply((long_q16 << 8) - state[_LONG_Q24], weight_q20, 20))
-    state[_LATERAL_Q24] += int(multiply((lateral_q16 << 8) - state[_LATERAL_Q24], weight_q20, 20))
-    signals[_LONG_Q16] = state[_LONG_Q24] >> 8
-    signals[_LATERAL_Q16] = state[_LATERAL_Q24] >> 8
+    lateral_q16 = signals[_HORIZONTAL_Q16 + 1]
+    interval_us = signals[_INTERVAL_US]
+    follow(state, _FORWARD_Q19, signals, _HORIZONTAL_Q16, 2, interval_us, state[_SMOOTHING_US])
+    signals[_LONG_Q16] = state[_FORWARD_Q19] >> 3
+    signals[_LATERAL_Q16] = -(state[_LEFT_Q19] >> 3)  # reported positive to the right
 
     if signals[_DECISIONS] & _DAMAGED:
         return None

@@ -3,7 +3,7 @@
 import micropython
 from micropython import const
 
-from seatloop_fw.fixed import combine, divide_q16, multiply
+from seatloop_fw.fixed import divide_q16, multiply, turn
 
 # Settings
 _PERIOD_US = const(0)
@@ -113,27 +113,17 @@ def _project(signals: ptr32, frame: ptr32, span_us: int) -> object:
             change = -limit
         signals[slot] = int(multiply(change, factor_q16, 16))
 
-    x = signals[_HORIZONTAL_Q16]
-    y = signals[_HORIZONTAL_Q16 + 1]
-    up = signals[_HORIZONTAL_Q16 + 2]
-    cosine = frame[_FRAME_ATTITUDE_Q15]
-    sine = frame[_FRAME_ATTITUDE_Q15 + 1]
-    forward = int(combine(x, cosine, y, sine))
-    left = int(combine(y, cosine, x, -sine))
-    signals[_HORIZONTAL_Q16] = forward
-    signals[_HORIZONTAL_Q16 + 1] = left
+    slot = _FRAME_ATTITUDE_Q15
+    turn(signals, _HORIZONTAL_Q16, _HORIZONTAL_Q16 + 1, frame[slot], frame[slot + 1])
+    signals[_VERTICAL_Q16] = signals[_HORIZONTAL_Q16 + 2]
     signals[_HORIZONTAL_Q16 + 2] = 0
-    signals[_VERTICAL_Q16] = up
 
-    up += _ONE_G_Q16
-    cosine = frame[_FRAME_ATTITUDE_Q15 + 2]
-    sine = frame[_FRAME_ATTITUDE_Q15 + 3]
-    signals[_FELT_Q16] = int(combine(forward, cosine, up, -sine))
-    up = int(combine(forward, sine, up, cosine))
-    cosine = frame[_FRAME_ATTITUDE_Q15 + 4]
-    sine = frame[_FRAME_ATTITUDE_Q15 + 5]
-    signals[_FELT_Q16 + 1] = int(combine(left, cosine, up, sine))
-    signals[_FELT_Q16 + 2] = int(combine(up, cosine, left, -sine)) - _ONE_G_Q16
+    signals[_FELT_Q16] = signals[_HORIZONTAL_Q16]
+    signals[_FELT_Q16 + 1] = signals[_HORIZONTAL_Q16 + 1]
+    signals[_FELT_Q16 + 2] = signals[_VERTICAL_Q16] + _ONE_G_Q16
+    turn(signals, _FELT_Q16 + 2, _FELT_Q16, frame[slot + 2], frame[slot + 3])
+    turn(signals, _FELT_Q16 + 1, _FELT_Q16 + 2, frame[slot + 4], frame[slot + 5])
+    signals[_FELT_Q16 + 2] -= _ONE_G_Q16
     for axis in range(3):
         signals[_FELT_Q16 + 3 + axis] = frame[_FRAME_RATES_Q10 + axis] << 6
 
@@ -141,11 +131,13 @@ def _project(signals: ptr32, frame: ptr32, span_us: int) -> object:
 @micropython.viper
 def from_imu(state: ptr32, signals: ptr32, tilt: ptr32) -> object:
     """Gravity goes out with everything else along "up", so a gain error leaves none behind."""
-    x = signals[_ACCELERATION_Q16]
-    y = signals[_ACCELERATION_Q16 + 1]
-    z = signals[_ACCELERATION_Q16 + 2]
-    along = int(combine(x, tilt[_TILT_DELAYED_UP_Q14] << 1, y, tilt[_TILT_DELAYED_UP_Q14 + 1] << 1))
-    along = int(combine(along, 1 << 15, z, tilt[_TILT_DELAYED_UP_Q14 + 2] << 1))
+    high = 0
+    low = 0
+    for axis in range(3):
+        up_q14 = tilt[_TILT_DELAYED_UP_Q14 + axis]
+        high += (signals[_ACCELERATION_Q16 + axis] >> 14) * up_q14
+        low += (signals[_ACCELERATION_Q16 + axis] & 0x3FFF) * up_q14
+    along = high + ((low + 0x2000) >> 14)
     for axis in range(3):
         reading = signals[_ACCELERATION_Q16 + axis]
         up_q14 = tilt[_TILT_DELAYED_UP_Q14 + axis]
@@ -153,7 +145,7 @@ def from_imu(state: ptr32, signals: ptr32, tilt: ptr32) -> object:
         signals[_HORIZONTAL_Q16 + axis] = reading - vertical
         signals[_FELT_Q16 + axis] = reading
         signals[_FELT_Q16 + 3 + axis] = signals[_RATES_Q16 + axis]
-    signals[_FELT_Q16 + 2] = z - _ONE_G_Q16
+    signals[_FELT_Q16 + 2] -= _ONE_G_Q16
     signals[_VERTICAL_Q16] = along - _ONE_G_Q16
     signals[_INTERVAL_US] = state[_PERIOD_US]
     signals[_MOTION] |= _ARRIVED | _FRESH
