@@ -83,7 +83,10 @@ def solve(readings: dict[Pose, Array]) -> tuple[Fit, Calibration]:
 
 
 def save(board: Board, profile: Profile, calibration: Calibration) -> bool:
-    """Store it and read it back. True if the board restarted meanwhile, and it took two tries."""
+    """Store it and read it back, which greets the board afresh: `board` is then only to be closed.
+
+    True if it took two tries, as it does when the board restarts meanwhile.
+    """
     try:
         _store(board, profile, calibration)
     except BoardError:

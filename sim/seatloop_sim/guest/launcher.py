@@ -49,6 +49,33 @@ class CutShortFile:
         self._world.exchange(messages.POWER_CUT)
 
 
+def in_flash(path: str) -> str:
+    """The board's root is the current folder, so that `mpremote rm :/file` means its own."""
+    parts = ["."]
+    for part in path.split("/"):
+        if part not in ("", ".", ".."):
+            parts.append(part)
+        elif part == ".." and len(parts) > 1:
+            parts.pop()
+    return "/".join(parts)
+
+
+class FakeOs:
+    """What mpremote asks of `os`."""
+
+    def __getattr__(self, name: str) -> object:
+        if name not in ("listdir", "mkdir", "remove", "rename", "rmdir", "stat"):
+            return getattr(os, name)
+        return lambda *paths: getattr(os, name)(*[in_flash(path) for path in paths])
+
+    def getcwd(self) -> str:
+        return "/"
+
+    def ilistdir(self, folder: str = "") -> list:
+        entries = [(name, self.stat(folder + "/" + name)) for name in self.listdir(folder)]
+        return [(name, stat[0] & 0xF000, 0, stat[6]) for name, stat in entries]
+
+
 def replace_builtins(world: World, console: fake_system.Console) -> None:
     real_open = open
 
@@ -56,7 +83,7 @@ def replace_builtins(world: World, console: fake_system.Console) -> None:
         console.write(sep.join(str(value) for value in values) + end)
 
     def board_open(path: str, mode: str = "r", *others: object) -> object:
-        file = real_open(path, mode)
+        file = real_open(in_flash(path), mode)
         if world.order == messages.CUT_POWER_IN_WRITE and "w" in mode:
             return CutShortFile(file, world)
         return file
@@ -86,6 +113,7 @@ def main() -> None:
 
     sys.path[:] = [options["code"]] + ([] if ON_MICROPYTHON else sys.path)
     sys.modules["machine"] = fake_machine
+    sys.modules["os"] = FakeOs()
     sys.modules["time"] = fake_system.Time(world, real_clock_us)
     sys.modules["select"] = fake_system.Select(world)
     sys.modules["sys"] = fake_system.System(sys, console, options["platform"], options["machine"])

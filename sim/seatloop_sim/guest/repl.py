@@ -12,8 +12,10 @@ def run(source: str, scope: dict, world: object, console: object) -> str:
     try:
         exec(source, scope)
     except (Exception, KeyboardInterrupt) as error:
-        kind = "OSError" if isinstance(error, OSError) else type(error).__name__
-        return "Traceback (most recent call last):\n%s: %s\n" % (kind, error)
+        kind, detail = type(error).__name__, error
+        if isinstance(error, OSError):  # mpremote knows these by their numbers
+            kind, detail = "OSError", error.args[0] if error.args else ""
+        return "Traceback (most recent call last):\n%s: %s\n" % (kind, detail)
     finally:
         world.can_interrupt = world.interrupted = False
     return ""

@@ -1,0 +1,30 @@
+"""Simulated boards for the set-up commands, within reach of the test."""
+
+import contextlib
+import threading
+
+from seatloop.link.client import Board
+from seatloop.setup.bench import Bench, begin_faults
+from seatloop_sim import BoardServer, open_simulated_port
+
+
+@contextlib.contextmanager
+def bench_for(profile, url="sim://", faults=()):
+    """A bench, and the plant behind it."""
+    port = open_simulated_port(url, profile, faults=faults)
+    with Board(port) as board:
+        begin_faults(board)
+        yield Bench(board), port.plant
+
+
+@contextlib.contextmanager
+def serving(port):
+    """The name of a simulated port, served from a thread so that its pins can be watched."""
+    server = BoardServer(port)
+    thread = threading.Thread(target=server.serve)
+    thread.start()
+    try:
+        yield server.name
+    finally:
+        server.stop()
+        thread.join()
