@@ -17,7 +17,7 @@ _COMMANDS = {
     "calibrate": "calibrate",
     "jog": "jog",
     "drive": "drive",
-    "measure": "lab",
+    "measure": "measure",
     "size": "lab",
     "compare": "lab",
     "benchmark": "benchmark",

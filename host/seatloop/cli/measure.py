@@ -1,0 +1,69 @@
+"""`seatloop measure`."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from seatloop.cli.options import Setup, arm_option, with_setup
+from seatloop.cli.prompts import open_keyboard
+from seatloop.cli.terminal import progress_bar
+from seatloop.errors import BoardError
+
+_CAUTION = "The rig will move hard and fast for a minute. Space or Esc stops it; Ctrl-C parks it."
+
+
+@click.command()
+@click.option(
+    "--actuator", "number", type=int, default=1, metavar="N", help="Which one. [default: 1]"
+)
+@arm_option
+@with_setup
+def measure(setup: Setup, number: int, arm: bool) -> None:
+    """Measure an actuator with the IMU on the rig.
+
+    A minute of steps and sines gives its delay, bandwidth, top speed and dead band. The rig moves
+    as fast as its profile allows, so the seat must be empty.
+    """
+    from seatloop.lab.measuring import measurement
+    from seatloop.run.folder import prepare_folder
+
+    profile = setup.profile()
+    mode = measurement.mode_of(profile, number)
+    with setup.connect(profile) as board, contextlib.ExitStack() as stack:
+        keyboard = stack.enter_context(open_keyboard()) if board.kind == "physical" else None
+        if keyboard:
+            click.echo(_CAUTION, err=True)
+            if not arm and not keyboard.confirm("Is the seat empty, and everyone clear of it?"):
+                raise BoardError("Nothing was moved or measured. Answer y, or add --arm.")
+        folder = prepare_folder(
+            setup.out,
+            f"measure-{profile.rig.name}",
+            overwrite=setup.overwrite,
+            # A folder can be set aside. To replace it, the run writes over its files.
+            names=(*measurement.FILES, *([] if setup.overwrite else [measurement.RUN_FOLDER])),
+        )
+        wants_stop = keyboard.take_stop if keyboard else lambda: False
+        with progress_bar(f"Actuator {number}", 0, measurement.DURATION_S) as progress:
+            summary = measurement.measure_actuator(
+                board, profile, mode, folder, progress, wants_stop
+            )
+    _show(summary, folder)
+    if summary["failure"]:
+        raise SystemExit(1)
+
+
+def _show(summary: dict[str, Any], folder: Path) -> None:
+    from seatloop.report.measure_figures import figure_text
+
+    for warning in summary["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    if summary["failure"]:
+        click.secho("FAIL", fg="red", bold=True, nl=False)
+        click.echo(f"  {summary['failure']['message']}")
+    for figure in summary["figures"].values():
+        click.echo(f"{figure['label']:<16}{figure_text(figure):<22}{figure['note']}")
+    if summary["figures"]:
+        click.echo(f"Fitted actuator: {(folder / 'actuator.toml').resolve()}")
+    click.echo(f"Report: {(folder / 'report.html').resolve()}")

@@ -1,0 +1,79 @@
+"""The actuator's motion, worked out from the gyroscope and nothing else."""
+
+from dataclasses import dataclass
+from math import acos, degrees
+
+import numpy as np
+
+from seatloop.errors import BoardError
+from seatloop.lab.measuring.mode import Array, Mode
+
+SPEED_WINDOW_S = 0.06
+"""A speed counts once it has been kept up for this long: three frames of a 50 Hz servo."""
+
+_MIN_SIGNAL_TO_NOISE = 5
+_MIN_SHARE_MOVED = 0.05
+
+
+@dataclass(frozen=True)
+class Capture:
+    """All that the analysis is given, a row for each tick."""
+
+    rate_hz: int
+    commanded: Array
+    """After the board's limits, in the actuator's unit."""
+    rates_radps: Array
+    imu_age_s: float
+    """How old a reading is when its tick takes it."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    axis: Array
+    """What the IMU turned about as the actuator rose. However it is mounted, this is found."""
+    misalignment_deg: float
+    """From the axis that the rig's dimensions predict."""
+    speed: float
+
+
+def read_probe(capture: Capture, mode: Mode, rest: slice, probe: slice) -> Probe:
+    at_rest = capture.rates_radps[rest]
+    rates = capture.rates_radps[probe] - at_rest.mean(axis=0)
+    window = round(SPEED_WINDOW_S * capture.rate_hz)
+    angles = _integrated(rates, capture.rate_hz)
+    turns = angles[window:] - angles[:-window]
+    axis = np.linalg.svd(turns, full_matrices=False)[2][0]
+    asked = mode.angles_rad(capture.commanded[probe])
+    axis *= np.sign((angles @ axis) @ (asked - asked.mean())) or 1
+
+    still = _integrated(at_rest - at_rest.mean(axis=0), capture.rate_hz) @ axis
+    noise = np.std(still[window:] - still[:-window])
+    is_clear = np.abs(turns @ axis).max() > _MIN_SIGNAL_TO_NOISE * noise
+    if not is_clear or np.ptp(angles @ axis) < _MIN_SHARE_MOVED * np.ptp(asked):
+        raise BoardError(
+            f"The rig should have turned by {degrees(np.ptp(asked)):.1f} degrees, but the IMU felt "
+            "nothing like that. Fix the IMU to the moving part, keep it still otherwise, and check "
+            "the actuators' supply with `seatloop jog`."
+        )
+    positions = mode.positions(angles @ axis)
+    speed = np.abs(positions[window:] - positions[:-window]).max() * capture.rate_hz / window
+    return Probe(axis, degrees(acos(np.clip(axis @ mode.axis, -1, 1))), float(speed))
+
+
+@dataclass(frozen=True)
+class Witness:
+    capture: Capture
+    mode: Mode
+    axis: Array
+
+    def positions(self, ticks: slice) -> Array:
+        """Over whole cycles, which end where they began: that cancels the gyroscope's offset."""
+        rates = self.capture.rates_radps[ticks] @ self.axis
+        angles = _integrated(rates - rates.mean(), self.capture.rate_hz)
+        asked = self.mode.angles_rad(self.capture.commanded[ticks])
+        return self.mode.positions(angles - angles.mean() + asked.mean())
+
+
+def _integrated(rates: Array, rate_hz: int) -> Array:
+    """By the trapezoid rule, which adds no delay."""
+    return np.asarray((np.cumsum(rates, axis=0) - (rates + rates[0]) / 2) / rate_hz)
