@@ -1,0 +1,40 @@
+"""A builder wires what the page shows, so it must be what the shipped profiles say."""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from seatloop.profile import load_profile
+from seatloop.profile.loading import shipped_names
+
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+@pytest.mark.parametrize("board", shipped_names("board"))
+def test_each_boards_table_and_diagram_show_its_profiles_pins(board):
+    pins = load_profile(board, "seat-mover").pins
+    diagram = f"images/wiring-{'pico' if board == 'pico2' else board}.svg"
+    sections = (DOCS / "wiring.md").read_text(encoding="utf-8").split("\n## ")
+    (section,) = (section for section in sections if f"({diagram})" in section)
+
+    rows = re.findall(r"^\| (.+) \| ([\d, ]+) \|$", section, re.MULTILINE)
+    expected = {
+        "Servos": pins.servos,
+        **{f"Motor {n}: PWM, direction, enable": three for n, three in enumerate(pins.motors, 1)},
+        **({"Pots": pins.pots} if pins.pots else {}),
+        "SDA, SCL": (pins.sda, pins.scl),
+        "Emergency stop": (pins.emergency_stop,),
+        "Button": (pins.button,),
+    }
+    assert {job: tuple(map(int, numbers.split(","))) for job, numbers in rows} == expected
+
+    labels = ElementTree.parse(DOCS / diagram).findall(".//*[@id]")
+    assert {label.get("id"): int(label.text.lstrip("GPIO")) for label in labels} == {
+        **{f"servo-{n}": pin for n, pin in enumerate(pins.servos, 1)},
+        "sda": pins.sda,
+        "scl": pins.scl,
+        "emergency-stop": pins.emergency_stop,
+        "button": pins.button,
+    }
