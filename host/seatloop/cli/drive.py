@@ -126,7 +126,7 @@ def drive(
         if dashboard:
             from seatloop.dashboard.desk import Desk
 
-            server.serve(Desk(loop, setup.rig))
+            server.serve(Desk(loop, setup.board, setup.rig))
             click.echo(f"Dashboard: {server.url}", err=True)
             if has_keys:
                 click.launch(server.url)

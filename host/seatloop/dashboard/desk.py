@@ -33,11 +33,11 @@ Point = tuple[float, float, float, float, float, list[float]]
 class Desk:
     """The drive's thread only ever replaces `snapshot`, so it never waits for a page."""
 
-    def __init__(self, drive: Drive, rig: str | None) -> None:
-        """`rig` is what `--rig` was given."""
+    def __init__(self, drive: Drive, board: str | None = None, rig: str | None = None) -> None:
+        """`board` and `rig` are what `--board` and `--rig` were given."""
         self.snapshot: dict[str, Any] | None = None
         self._drive = drive
-        self._rig = rig
+        self._board, self._rig = board, rig
         self._race = drive.feed if isinstance(drive.feed, RaceFeed) else None
         self._run: Run | None = None
         self._tuning: Tuning | None = None
@@ -78,7 +78,7 @@ class Desk:
         board, profile = self._drive.board, self._drive.feed.profile
         return {
             "board": f"{board.kind} {profile.board.name}, {profile.board.rate_hz} Hz",
-            "rig": _shape(profile.rig),
+            "rig": shape_of(profile.rig),
             "hasCueing": self._drive.feed.source is not Source.AXES,
             "track": asdict(self._race.race.outline) if self._race else None,
         }
@@ -90,7 +90,7 @@ class Desk:
             self._run = run
             run.watchers.append(self._take_tick)
             if drive.feed.source is not Source.AXES:
-                self._tuning = Tuning(run.profile, self._rig)
+                self._tuning = Tuning(run.profile, self._board, self._rig)
         if run and run.latest:
             comparison, crashes = run.comparison, run.comparison.firmware_crashes.crashes
             snapshot |= {
@@ -128,7 +128,7 @@ def _controls(details: Mapping[str, Any]) -> Controls:
     return Controls(**values, nitro=details.get("nitro") is True)
 
 
-def _shape(rig: Rig) -> dict[str, Any]:
+def shape_of(rig: Rig) -> dict[str, Any]:
     return {
         "name": rig.name,
         "geometry": rig.geometry,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from seatloop.errors import ProfileError
 from seatloop.link.settings import compile_settings
-from seatloop.profile import Profile
+from seatloop.profile import Profile, load_profile
 from seatloop.profile.editing import save_settings
 from seatloop.profile.loading import with_changes
 
@@ -24,10 +24,10 @@ class Slider(NamedTuple):
 class Tuning:
     """What the sliders have made of a profile. Not for two threads at once."""
 
-    def __init__(self, profile: Profile, rig: str | None) -> None:
-        """`rig` is what `--rig` was given."""
+    def __init__(self, profile: Profile, board: str | None, rig: str | None) -> None:
+        """`board` and `rig` are what `--board` and `--rig` were given."""
         self.profile = profile
-        self._rig = rig
+        self._board, self._rig = board, rig
         self._changes: dict[str, float] = {}
         # Some gains are a few hundredths and some are whole, so each gets a range around its own.
         self._most_gain = {
@@ -65,4 +65,11 @@ class Tuning:
         """Only what was moved, so that the rest goes on following the preset."""
         if not self._changes:
             raise ProfileError("No slider has been moved, so there is nothing to save.")
+        saved = load_profile(self._board, self._rig)
+        # A replayed run brings its own rig, and --set can add an axis.
+        if self.profile.cueing.axes().keys() - saved.cueing.axes().keys():
+            raise ProfileError(
+                "These sliders are for other axes than the rig's file has, so nothing was saved. "
+                "Name this rig's own profile with --rig."
+            )
         return save_settings("rig", self._rig, self._changes)

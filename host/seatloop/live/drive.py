@@ -16,11 +16,10 @@ from typing import Any
 
 from seatloop.errors import BoardError
 from seatloop.link.client import Board
-from seatloop.live.feed import HEAD_START_S, Feed
+from seatloop.live.feed import HEAD_START_S, Feed, is_at_rest
 from seatloop.live.status import Status, StatusMaker, listed, packet_drops
 from seatloop.profile import Profile
 from seatloop.run.session import Run
-from seatloop.states import State
 from seatloop_fw import wire
 
 _POLL_S = 0.001
@@ -122,11 +121,13 @@ class Drive:
         self.board.command(wire.END_INPUT)
         run.pump()
         safety = run.profile.safety
-        soonest_s = run.time_s + _RUN_OUT_S
-        latest_s = soonest_s + 2 * safety.ramp_s + safety.settle_s
-        while run.time_s < (soonest_s if run.state in (State.DISARMED, State.FAULT) else latest_s):
+        end_s = run.time_s + _RUN_OUT_S
+        latest_s = end_s + 2 * safety.ramp_s + safety.settle_s
+        while run.time_s < end_s:
             self._obey(run)
             run.pump()
+            if not is_at_rest(run):
+                end_s = min(latest_s, run.time_s + _RUN_OUT_S)
             self._publish_when_due(run)
 
     def close(self, run: Run) -> dict[str, Any]:

@@ -11,10 +11,14 @@ from seatloop.link.client import Board
 from seatloop.profile import Profile
 from seatloop.run.session import InputFacts, Run
 from seatloop.samples import Interruption, TelemetrySample
-from seatloop.states import Source
+from seatloop.states import Source, State
 
 HEAD_START_S = 0.15
 """How long before the run's clock reads zero a feed is first asked for motion."""
+
+
+def is_at_rest(run: Run) -> bool:
+    return run.state in (State.DISARMED, State.FAULT)
 
 
 class Feed(ABC):

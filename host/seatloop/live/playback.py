@@ -10,13 +10,12 @@ from typing import cast
 from seatloop.calibration import Calibration
 from seatloop.inputs import Recording
 from seatloop.link.client import Board
-from seatloop.live.feed import HEAD_START_S, Feed
+from seatloop.live.feed import HEAD_START_S, Feed, is_at_rest
 from seatloop.profile import Profile
-from seatloop.profile.loading import with_changes
-from seatloop.run.check import one_per_tick, span_of
+from seatloop.run.check import imu_profile, one_per_tick, span_of
 from seatloop.run.session import InputFacts, Run
 from seatloop.samples import ImuSample, Sample
-from seatloop.states import Source, State
+from seatloop.states import Source
 from seatloop_sim import SimulatedPort
 
 # Samples go ahead of their tick, so a coarse sleep can't move them. The board holds 64.
@@ -42,7 +41,7 @@ class Playback(Feed):
         self._due_tick = -1
 
     def advance(self, run: Run, timeout_s: float) -> None:
-        if self._stream is None and not (self.waits_for_arming and _is_at_rest(run)):
+        if self._stream is None and not (self.waits_for_arming and is_at_rest(run)):
             offset_s = max(0.0, run.time_s + _LEAD_S)
             self._end_s += offset_s
             samples = (replace(s, time_s=s.time_s + offset_s) for s in self._recording.samples())
@@ -79,8 +78,7 @@ class ImuPlayback(Playback):
     source = Source.INJECTED_IMU
 
     def __init__(self, recording: Recording, profile: Profile) -> None:
-        # A recording is not on the rig, is already calibrated, and may be perfectly still.
-        super().__init__(recording, with_changes(profile, "imu.off_rig=true", "imu.stuck_s=0"))
+        super().__init__(recording, imu_profile(profile))
 
     def open_run(self, board: Board, folder: Path, *, outputs: bool) -> Run:
         if isinstance(board.port, SimulatedPort):
@@ -93,19 +91,17 @@ class ImuPlayback(Playback):
         )  # fmt: skip
 
     def _begin(self, run: Run, samples: Iterator[Sample], start_s: float) -> Iterator[Sample]:
+        chip = run.simulation if self.source is Source.IMU else None
+
         def recorded() -> Iterator[ImuSample]:
             for sample in cast(Iterator[ImuSample], samples):
                 run.samples += 1
                 run.recorder.sample(sample)
-                if run.simulation:
+                if chip:
                     self._note()
                 yield sample
 
-        if run.simulation:
-            run.simulation.play_imu(recorded(), run.plant_zero_s)
+        if chip:
+            chip.play_imu(recorded(), run.plant_zero_s)
             return iter(())
         return one_per_tick(recorded(), start_s, 1 / self.profile.board.rate_hz)
-
-
-def _is_at_rest(run: Run) -> bool:
-    return run.state in (State.DISARMED, State.FAULT)
