@@ -1,7 +1,6 @@
 """Headless Chromium, for tests of pages.
 
-A test module imports the fixture, `from support.browser import browser  # noqa: F401`, and opens
-pages with `visit`.
+A test module imports the `browser` fixture, and opens pages with `visit` or `read_report`.
 """
 
 import contextlib
@@ -51,3 +50,24 @@ def visit(browser, url, *, width=1200, height=900, dark=False):
         seen.page.on("request", lambda request: seen.requests.append(request.url))
         seen.page.goto(url)
         yield seen
+
+
+@dataclass
+class Report:
+    verdict: str
+    text: str
+    charts: list[str]
+    """Their titles."""
+
+
+def read_report(browser, folder, **options):
+    """A folder's report.html, which must draw in full, fit its window and fetch nothing."""
+    url = (folder / "report.html").as_uri()
+    with visit(browser, url, **options) as seen:
+        page = seen.page
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")  # draws what is off the screen
+        titles = page.locator("figcaption b").all_inner_texts()
+        assert page.locator(".chart .cartesianlayer").count() == len(titles)
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        assert (seen.errors, seen.requests) == ([], [url])
+        return Report(page.inner_text(".verdict"), page.inner_text("main"), titles)

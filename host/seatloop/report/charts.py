@@ -91,7 +91,7 @@ class Chart:
         if self.timeline:
             x_axis |= {"range": list(self.timeline), "ticksuffix": " s", "zeroline": False}
         if self.log_x:
-            x_axis |= {"type": "log", "dtick": "D2"}
+            x_axis |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
         if self.y_range:
             y_axis["range"] = list(self.y_range)
         if self.y_labels:

@@ -48,10 +48,15 @@ def add_settings(section: Section, profile: Mapping[str, Any]) -> None:
 
 def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """Each setting by the name that `--set` takes, with its value as text."""
-    settings = {}
+    settings: dict[str, str] = {}
     for key, value in table.items():
         if isinstance(value, Mapping):
             settings |= flattened(value, f"{prefix}{key}.")
         elif value is not None:
             settings[prefix + key] = value if isinstance(value, str) else json.dumps(value)
     return settings
+
+
+def rounded(value: float) -> str:
+    """To three figures, or to a whole number if that has more, and never with an exponent."""
+    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{round(value, 4) + 0.0:.3g}"

@@ -176,7 +176,7 @@ def _crash_row(crash: Summary, tracker: str) -> list[Cell]:
         str(crash["impacts"]),
         f"{at_least}{crash['peak_g']:.1f} g",
         f"{at_least}{crash['delta_v_mps']:.2f} m/s",
-        ", ".join(filter(None, details)),
+        ", ".join(detail for detail in details if detail),
     ]
 
 
@@ -226,7 +226,7 @@ def _add_agreement(page: Page, summary: Summary, trace: Trace, charts: RunCharts
 
 def _add_motion(page: Page, summary: Summary, trace: Trace, charts: RunCharts | None) -> None:
     section = page.section("Commanded and measured")
-    why_not = _why_not_measured(summary, trace)
+    why_not = why_not_measured(summary, trace)
     if why_not or not charts:
         section.text(f"The rig's motion wasn't measured, because {why_not}.")
         return
@@ -245,7 +245,8 @@ def _add_motion(page: Page, summary: Summary, trace: Trace, charts: RunCharts | 
     )
 
 
-def _why_not_measured(summary: Summary, trace: Trace) -> str:
+def why_not_measured(summary: Summary, trace: Trace) -> str:
+    """Empty if the IMU did measure the rig's roll and pitch."""
     source = summary["input"]["source"]
     reasons = {
         "the IMU was the input, and stood for the car": source in ("imu", "injected_imu"),
@@ -265,6 +266,8 @@ def _counts(summary: Summary) -> Iterator[tuple[str, str]]:
     yield "Borderline ticks", f"{summary['borderline_ticks']:,}"
     yield "Ticks whose reports were lost", f"{summary['lost_ticks']:,}"
     yield "Samples that the board never took", f"{summary['lost_samples']:,}"
+    for name, count in (summary.get("packets") or {}).items():
+        yield f"The game's packets: {name.replace('_', ' ')}", f"{count:,}"
     is_timed = summary["board"]["kind"] != "virtual"
     for name, meaning in (_COUNTERS | (_TIMING_COUNTERS if is_timed else {})).items():
         count = summary["counters"].get(name)

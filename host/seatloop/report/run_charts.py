@@ -1,6 +1,7 @@
 """The charts of a run's report."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from math import nan
 from typing import Any
 
@@ -137,7 +138,7 @@ class RunCharts:
     def _over_time(
         self, title: str, lines: Sequence[Line], rules: Sequence[Rule] = (), **options: Any
     ) -> Chart:
-        rules = [*rules, *self._rules]
+        rules = [*rules, *(replace(rule, name="") for rule in self._rules)]
         return Chart(
             title, lines, rules=rules, shaded=self._crashes, timeline=self._span_s, **options
         )

@@ -46,13 +46,8 @@ class GgCloud:
     def __init__(self) -> None:
         self.points = np.empty((0, 2))
         """Lateral, then longitudinal."""
-        self._furthest = np.zeros((_SECTORS, 2))
+        self.outline = np.zeros((_SECTORS, 2))
         self._stride = 1
-
-    @property
-    def outline(self) -> Array:
-        reached: Array = self._furthest[self._furthest.any(axis=1)]
-        return reached
 
     def add(self, lateral_g: Array, long_g: Array) -> None:
         points = np.column_stack([lateral_g, long_g])
@@ -64,7 +59,7 @@ class GgCloud:
         points = points[np.argsort(-np.hypot(*points.T))]
         turns = np.arctan2(points[:, 1], points[:, 0]) / (2 * np.pi)
         sectors, first = np.unique(np.rint(turns * _SECTORS) % _SECTORS, return_index=True)
-        self._furthest[sectors.astype(int)] = points[first]
+        self.outline[sectors.astype(int)] = points[first]
 
 
 class Trace:
@@ -84,6 +79,7 @@ class Trace:
         """Every row around `close_up_s`."""
         self.rest_deg = _attitude_at_rest(path)
         self._squared_misses = dict.fromkeys(_TILTS, 0.0)
+        self._armed_rows = 0
         self._states_end_s: float | None = None
         for rows in read_chunks(path):
             self._take(rows)
@@ -96,8 +92,8 @@ class Trace:
         return [(name, start, end) for (start, name), end in zip(self.states, ends_s, strict=False)]
 
     def rms_miss_deg(self, tilt: str) -> float:
-        """Between what was commanded and what was measured."""
-        return float(np.sqrt(self._squared_misses[tilt] / self.rows))
+        """Between what was commanded and what was measured, while the rig was armed."""
+        return float(np.sqrt(self._squared_misses[tilt] / max(1, self._armed_rows)))
 
     def _take(self, rows: Rows) -> None:
         times_s, names = rows["time_s"], rows.dtype.names or ()
@@ -106,15 +102,18 @@ class Trace:
         self.end_s = float(times_s[-1])
         self.rows += len(rows)
 
-        signals = {}
+        signals: dict[str, Array] = {}
         for name in names:
             if (reference := f"ref_{name}") in names:
                 signals |= {name: rows[name], reference: rows[reference]}
                 signals[f"error_{name}"] = rows[name] - rows[reference]
+        armed = ~np.isin(rows["state"], ("disarmed", "fault"))
+        self._armed_rows += int(armed.sum())
         for tilt, rest_deg in self.rest_deg.items():
             measured = (rows[f"imu_{tilt}"] - rest_deg + 180) % 360 - 180
             signals[f"measured_{tilt}"] = np.where(_has_imu(rows), measured, 0)
-            self._squared_misses[tilt] += np.sum((signals[f"measured_{tilt}"] - rows[tilt]) ** 2)
+            misses = signals[f"measured_{tilt}"] - rows[tilt]
+            self._squared_misses[tilt] += np.sum(misses[armed] ** 2)
         self.signals.add(times_s, signals)
         self.cloud.add(rows["lat_g"], rows["long_g"])
 

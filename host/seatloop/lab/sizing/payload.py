@@ -1,0 +1,67 @@
+"""What a rig carries."""
+
+from dataclasses import dataclass
+from math import dist, isfinite
+
+from seatloop.errors import SeatloopError
+from seatloop.profile.geometry import Posts, Rig, SeatMover
+from seatloop.samples import Vector
+
+_DESK_SIZE_MM = 300  # no one sits on a rig whose joints are all closer together than this
+
+
+@dataclass(frozen=True)
+class Payload:
+    """Everything that moves, as one rigid body.
+
+    Places are measured as the profile measures: from the universal joint, the origin of
+    `posts_mm`, or the middle of a platform's joints.
+    """
+
+    mass_kg: float
+    center_mm: Vector
+    inertia_kgm2: Vector
+    """For roll, pitch and yaw, about the centre of mass."""
+    head_mm: Vector
+
+    def __post_init__(self) -> None:
+        if not all(map(isfinite, (self.mass_kg, *self.center_mm, *self.head_mm))):
+            raise SeatloopError("The payload's mass, centre of mass and head must be numbers.")
+        least, middle, most = sorted(self.inertia_kgm2)
+        if not (
+            isfinite(least + middle + most) and least >= 0 and most <= 1.001 * (least + middle)
+        ):
+            raise SeatloopError(
+                f"No body has an inertia of {', '.join(f'{part:g}' for part in self.inertia_kgm2)} "
+                "kg m2: each is at least 0, and at most the sum of the other two. Check --inertia."
+            )
+
+
+def centre_of_rotation_mm(rig: Rig) -> Vector:
+    if isinstance(rig, SeatMover):
+        return (0.0, 0.0, 0.0)
+    return (*rig.head_mm, 0.0) if isinstance(rig, Posts) else rig.head_mm
+
+
+def payload_for(
+    rig: Rig,
+    mass_kg: float | None = None,
+    center_mm: Vector | None = None,
+    inertia_kgm2: Vector | None = None,
+    head_mm: Vector | None = None,
+) -> Payload:
+    """What isn't given is a round guess: a driver in a seat, or a model on a desk-size rig."""
+    joints = [leg.joint_mm for leg in rig.legs]
+    if max(dist(a, b) for a in joints for b in joints) < _DESK_SIZE_MM:
+        usual_kg, center_z_mm, head_z_mm, gyration_m = 1.0, 30.0, 60.0, 0.05
+    else:
+        usual_kg, center_z_mm, head_z_mm, gyration_m = 100.0, 350.0, 800.0, 0.3
+    mass_kg = usual_kg if mass_kg is None else mass_kg
+    inertia = round(mass_kg * gyration_m**2, 9)
+    x, y, z = centre_of_rotation_mm(rig)
+    return Payload(
+        mass_kg,
+        center_mm or (0.0, 0.0, center_z_mm),
+        inertia_kgm2 or (inertia, inertia, inertia),
+        head_mm or (x, y, z or head_z_mm),
+    )

@@ -1,0 +1,115 @@
+"""The report of `seatloop compare`."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seatloop.lab.comparing import Result
+from seatloop.lab.sizing.perception import MODEL
+from seatloop.report.charts import SERIES, Chart, Line, Style
+from seatloop.report.page import Cell, Marked, Page, Tone
+from seatloop.report.size import TONES
+
+Summary = Mapping[str, Any]
+
+_ABSENT = "-"
+_VERDICT_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", **TONES}
+_HEADLINES = ("force_error_pct", "bandwidth_hz", "pitch_miss_deg", "speed_limited_pct")
+_STYLES: tuple[Style, Style] = ("line", "dashed")
+_LOOKS = [(colour, style) for style, colour in product(_STYLES, SERIES)]
+
+
+def figure_rows(summary: Summary) -> list[list[str]]:
+    return [
+        [figure["label"], *(text or _ABSENT for text in figure["texts"])]
+        for figure in summary["figures"].values()
+        if any(figure["texts"])
+    ]
+
+
+def setting_rows(summary: Summary) -> list[list[str]]:
+    return [
+        [name, *(value or _ABSENT for value in values)]
+        for name, values in summary["settings"].items()
+    ]
+
+
+def write_compare_report(folder: Path, summary: Summary, results: Sequence[Result]) -> None:
+    names = [result.name for result in results]
+    subject = f"{', '.join(names[:-1])} and {names[-1]}"
+    page = Page("compare", subject, "Side by side", _headline(summary, names), "plain")
+    figures = page.section("Figures")
+    figures.table(["", *names], [_with_tones(row) for row in figure_rows(summary)])
+    if any(result.kind == "size" for result in results):
+        figures.text(
+            "Figures from `size` are predictions, and its needs are those of the hardest-worked "
+            f"actuator. What the driver feels is modelled with {MODEL}."
+        )
+    for warning in summary["warnings"]:
+        figures.note(warning)
+
+    settings = page.section("Settings that differ")
+    if summary["settings"]:
+        settings.table(["", *names], setting_rows(summary))
+    else:
+        settings.text("None do.")
+    _add_motion(page, results)
+    _add_response(page, results)
+    page.write(folder / "report.html")
+
+
+def _headline(summary: Summary, names: Sequence[str]) -> str:
+    """The most telling figure that they all have."""
+    for key in _HEADLINES:
+        if (figure := summary["figures"].get(key)) and all(figure["texts"]):
+            each = (f"{text} for {name}" for name, text in zip(names, figure["texts"], strict=True))
+            return f"{figure['label']}: {'; '.join(each)}."
+    return f"{len(names)} results, with their figures and the settings that differ."
+
+
+def _with_tones(row: Sequence[str]) -> Sequence[Cell]:
+    if row[0] != "Verdict":
+        return row
+    return [Marked(text, _VERDICT_TONES[text]) if text in _VERDICT_TONES else text for text in row]
+
+
+def _add_motion(page: Page, results: Sequence[Result]) -> None:
+    runs = [
+        (r.name, r.trace, r.is_measured, look)
+        for r, look in zip(results, _LOOKS, strict=False)
+        if r.trace
+    ]
+    if not runs:
+        return
+    span_s = min(run[1].start_s for run in runs), max(run[1].end_s for run in runs)
+    section = page.section("Motion")
+    for axis in ("roll", "pitch"):
+        commanded, measured = [], []
+        for name, trace, is_measured, look in runs:
+            commanded.append(Line(name, *trace.signals[f"{axis}_deg"], *look))
+            if is_measured:
+                measured.append(Line(name, *trace.signals[f"measured_{axis}_deg"], *look))
+        section.charts(
+            *(
+                Chart(f"{title} {axis}, degrees", lines, timeline=span_s)
+                for title, lines in (("Commanded", commanded), ("Measured", measured))
+                if lines
+            )
+        )
+
+
+def _add_response(page: Page, results: Sequence[Result]) -> None:
+    gains, phases = [], []
+    for result, look in zip(results, _LOOKS, strict=False):
+        if result.response:
+            hertz, gain_db, gain_error, phase_deg, phase_error = np.transpose(result.response)
+            gains.append(Line(result.name, hertz, gain_db, *look, gain_error))
+            phases.append(Line(result.name, hertz, phase_deg, *look, phase_error))
+    if gains:
+        page.section("Frequency response", "Points that were lost in noise are left out.").charts(
+            Chart("Gain, dB", gains, height=260, log_x=True),
+            Chart("Phase, degrees", phases, "Frequency, Hz", height=280, log_x=True),
+        )

@@ -1,0 +1,119 @@
+# ruff: noqa: F811 (a test takes the imported fixture by its name)
+import json
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from seatloop.cli import seatloop as command
+from support.browser import browser, read_report  # noqa: F401
+from support.commands import seatloop, summary_in
+
+LAP = ["car:slalom", "--start", 4, "--end", 6.5]
+
+
+def run(*arguments):
+    return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("results")
+    for name, lag_s in (("quick", 0.01), ("slow", 0.3)):
+        changes = ["--set", f"plant.lag_s={lag_s}"]
+        assert seatloop("check", *LAP, *changes, "--out", folder / name).returncode == 0
+        assert run("size", *LAP, *changes, "--out", folder / f"size-{name}").exit_code == 0
+    return folder
+
+
+def compare(out, *folders):
+    result = run("compare", *folders, "--out", out)
+    assert result.exit_code == 0, result.output
+    return summary_in(out)
+
+
+def test_two_runs_show_the_slower_actuator_further_from_its_command(browser, made, tmp_path):
+    summary = compare(tmp_path, made / "quick", made / "slow")
+    assert summary["settings"] == {"plant.lag_s": ["0.01", "0.3"]}
+    quick, slow = summary["figures"]["roll_miss_deg"]["values"]
+    assert slow > 2 * quick
+    report = read_report(browser, tmp_path, width=360)
+    assert "plant.lag_s\t0.01\t0.3" in report.text
+    assert "Measured roll, degrees" in report.charts
+
+
+def test_two_candidates_have_the_same_needs_and_another_feel(made, tmp_path):
+    figures = compare(tmp_path, made / "size-quick", made / "size-slow" / "report.html")["figures"]
+    assert len(set(figures["peak_load"]["values"])) == 1
+    quick, slow = figures["force_error_pct"]["values"]
+    assert slow > quick
+    assert (tmp_path / "report.html").read_text("utf-8").count("% for size-") == 2
+
+
+def test_a_prediction_stands_beside_a_run_with_gaps_where_they_differ_in_kind(made, tmp_path):
+    summary = compare(tmp_path, made / "quick", made / "size-quick")
+    assert summary["settings"] == {}
+    assert summary["figures"]["crashes"]["values"] == [0, None]
+    assert summary["figures"]["speed_limited_pct"]["values"] == [0, 0]
+    assert not any("inputs differ" in warning for warning in summary["warnings"])
+
+
+def test_another_lap_and_rig_are_pointed_out(made, tmp_path):
+    other = tmp_path / "size-quick"
+    run("size", "car:nitro", "--end", 1, "--rig", "four-post", "--mass", 70, "--out", other)
+    summary = compare(tmp_path / "out", made / "size-quick", other)
+    assert "inputs differ" in summary["warnings"][0]
+    assert summary["settings"]["payload.mass_kg"] == ["100.0", "70.0"]
+    assert summary["settings"]["rig.stroke_mm"] == [None, "100.0"]
+    assert len({result["name"] for result in summary["results"]}) == 2
+
+
+def test_a_folders_name_stays_text_in_the_charts(made, tmp_path):
+    named = shutil.copytree(made / "slow", tmp_path / "a&amp;b")
+    compare(tmp_path / "out", made / "quick", named)
+    # Escaped once for plotly, which reads tags and entities, and again as JSON in a script.
+    assert "a\\u0026amp;amp;b" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_a_result_is_never_replaced_by_its_own_comparison(made):
+    result = run("compare", made / "quick", made / "slow", "--out", made / "slow", "--overwrite")
+    assert result.exit_code == 2
+    assert summary_in(made / "slow")["kind"] == "run"
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (None, "no summary.json"),
+        ("", "can't be read as JSON"),
+        ([], "not as seatloop wrote"),
+        ({"version": 2}, "version 2"),
+        ({"version": 1, "kind": "compare"}, "results of `compare`"),
+        ({"version": 1, "kind": "size"}, "not as seatloop wrote"),
+    ],
+)
+def test_a_folder_that_cannot_be_compared_is_explained(made, tmp_path, content, words):
+    if content is not None:
+        (tmp_path / "summary.json").write_text(content if content == "" else json.dumps(content))
+    result = run("compare", made / "quick", tmp_path, "--out", tmp_path / "out")
+    assert result.exit_code == 2
+    assert words in result.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_one_folder_is_not_a_comparison(made):
+    result = run("compare", made / "quick")
+    assert result.exit_code == 2
+    assert "2 to 12" in result.output
+
+
+@pytest.mark.long
+def test_two_measurements_are_overlaid(browser, tmp_path):
+    for name, lag_s in (("quick", 0.02), ("slow", 0.06)):
+        measured = seatloop("measure", "--set", f"plant.lag_s={lag_s}", "--out", tmp_path / name)
+        assert measured.returncode == 0, measured.stderr
+    summary = compare(tmp_path / "out", tmp_path / "quick", tmp_path / "slow")
+    quick, slow = summary["figures"]["bandwidth_hz"]["values"]
+    assert quick > 2 * slow
+    assert summary["settings"]["plant.lag_s"] == ["0.02", "0.06"]
+    assert read_report(browser, tmp_path / "out").charts == ["Gain, dB", "Phase, degrees"]
