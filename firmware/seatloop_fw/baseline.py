@@ -17,7 +17,9 @@ def _clamp(value: float, limit: float) -> float:
 
 class Baseline:
     def __init__(self, settings: ptr32) -> None:
-        def read(section: str, layout: "tuple[tuple[str, int], ...]", name: str, bits: int = 0):  # type: ignore[no-untyped-def]
+        def read(
+            section: str, layout: "tuple[tuple[str, int], ...]", name: str, bits: int = 0
+        ) -> "list[float]":
             start = wire.offset_of(wire.SETTINGS, section) + wire.offset_of(layout, name)
             return [settings[start + index] / (1 << bits) for index in range(dict(layout)[name])]
 
@@ -69,10 +71,10 @@ class Baseline:
         self._limit(self._solve([value * share for value in self._wash_out()]))
 
     def _find_up(self, counts: "list[int]") -> None:
-        readings = []
-        for matrix, (x, y, z) in ((self.accelerometer, counts[:3]), (self.gyroscope, counts[3:])):
+        readings: list[float] = []
+        for matrix, (a, b, c) in ((self.accelerometer, counts[:3]), (self.gyroscope, counts[3:])):
             for row in (0, 3, 6):
-                readings.append(matrix[row] * x + matrix[row + 1] * y + matrix[row + 2] * z)
+                readings.append(matrix[row] * a + matrix[row + 1] * b + matrix[row + 2] * c)
         for axis in range(6):
             readings[axis] -= self.offsets[axis]
             self.sums[axis] += readings[axis]
@@ -82,12 +84,10 @@ class Baseline:
         p, q, r = (rate * self.period_s for rate in readings[3:])
         for vector in (self.gravity, self.trend):
             x, y, z = vector
-            a, b, c = x + (y * r - z * q) / 2, y + (z * p - x * r) / 2, z + (x * q - y * p) / 2
-            vector[0], vector[1], vector[2] = (
-                x + b * r - c * q,
-                y + c * p - a * r,
-                z + a * q - b * p,
-            )
+            u, v, w = x + (y * r - z * q) / 2, y + (z * p - x * r) / 2, z + (x * q - y * p) / 2
+            vector[0] = x + v * r - w * q
+            vector[1] = y + w * p - u * r
+            vector[2] = z + u * q - v * p
         gravity, trend, weight = self.gravity, self.trend, self.tilt_weight
         for axis in range(3):
             trend[axis] += 2 * weight * (_clamp(readings[axis], 8) - gravity[axis] - trend[axis])

@@ -3,7 +3,7 @@
 Ticks interrupt it only at its bytecode's jumps, so each call that it makes must be short.
 """
 
-from time import ticks_diff, ticks_ms, ticks_us
+from time import ticks_diff, ticks_ms
 
 import micropython
 from machine import idle
@@ -11,6 +11,7 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.commands import Commands
+from seatloop_fw.hal.clock import ticks_us
 from seatloop_fw.hal.console import has_input
 from seatloop_fw.inbox import post_sample
 from seatloop_fw.link import Link

@@ -1,7 +1,5 @@
 """The timer callback: read the inputs, run the pipeline, drive the outputs, keep the record."""
 
-from time import ticks_us
-
 import micropython
 from machine import Pin
 from micropython import const
@@ -9,6 +7,7 @@ from micropython import const
 from seatloop_fw import wire
 from seatloop_fw.fixed import clear, words
 from seatloop_fw.hal.actuators import Actuators
+from seatloop_fw.hal.clock import ticks_us
 from seatloop_fw.hal.imu import Imu
 from seatloop_fw.hal.watchdog import Watchdog
 from seatloop_fw.inbox import SAMPLE_WORDS, empty, new_inbox, take

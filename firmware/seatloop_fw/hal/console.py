@@ -14,7 +14,7 @@ BOOT_BAUD = 115_200
 
 # The text streams would turn carriage returns into newlines. MicroPython's streams take a count,
 # which saves slicing a buffer; the stubs don't know that.
-read: "Callable[[ptr8, int], object]" = sys.stdin.buffer.readinto  # type: ignore[union-attr]
+read: "Callable[[ptr8, int], object]" = sys.stdin.buffer.readinto  # type: ignore[assignment]
 write: "Callable[[ptr8, int], object]" = sys.stdout.buffer.write  # type: ignore[assignment]
 
 _poller = select.poll()

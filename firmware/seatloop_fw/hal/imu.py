@@ -78,7 +78,7 @@ class Imu:
         if self._bus_errors == _MAX_BUS_ERRORS:
             return False
         try:
-            self._bus.readfrom_mem_into(self._address, self._register, self._burst)  # type: ignore[arg-type]
+            self._bus.readfrom_mem_into(self._address, self._register, self._burst)
         except OSError:
             self._bus_errors += 1
             return False

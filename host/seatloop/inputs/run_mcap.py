@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from seatloop.errors import InputError
-from seatloop.inputs.recording import Recording, recording
+from seatloop.inputs.recording import Kind, Recording, recording
 from seatloop.inputs.source import Source
 from seatloop.samples import ImuSample, Interruption, Sample, TelemetrySample
 
@@ -28,10 +28,9 @@ def open_run(source: Source) -> Recording | None:
             f"{source.name} holds no telemetry or IMU input to replay. Its run was driven by "
             "actuator positions, or stopped before any input came."
         )
-    kind = "imu" if isinstance(first, ImuSample) else "telemetry"
-    return recording(
-        source, "seatloop run", kind, lambda: _samples(source), facts.get("game") or None
-    )  # type: ignore[arg-type]
+    kind: Kind = "imu" if isinstance(first, ImuSample) else "telemetry"
+    game = facts.get("game") or None
+    return recording(source, "seatloop run", kind, lambda: _samples(source), game)
 
 
 def recorded_rig(path: Path) -> dict[str, Any] | None:
@@ -128,6 +127,5 @@ def _is_modest(chunk: Any) -> bool:
 
     if chunk.compression != "zstd":
         return not chunk.compression
-    return (
-        max(chunk.uncompressed_size, zstandard.frame_content_size(chunk.data)) <= _MAX_RECORD_BYTES
-    )  # type: ignore[no-any-return]
+    size: int = max(chunk.uncompressed_size, zstandard.frame_content_size(chunk.data))
+    return size <= _MAX_RECORD_BYTES

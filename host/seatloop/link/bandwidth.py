@@ -54,6 +54,6 @@ def plan_link(profile: Profile) -> LinkPlan:
                 return LinkPlan(baud, ticks, output_ticks)
     raise ProfileError(
         f"The {profile.rig.name} rig at {rate_hz} Hz needs {needed:,.0f} bytes a second on the "
-        f"link, and {bauds[-1]} baud carries {_MAX_LOAD * bauds[-1] / 10:,.0f}. Lower board.rate_hz "
-        "or link.max_telemetry_hz, or on a classic ESP32 raise link.fast_baud."
+        f"link, and {bauds[-1]} baud carries {_MAX_LOAD * bauds[-1] / 10:,.0f}. Lower "
+        "board.rate_hz or link.max_telemetry_hz, or on a classic ESP32 raise link.fast_baud."
     )

@@ -11,13 +11,13 @@ class Axis(Section):
     gain: float = Field(ge=0, le=4)
     corner_radps: float = Field(ge=0.2, le=40)
     invert: bool = False
-    smoothing_hz: float | None = Field(None, ge=0, le=60)
+    smoothing_hz: float | None = Field(default=None, ge=0, le=60)
     """In place of the preset's. 0 is none."""
 
 
 class Translation(Axis):
     limit_mm: float = Field(gt=0)
-    return_ratio: float = Field(0.1, ge=0.02, le=1)
+    return_ratio: float = Field(default=0.1, ge=0.02, le=1)
     """The corner of the filter that brings the platform back, over `corner_radps`."""
 
 
@@ -31,14 +31,14 @@ class Tilt(Axis):
 
 class CueingSettings(Section):
     preset: str = "moderate"
-    gain: float = Field(1, ge=0, le=3)
-    quickness: float = Field(1, ge=0.25, le=3)
-    tilt_rate_dps: float = Field(30, ge=1, le=200)
-    smoothing_hz: float = Field(0, ge=0, le=60)
-    crash_gate_g: float = Field(8, ge=1, le=100)
-    crash_jolt_s: float = Field(0.08, ge=0.01, le=1)
-    crash_hold_s: float = Field(0.5, ge=0.05, le=10)
-    crash_recover_s: float = Field(0.5, ge=0.05, le=10)
+    gain: float = Field(default=1, ge=0, le=3)
+    quickness: float = Field(default=1, ge=0.25, le=3)
+    tilt_rate_dps: float = Field(default=30, ge=1, le=200)
+    smoothing_hz: float = Field(default=0, ge=0, le=60)
+    crash_gate_g: float = Field(default=8, ge=1, le=100)
+    crash_jolt_s: float = Field(default=0.08, ge=0.01, le=1)
+    crash_hold_s: float = Field(default=0.5, ge=0.05, le=10)
+    crash_recover_s: float = Field(default=0.5, ge=0.05, le=10)
     surge: Translation | None = None
     sway: Translation | None = None
     heave: Translation | None = None

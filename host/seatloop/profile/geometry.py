@@ -32,7 +32,7 @@ class _Rig(Section):
     """Indexes into surge, sway, heave, roll, pitch and yaw."""
 
     name: str
-    recovery_s: float = Field(2.0, ge=0.5, le=20)
+    recovery_s: float = Field(default=2.0, ge=0.5, le=20)
     imu_mm: Vector = (0.0, 0.0, 0.0)
 
     @property
@@ -144,7 +144,7 @@ class _Hexapod(Section):
 class CrankStewart(CrankRig, _Hexapod):
     geometry: Literal["stewart"]
     crank_headings_deg: Six
-    height_mm: float | None = Field(None, gt=0)
+    height_mm: float | None = Field(default=None, gt=0)
     """Without it, the height at which the first crank is level."""
 
     @model_validator(mode="after")

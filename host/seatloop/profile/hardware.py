@@ -12,7 +12,7 @@ class BoardSettings(Section):
     name: str
     chip: ChipName
     rate_hz: Literal[250, 500, 1000]
-    watchdog_ms: int = Field(250, ge=50, le=8000)
+    watchdog_ms: int = Field(default=250, ge=50, le=8000)
     standalone: bool = False
 
 
@@ -27,23 +27,23 @@ class PinSettings(Section):
 
 
 class LinkSettings(Section):
-    fast_baud: int | None = Field(None, gt=115_200, le=2_000_000)
+    fast_baud: int | None = Field(default=None, gt=115_200, le=2_000_000)
     control_lines: Literal["asserted", "released"] = "asserted"
-    max_telemetry_hz: int = Field(500, ge=10, le=500)
-    timeout_s: float = Field(0.5, ge=0.2, le=2)
+    max_telemetry_hz: int = Field(default=500, ge=10, le=500)
+    timeout_s: float = Field(default=0.5, ge=0.2, le=2)
 
 
 class ImuSettings(Section):
-    i2c_hz: int = Field(400_000, ge=100_000, le=400_000)
+    i2c_hz: int = Field(default=400_000, ge=100_000, le=400_000)
     background_read: bool = True
     off_rig: bool = False
-    tilt_time_s: float = Field(3.0, ge=2.1, le=10)
-    rest_s: float = Field(0.5, ge=0.1, le=5)
-    stuck_s: float = Field(0.25, ge=0, le=5)
-    timeout_s: float = Field(0.05, ge=0.01, le=0.25)
+    tilt_time_s: float = Field(default=3.0, ge=2.1, le=10)
+    rest_s: float = Field(default=0.5, ge=0.1, le=5)
+    stuck_s: float = Field(default=0.25, ge=0, le=5)
+    timeout_s: float = Field(default=0.05, ge=0.01, le=0.25)
 
 
 class SafetySettings(Section):
-    ramp_s: float = Field(1.0, ge=0.2, le=10)
-    stale_s: float = Field(0.25, ge=0.02, le=1)
-    settle_s: float = Field(0.25, ge=0.02, le=5)
+    ramp_s: float = Field(default=1.0, ge=0.2, le=10)
+    stale_s: float = Field(default=0.25, ge=0.02, le=1)
+    settle_s: float = Field(default=0.25, ge=0.02, le=5)

@@ -1,7 +1,7 @@
 """The whole board in floating point: given what a tick took in, what it should have put out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from seatloop.calibration import Calibration, ImuScales
 from seatloop.profile import Profile
@@ -11,7 +11,7 @@ from seatloop.reference.arbiter import Arbiter
 from seatloop.reference.crash_detector import CrashDetector
 from seatloop.reference.crash_records import CrashEvent
 from seatloop.reference.cueing import Pose, Washout
-from seatloop.reference.estimator import GForceEstimator
+from seatloop.reference.estimator import Estimator
 from seatloop.reference.inertial import Inertial
 from seatloop.reference.kinematics import Kinematics
 from seatloop.reference.limiter import Limiter
@@ -33,8 +33,8 @@ class RunStart:
     state: State = State.DISARMED
     reason: int = wire.NO_REASON
     positions: Sequence[float] = ()
-    calibration: Calibration = Calibration()
-    scales: ImuScales = ImuScales()
+    calibration: Calibration = field(default_factory=Calibration)
+    scales: ImuScales = field(default_factory=ImuScales)
 
 
 @dataclass(slots=True)
@@ -58,9 +58,8 @@ class ReferenceBoard:
         self.arbiter = arbiter = Arbiter()
         self.inertial = Inertial(profile.imu, start.calibration, start.scales, rate_hz, arbiter)
         self.detector = CrashDetector("car", profile.crash, notify, trimmed=True, arbiter=arbiter)
-        self.estimator = GForceEstimator(profile.estimator)
-        self.washout = Washout(profile.cueing, rate_hz)
-        self.estimator._arbiter = self.washout._arbiter = arbiter
+        self.estimator = Estimator(profile.estimator, arbiter)
+        self.washout = Washout(profile.cueing, rate_hz, arbiter)
         self.supervisor = Supervisor(profile, start.state, start.reason, start.outputs_enabled)
         self.limiter = Limiter(profile, start.positions or [0.0] * profile.actuator_count)
         self.motors = None
@@ -128,7 +127,7 @@ class ReferenceBoard:
         return self._differentiator.take(sample)
 
     def _follow(self, motion: Motion) -> None:
-        self.estimator._take(motion, colliding=self.detector.take(motion))
+        self.estimator.take(motion, colliding=self.detector.take(motion))
         if motion.reading.interrupted:
             self.supervisor.live = False
         elif motion.acceleration:

@@ -65,6 +65,7 @@ class CrashDetector:
         self._velocity_change_mps = [0.0, 0.0, 0.0]
         self._since_damage_s = self._since_impact_s = self._path_m = 0.0
         self._damage_position_m: Vector | None = None
+        self._previous: Reading | None = None
         self._forget_the_past()
 
     def take(self, motion: Motion) -> bool:
@@ -83,7 +84,7 @@ class CrashDetector:
         return damaged
 
     def _forget_the_past(self) -> None:
-        self._previous: Reading | None = None
+        self._previous = None
         self._driving = _Smoother(self._settings.driving_time_s)
         self._points = [_Smoother(self._settings.jerk_smoothing_s) for _ in self._offsets_m]
 

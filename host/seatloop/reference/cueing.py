@@ -62,12 +62,14 @@ class _Channel:
 class Washout:
     """Call `feel` with each sample of the car, and `step` once a tick."""
 
-    def __init__(self, settings: CueingSettings, rate_hz: float) -> None:
+    def __init__(
+        self, settings: CueingSettings, rate_hz: float, arbiter: Arbiter | None = None
+    ) -> None:
         self.in_impact = False
         """Set it from a crash detector. What is being felt then is held as the jolt."""
         self._rate_hz = rate_hz
         self._channels = {name: _Channel(name) for name in CUES}
-        self._arbiter = Arbiter()
+        self._arbiter = arbiter or Arbiter()
         self._felt: tuple[float, ...] | None = None
         self._jolt_left = self._hold_left = self._recover_left = 0
         self._roll_tilt = self._pitch_tilt = 0.0

@@ -18,28 +18,21 @@ class Rejection(StrEnum):
     ACCELERATION = "acceleration"
 
 
-class GForceEstimator:
+class Estimator:
     """Longitudinal G is positive when speeding up, and lateral G towards the car's right.
 
     Peaks are sizes, so they are never negative. These are estimates, not measurements.
     """
 
-    def __init__(self, settings: EstimatorSettings | None = None) -> None:
-        self.settings = settings or EstimatorSettings()
+    def __init__(self, settings: EstimatorSettings, arbiter: Arbiter) -> None:
+        self.settings = settings
         self.long_g = self.lateral_g = 0.0
         self.peak_braking_g = self.peak_cornering_g = 0.0
         self.rejections: Counter[Rejection] = Counter()
         self._armed = False
-        self._arbiter = Arbiter()
-        self._reader = Reader()
-        self._differentiator = Differentiator(self.settings.max_interval_s)
+        self._arbiter = arbiter
 
-    def update(self, sample: TelemetrySample, *, colliding: bool = False) -> None:
-        """Take the next sample. One that is `colliding`, or adds the game's damage, sets no peak."""
-        if reading := self._reader.read(sample):
-            self._take(self._differentiator.take(reading), colliding or bool(reading.new_damage))
-
-    def _take(self, motion: Motion, colliding: bool) -> None:
+    def take(self, motion: Motion, colliding: bool) -> None:
         reading = motion.reading
         if reading.restarted:
             self.peak_braking_g = self.peak_cornering_g = 0.0
@@ -95,3 +88,17 @@ class GForceEstimator:
             self.peak_braking_g = -long_g
         if speed_mps is None or speed_mps >= settings.cornering_speed_mps:
             self.peak_cornering_g = max(self.peak_cornering_g, abs(lateral_g))
+
+
+class GForceEstimator(Estimator):
+    """The estimator on its own, fed with telemetry samples."""
+
+    def __init__(self, settings: EstimatorSettings | None = None) -> None:
+        super().__init__(settings or EstimatorSettings(), Arbiter())
+        self._reader = Reader()
+        self._differentiator = Differentiator(self.settings.max_interval_s)
+
+    def update(self, sample: TelemetrySample, *, colliding: bool = False) -> None:
+        """A sample that is `colliding`, or adds to the game's damage, sets no peak."""
+        if reading := self._reader.read(sample):
+            self.take(self._differentiator.take(reading), colliding or bool(reading.new_damage))

@@ -21,11 +21,15 @@ _PATIENCE_S = 300  # for the baseline, on an emulator behind a socket
 _PHASE_STEP = 0.618  # of a tick, between one frame's arrival and the next's: it covers them evenly
 
 
-def run_benchmark(board: Board, profile: Profile, seconds: float, *, outputs: bool) -> dict[str, Any]:
+def run_benchmark(
+    board: Board, profile: Profile, seconds: float, *, outputs: bool
+) -> dict[str, Any]:
     """Drive the rig through a slalom with the IMU read, telemetry arriving and reports leaving."""
     reader = Reader()
     slalom = MANOEUVRES["slalom"](seed=0, rate_hz=_TELEMETRY_HZ)
-    readings = filter(None, map(reader.read, islice(slalom, _CORNERING_FROM_S * _TELEMETRY_HZ, None)))
+    readings = filter(
+        None, map(reader.read, islice(slalom, _CORNERING_FROM_S * _TELEMETRY_HZ, None))
+    )
     cycle = [frames.telemetry_fields(reading) for reading in readings]
     rate_hz = profile.board.rate_hz
 

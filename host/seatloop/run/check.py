@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from math import inf
 from pathlib import Path
@@ -62,25 +63,28 @@ def check_recording(
 ) -> dict[str, Any]:
     """Returns the summary. `end_s` is from `span_of`."""
     facts = InputFacts(recording.name, recording.format, recording.game)
+    begin = partial(Run, board, facts=facts, folder=folder, outputs=outputs, start_s=start_s)
     samples = _part(recording.samples(), start_s, end_s)
-    feed: Callable[[], object]
     if recording.kind == "telemetry":
         # The rig stands still first, for long enough that the gyroscope's offset is learnt.
-        lead_in_s = profile.imu.rest_s + 0.05
-        run = Run(
-            board, profile, Source.TELEMETRY, facts, folder,
-            outputs=outputs, start_s=start_s, lead_in_s=lead_in_s,
-        )  # fmt: skip
+        run = begin(profile, Source.TELEMETRY, lead_in_s=profile.imu.rest_s + 0.05)
         telemetry = cast(Iterator[TelemetrySample], samples)
-        feed = lambda: send_on_time(run, telemetry, run.send_telemetry, progress)  # noqa: E731
-    else:
-        run, feed = _imu_run(
-            board, profile, facts, folder, samples, outputs, start_s, end_s, progress
-        )
-    summary = _see_through(run, feed, end_s, progress, recording.warnings)
-    if run.simulation:
-        run.simulation.faults.require_effect()
-    return summary
+        feed = partial(send_on_time, run, telemetry, run.send_telemetry, progress)
+        return _see_through(run, feed, end_s, progress, recording.warnings)
+
+    # A simulated chip is moved as the recording says. A real board is sent the counts.
+    begin = partial(begin, imu_profile(profile), calibration=Calibration())
+    motion = cast(Iterator[ImuSample], samples)
+    if isinstance(board.port, SimulatedPort):
+        first = next(motion)
+        board.port.play_imu(iter([first]), _FOREVER_S)
+        run = begin(Source.IMU)
+        board.port.play_imu(_recorded(run, chain([first], motion)), run.plant_zero_s)
+        return _see_through(run, lambda: None, end_s, progress, recording.warnings)
+    run = begin(Source.INJECTED_IMU, lead_in_s=_LEAD_S)
+    each_tick = one_per_tick(_recorded(run, motion), start_s, 1 / profile.board.rate_hz)
+    feed = partial(send_on_time, run, each_tick, run.send_imu, progress)
+    return _see_through(run, feed, end_s, progress, recording.warnings)
 
 
 def check_live_imu(
@@ -156,7 +160,10 @@ def _see_through(
         run.close()
         raise
     run.warnings += warnings
-    return run.close()
+    summary = run.close()
+    if run.simulation:
+        run.simulation.faults.require_effect()
+    return summary
 
 
 def imu_profile(profile: Profile) -> Profile:
@@ -164,44 +171,16 @@ def imu_profile(profile: Profile) -> Profile:
     return with_changes(profile, "imu.off_rig=true", "imu.stuck_s=0")
 
 
-def _imu_run(
-    board: Board,
-    profile: Profile,
-    facts: InputFacts,
-    folder: Path,
-    samples: Iterator[Sample],
-    outputs: bool,
-    start_s: float,
-    end_s: float,
-    progress: Progress,
-) -> tuple[Run, Callable[[], object]]:
-    """A simulated chip is moved as the recording says. A real board is sent the counts."""
-    profile = imu_profile(profile)
-    first = cast(ImuSample, next(samples))
-    simulation = board.port if isinstance(board.port, SimulatedPort) else None
-    if simulation:
-        simulation.play_imu(iter([first]), _FOREVER_S)
-    run = Run(
-        board, profile, Source.IMU if simulation else Source.INJECTED_IMU, facts, folder,
-        outputs=outputs, start_s=start_s, lead_in_s=0 if simulation else _LEAD_S,
-        calibration=Calibration(),
-    )  # fmt: skip
-
-    def recorded() -> Iterator[ImuSample]:
-        for sample in chain([first], cast(Iterator[ImuSample], samples)):
-            run.samples += 1
-            run.recorder.sample(sample)
-            yield sample
-
-    stream = recorded()
-    if simulation:
-        simulation.play_imu(stream, run.plant_zero_s)
-        return run, lambda: None
-    each_tick = one_per_tick(stream, start_s, 1 / profile.board.rate_hz)
-    return run, lambda: send_on_time(run, each_tick, run.send_imu, progress)
+def _recorded(run: Run, samples: Iterator[ImuSample]) -> Iterator[ImuSample]:
+    for sample in samples:
+        run.samples += 1
+        run.recorder.sample(sample)
+        yield sample
 
 
-def one_per_tick(samples: Iterator[ImuSample], start_s: float, period_s: float) -> Iterator[ImuSample]:
+def one_per_tick(
+    samples: Iterator[ImuSample], start_s: float, period_s: float
+) -> Iterator[ImuSample]:
     """One sample a tick: the mean of those in it, so as not to alias, or else interpolated."""
     before = next(samples)
     inside = [before]

@@ -154,7 +154,7 @@ class Comparison:
             self._differ(tick, "state", str(outputs.state), str(supervisor.state))
         elif outputs.reason != supervisor.reason:
             names = (explain(r).name if r else "none" for r in (outputs.reason, supervisor.reason))
-            self._differ(tick, "reason", *names)  # type: ignore[arg-type]
+            self._differ(tick, "reason", next(names), next(names))
         for channel, firmware, expected in (
             ("long_g", outputs.long_g, estimator.long_g),
             ("lat_g", outputs.lateral_g, estimator.lateral_g),

@@ -29,6 +29,7 @@ from seatloop_sim import SimulatedPort
 SUMMARY_VERSION = 1
 _TRACE_HZ = 250
 _MAX_STOPS = 1000
+_OVERLAP_TICKS = 4
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Run:
         lead_in_s: float = 0.0,
         calibration: Calibration | None = None,
     ) -> None:
-        """The run's clock reads `start_s` after `lead_in_s`. With `strict`, a lost tick fails it."""
+        """The run's clock reads `start_s` after `lead_in_s`. If `strict`, a lost tick fails it."""
         self.board = board
         self.profile = profile
         self.folder = folder
@@ -145,7 +146,7 @@ class Run:
         self.board.command(wire.STOP)
 
     def tune(self, profile: Profile) -> bool:
-        """Take up a profile's cueing in mid-run. False while the last change is still on its way."""
+        """Take up a profile's cueing in mid-run. False while the last is still on its way."""
         if profile.cueing.axes().keys() != self.profile.cueing.axes().keys():
             raise BoardError(
                 "A cueing axis can't be added or removed in mid-run. Set its gain to 0."
@@ -159,27 +160,26 @@ class Run:
         return True
 
     def pump(self, *, wait: bool = True, most: int | None = None) -> bool:
-        """Read the link, and check `most` ticks or all that have come. True if more is due."""
+        """Read the link, and check up to `most` ticks. True if more is due."""
         if not self._backlog or most is None:
             self._backlog += self.board.poll(wait=wait)
-        for _ in range(min(len(self._backlog), most or len(self._backlog))):
-            record = self._backlog.popleft()
-            if isinstance(record, TickRecord):
-                self._take_tick(record)
-            else:
-                self.comparison.take_event(record)
-                self.recorder.event(self.time_of(record.tick), "crash", {"event": asdict(record)})
+        if most is None:
+            # A virtual board works while we do, so it pays to check one tick for each of its own.
+            most = max(1, len(self._backlog) - _OVERLAP_TICKS * bool(self.simulation))
+        self._digest(most)
         return bool(self._backlog or (self.simulation and self.simulation.is_behind))
 
     def lose_board(self, error: BoardError) -> None:
         """Note that the link has failed. The results so far can still be written."""
         self.is_lost = True
+        self._digest(len(self._backlog))
         code = error.reason if isinstance(error, BoardStoppedError) else wire.LINK_LOST
         self._note_stop(code, str(error))
 
     def close(self, *, fail_on_fault: bool = True) -> dict[str, Any]:
         """Returns what is in summary.json."""
         counters: dict[str, int] = {}
+        self._digest(len(self._backlog))
         try:
             if not self.is_lost:
                 counters = self.board.finish()
@@ -211,6 +211,15 @@ class Run:
     def _send(self, kind: int, fields: Sequence[int], due_tick: int | None) -> int:
         self.samples_sent += 1
         return self.board.send_sample(kind, fields, due_tick)
+
+    def _digest(self, most: int) -> None:
+        for _ in range(min(len(self._backlog), most)):
+            record = self._backlog.popleft()
+            if isinstance(record, TickRecord):
+                self._take_tick(record)
+            else:
+                self.comparison.take_event(record)
+                self.recorder.event(self.time_of(record.tick), "crash", {"event": asdict(record)})
 
     def _take_tick(self, record: TickRecord) -> None:
         self.tick = record.tick

@@ -55,9 +55,7 @@ class SimulatedPort:
         self.board.run_ahead(share_of_step * STEP_S)
 
     def read(self, wait: bool = True) -> bytes:
-        if self._wall_zero_s is None:
-            self.board.step()
-        elif self.is_behind:
+        if self._wall_zero_s is None or self.is_behind:
             self.board.step()
         elif wait:
             time.sleep(STEP_S / 2)

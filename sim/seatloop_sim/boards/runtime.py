@@ -2,31 +2,19 @@
 
 import asyncio
 import functools
-import hashlib
 import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import urllib.request
 from pathlib import Path
 
-import platformdirs
-
 from seatloop.errors import BoardError
+from seatloop.flashing.images import cache_folder, fetch_image
 
 _MICROPYTHON_VERSION = "1.29"
 _OLDEST_MICROPYTHON = (1, 23)
-_PICO_IMAGE = "RPI_PICO-20250415-v1.25.0.uf2"
-_PICO_IMAGE_URL = f"https://micropython.org/resources/firmware/{_PICO_IMAGE}"
-_PICO_IMAGE_SHA256 = "e0c40eacf1afc550a6add74888c48bb981b28788a6d75a62a0e2444e997b9864"
-
-
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("SEATLOOP_CACHE") or platformdirs.user_cache_path("seatloop"))
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 @functools.cache
@@ -76,19 +64,10 @@ def find_pico_image() -> Path:
         if not Path(named).is_file():
             raise BoardError(f"SEATLOOP_PICO_IMAGE names {named}, which is not a file. Correct it.")
         return Path(named)
-    cached = cache_folder() / _PICO_IMAGE
-    if cached.exists():
-        return cached
-    advice = f"Download it yourself and put it in {cached.parent}, or set SEATLOOP_PICO_IMAGE."
     try:
-        with urllib.request.urlopen(_PICO_IMAGE_URL, timeout=30) as response:
-            image = response.read()
-    except OSError as error:
+        return fetch_image("rp2040")
+    except BoardError as error:
         raise BoardError(
-            f"The emulated Pico needs {_PICO_IMAGE_URL}, which can't be fetched ({error}). {advice}"
+            f"The emulated Pico needs MicroPython's image. {error} SEATLOOP_PICO_IMAGE can also "
+            "name it."
         ) from error
-    if hashlib.sha256(image).hexdigest() != _PICO_IMAGE_SHA256:
-        raise BoardError(f"{_PICO_IMAGE_URL} arrived damaged: its SHA-256 is wrong. {advice}")
-    partial = cached.with_suffix(f".{os.getpid()}")
-    partial.write_bytes(image)
-    return partial.replace(cached)

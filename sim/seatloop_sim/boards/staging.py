@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 
 _VIPER = "@micropython.viper"
-_WORD = """
+TRAPS = """
 def _word(value):
     if not -0x80000000 <= value <= 0x7FFFFFFF:
         raise OverflowError("%d doesn't fit a 32-bit word" % value)
@@ -30,12 +30,16 @@ def prepare(source: str, *, trap_overflow: bool) -> str:
     """Viper on a 64-bit desktop gives other bits than on a board, and plain bytecode the same."""
     if not trap_overflow or _VIPER not in source:
         return source.replace(_VIPER, "")
+    return ast.unparse(with_overflow_traps(source)) + TRAPS
+
+
+def with_overflow_traps(source: str) -> ast.Module:
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef) and _VIPER in ast.unparse(node):
             node.decorator_list = []
             _OverflowTrap().generic_visit(node)
-    return ast.unparse(ast.fix_missing_locations(tree)) + "\n" + _WORD
+    return ast.fix_missing_locations(tree)
 
 
 class _OverflowTrap(ast.NodeTransformer):
@@ -49,17 +53,21 @@ class _OverflowTrap(ast.NodeTransformer):
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
         current = ast.parse(ast.unparse(node.target), mode="eval").body
-        return ast.Assign([node.target], self.visit(ast.BinOp(current, node.op, node.value)))
+        value = self.visit(
+            ast.BinOp(ast.increment_lineno(current, node.lineno - 1), node.op, node.value)
+        )
+        return ast.copy_location(ast.Assign([node.target], value), node)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
-        if ast.unparse(node.func) not in ("int", "range", "ptr32"):
+        if ast.unparse(node.func) not in ("int", "range", "ptr8", "ptr32"):
             node.args = [_call("_small", argument) for argument in node.args]
         return node
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:
         self.generic_visit(node)
-        return ast.Return(node.value and _call("_small", node.value))
+        node.value = node.value and _call("_small", node.value)
+        return node
 
 
 def _call(name: str, argument: ast.expr) -> ast.expr:

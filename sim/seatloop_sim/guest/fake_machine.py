@@ -74,7 +74,7 @@ class Pin:
 
 
 class PWM:
-    _in_use = set()  # noqa: RUF012
+    _in_use = set()
 
     def __init__(self, pin: Pin, freq: int = 0, duty_u16: "int | None" = None) -> None:
         if pin.number in chip["input_only"]:

@@ -6,7 +6,7 @@ from seatloop.profile.actuators import PlantSettings, Servos
 from seatloop_sim.plant.pins import STEP_S, Pins
 
 INERTIA_S = 0.004
-"""How long its speed takes to follow its controller. Without it, the IMU would feel hammer blows."""
+"""How long its speed takes to follow its controller. Without it the IMU would feel blows."""
 
 
 class Servo:

@@ -1,0 +1,62 @@
+# Needs Python 3.11 or later. Every target sets up what it uses, inside .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
+
+.PHONY: demo test test-long lint benchmark campaign fuzz mutate clean
+
+demo: .venv/installed
+	$(BIN)/seatloop demo
+
+test: .venv/installed-test
+	$(PYTEST) -m "not long"
+
+test-long: .venv/installed-test
+	$(PYTEST) -m long
+
+lint: .venv/installed-lint .stubs/rp2 .stubs/esp32
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	for port in rp2 esp32; do \
+		MYPYPATH=firmware:.stubs/$$port $(BIN)/mypy --config-file firmware/mypy.ini \
+			--custom-typeshed-dir .stubs/$$port --cache-dir .mypy_cache/$$port -p seatloop_fw || exit 1; \
+	done
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/python tests/tools/cross_compile.py
+
+benchmark: .venv/installed-test
+	$(BIN)/seatloop benchmark
+	$(BIN)/seatloop benchmark --port emu://
+	$(BIN)/seatloop benchmark --port emu:// --rig seat-mover-wiper
+	$(BIN)/seatloop benchmark --port emu:// --rig stewart --set board.rate_hz=500
+	$(BIN)/python tests/benchmarks/udp_latency.py
+
+campaign: .venv/installed-test
+	PYTHONPATH=tests $(BIN)/python tests/tools/fault_campaign.py 1000
+
+fuzz: .venv/installed-test
+	$(PIP) atheris
+	PYTHONPATH=tests $(BIN)/python tests/tools/fuzz.py
+
+mutate: .venv/installed-test
+	PYTHONPATH=tests $(BIN)/python tests/tools/mutate.py
+
+clean:
+	rm -rf .venv .stubs .*_cache
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(PIP) --editable ".[$*]"
+	touch $@ .venv/installed
+
+# Apart from the environment, because each port's stubs replace the standard library's.
+.stubs/%: | $(BIN)/python
+	$(PIP) --target $@ "micropython-$*-stubs==1.29.*"

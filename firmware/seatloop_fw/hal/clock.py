@@ -1,0 +1,9 @@
+"""The microsecond clock as a plain integer, for viper arithmetic. It wraps at 2^30."""
+
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+ticks_us: "Callable[[], int]" = time.ticks_us  # type: ignore[assignment]

@@ -1,0 +1,138 @@
+import pytest
+from pytest import approx
+
+from seatloop.states import Source, State
+from seatloop_fw import wire
+
+COUNTS_PER_TRAVEL = 45 * 15
+ONLY_P = ("actuators.integral_per_s=0", "actuators.derivative_s=0", "actuators.min_duty=0")
+PATIENT = ("actuators.effort_duty=1",)
+SECOND = 1 << 4
+
+
+@pytest.fixture
+def motors(make):
+    def motors(*overrides, source=Source.AXES):
+        twin = make("safety.ramp_s=0.2", *overrides, rig="seat-mover-wiper", source=source)
+        return twin.arm(source=None, axes=[0, 0])
+
+    return motors
+
+
+def ticks_to_trip(twin, each_tick=lambda: None, axes=(0, 0), most=1500):
+    for tick in range(most):
+        each_tick()
+        twin.tick(axes=axes)
+        if twin.state is State.FAULT:
+            assert not twin.driving and not any(twin.duties)
+            return tick
+    return None
+
+
+def test_the_duty_is_the_gain_times_the_error_in_each_motors_own_direction(motors):
+    twin = motors(*ONLY_P)
+    twin.run(0.05, axes=[0.02, 0.03])
+    assert twin.duties == approx([8 * 0.02, -8 * 0.03], abs=0.002)
+    twin.pots = [2048 + 27, 2048 - 27]  # both 0.04 up
+    twin.tick(axes=[0.02, 0.03])
+    assert twin.duties == approx([-8 * 0.02, 8 * 0.01], abs=0.002)
+
+
+def test_the_duty_stops_at_its_limit(motors):
+    twin = motors(*PATIENT, "actuators.max_duty=0.6")
+    twin.run(0.2, axes=[0.3, 0.3])
+    assert twin.duties == approx([0.6, -0.6], abs=0.002)
+
+
+@pytest.mark.parametrize(("error", "duty"), [(0.005, 0.04), (0.02, 0.08), (-0.02, -0.08)])
+def test_the_friction_duty_comes_in_across_the_dead_zone(motors, error, duty):
+    twin = motors(*ONLY_P, "actuators.proportional=0", "actuators.min_duty=0.08")
+    twin.run(0.05, axes=[error, 0])
+    assert twin.duties[0] == approx(duty, abs=0.002)
+
+
+def test_the_integral_grows_leaks_and_is_capped(motors):
+    twin = motors(*ONLY_P, *PATIENT, "actuators.proportional=0", "actuators.integral_per_s=8")
+    twin.run(2, axes=[0.01, -0.1])
+    assert twin.duties == approx([8 * 0.01 * 2 * 0.632, 0.25], abs=0.002)
+
+
+def test_the_derivative_opposes_the_motion(motors):
+    twin = motors(*ONLY_P, "actuators.proportional=0", "actuators.derivative_s=0.1")
+    for _ in range(100):
+        twin.pots[0] += 1
+        twin.tick(axes=[0, 0])
+    assert twin.duties[0] == approx(-0.1 * 1000 / COUNTS_PER_TRAVEL, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("counts", "trips"), [(1299, True), (1300, False), (2800, False), (2801, True)]
+)
+def test_a_pot_out_of_range_drops_the_drive_at_once_and_then_trips(motors, counts, trips):
+    twin = motors("actuators.pot_range=[1300, 2800]", "actuators.jump_counts=4000")
+    twin.pots[1] = counts
+    twin.tick(axes=[0, 0])
+    assert (twin.duties[1] == 0) == trips
+    assert ticks_to_trip(twin, most=20) == (7 if trips else None)
+    assert twin.reason == (wire.POT_RANGE | SECOND if trips else wire.NO_REASON)
+
+
+def test_one_wild_reading_is_forgiven(motors):
+    twin = motors()
+    for counts in (0, 2048) * 20:
+        twin.pots[0] = counts
+        twin.tick(axes=[0, 0])
+    assert twin.state is State.RUNNING
+
+
+@pytest.mark.parametrize(("jump", "trips"), [(200, False), (201, True), (-201, True)])
+def test_a_pot_that_jumps_trips(motors, jump, trips):
+    twin = motors()
+    twin.pots[0] += jump
+    assert ticks_to_trip(twin, most=5) == (1 if trips else None)
+    assert twin.reason == (wire.POT_JUMP if trips else wire.NO_REASON)
+
+
+@pytest.mark.parametrize(
+    ("counts_per_tick", "reason"), [(0, wire.STALLED), (-1, wire.WRONG_WAY), (0.2, wire.NO_REASON)]
+)
+def test_a_driven_motor_must_move_and_the_right_way(motors, counts_per_tick, reason):
+    twin = motors()
+    start = twin.ticks
+
+    def turn():
+        twin.pots[0] = round(2048 + counts_per_tick * (twin.ticks - start))
+
+    tripped = ticks_to_trip(twin, turn, axes=[0.35, 0], most=400)
+    assert twin.reason == reason
+    assert tripped is None or 150 <= tripped <= 165
+
+
+@pytest.mark.parametrize(("error", "trips"), [(0.39, False), (0.41, True)])
+def test_a_lasting_following_error_trips(motors, error, trips):
+    twin = motors(*PATIENT)
+    tripped = ticks_to_trip(twin, axes=[0, -error])
+    assert twin.reason == (wire.FOLLOWING_ERROR | SECOND if trips else wire.NO_REASON)
+    assert not trips or tripped == approx(1000 + 0.4 * 45 / 200 * 1000, abs=3)
+
+
+def test_arming_starts_from_where_the_pots_say(make):
+    twin = make(rig="seat-mover-wiper")
+    twin.pots = [2048 + 338, 2048 + 1000]
+    twin.tick()
+    assert twin.positions == approx([0.5, -1], abs=0.001)
+    twin.pots[1] = 2048
+    twin.tick()
+    twin.tick(command=wire.ARM)
+    twin.tick()
+    assert twin.duties == approx([0, 0], abs=0.005)
+
+
+def test_a_probe_is_open_loop_at_low_duty_and_stops_at_the_travel(motors):
+    twin = motors(source=Source.DUTY)
+    twin.run(0.5, axes=[1.9, -0.5])
+    assert twin.duties == approx([0.2, -0.1], abs=0.002)
+    while twin.pots[0] < 2048 + COUNTS_PER_TRAVEL:
+        twin.pots[0] += 100
+        twin.tick(axes=[1, -0.5])
+    assert (twin.duties[0], twin.state) == (0, State.RUNNING)

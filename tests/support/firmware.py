@@ -1,0 +1,63 @@
+"""Makes the firmware importable in the test's own process, with every 32-bit overflow trapped."""
+
+import builtins
+import sys
+import time
+from importlib.machinery import PathFinder, SourceFileLoader
+from types import SimpleNamespace
+
+from seatloop_sim.boards.staging import TRAPS, with_overflow_traps
+
+
+class Console:
+    """Stands in for the board's console and clock."""
+
+    def __init__(self):
+        self.clear()
+
+    def clear(self):
+        self.incoming = bytearray()
+        self.outgoing = bytearray()
+        self.now_us = 0
+
+    def read(self, buffer, count):
+        assert len(self.incoming) >= count, "a board would wait here for more bytes"
+        buffer[:count] = self.incoming[:count]
+        del self.incoming[:count]
+
+    def write(self, buffer, count):
+        self.outgoing += buffer[:count]
+
+    def idle(self):
+        self.now_us += 1000
+
+
+class _Loader(SourceFileLoader):
+    def exec_module(self, module):
+        exec(TRAPS, module.__dict__)
+        tree = with_overflow_traps(self.get_source(module.__name__))
+        exec(compile(tree, self.path, "exec"), module.__dict__)
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(name, path, target=None):
+        if not name.startswith("seatloop_fw.") or name == "seatloop_fw.wire":
+            return None
+        spec = PathFinder.find_spec(name, path)
+        spec.loader = _Loader(name, spec.origin)
+        return spec
+
+
+def _same(value):
+    return value
+
+
+console = Console()
+builtins.ptr8 = builtins.ptr32 = _same
+time.ticks_us = lambda: console.now_us % 2**30
+time.ticks_diff = lambda later, earlier: (later - earlier + 2**29) % 2**30 - 2**29
+sys.modules["micropython"] = SimpleNamespace(const=_same, viper=_same)
+sys.modules["machine"] = console
+sys.modules["seatloop_fw.hal.console"] = console
+sys.meta_path.insert(0, _Finder)

@@ -1,0 +1,186 @@
+"""The firmware's pipeline and the reference behind one face, so that one test holds both to a rule."""
+
+from array import array
+from collections import Counter
+from math import cos, sin
+
+import support.firmware  # noqa: F401 - it must come before the firmware
+from seatloop.link import frames
+from seatloop.link.records import EventRecord
+from seatloop.link.settings import compile_settings
+from seatloop.profile import load_profile
+from seatloop.profile.loading import with_changes
+from seatloop.readings import Reader
+from seatloop.reference.board import ReferenceBoard, RunStart, TickInputs
+from seatloop.run.crash_log import as_record
+from seatloop.samples import TelemetrySample
+from seatloop.states import Source, State
+from seatloop_fw import wire
+from seatloop_fw.pipeline import Pipeline, Scales
+from seatloop_fw.stages import crash, estimator
+
+G = 9.80665
+_SLOTS = {name: wire.offset_of(wire.SIGNALS, name) for name, _ in wire.SIGNALS}
+
+
+def profile_with(*overrides, rig="seat-mover", board="pico"):
+    return load_profile(board, rig, overrides=overrides)
+
+
+def moving(time_s, speed_mps, heading_rad=0.0, **others):
+    velocity = (speed_mps * cos(heading_rad), speed_mps * sin(heading_rad), 0.0)
+    return TelemetrySample(
+        time_s=time_s, velocity_mps=velocity, **{"yaw_rad": heading_rad} | others
+    )
+
+
+def pushed(time_s, forward_g=0.0, left_g=0.0, up_g=0.0, **others):
+    return TelemetrySample(
+        time_s=time_s, acceleration_mps2=(forward_g * G, left_g * G, up_g * G), **others
+    )
+
+
+class Twin:
+    def __init__(self, profile, source=Source.TELEMETRY, outputs=True, mode=0, calibration=None):
+        self.profile = profile
+        self.ticks = 0
+        self.events = []
+        self.pots = list(getattr(profile.actuators, "pot_center", ()))
+        self._reader = Reader()
+        self._sequence = 0
+        self._begin(source, outputs, mode, calibration)
+
+    @property
+    def time_s(self):
+        return self.ticks / self.profile.board.rate_hz
+
+    def tick(self, sample=None, *, axes=None, counts=None, command=0, flags=0, lose_one=False):
+        fields = None
+        if sample is not None:
+            fields = frames.telemetry_fields(self._reader.read(sample))
+        elif axes is not None:
+            fields = frames.axes_fields(axes)
+        if fields:
+            self._sequence = (self._sequence + 1 + lose_one) & wire.SEQUENCE_MASK
+        flags |= wire.SAMPLE_TAKEN * bool(fields) | wire.IMU_READ * bool(counts)
+        self._step(flags, command, fields, axes is not None, counts or [0] * 6)
+        self.ticks += 1
+
+    def feed(self, samples):
+        """One tick each, however far apart they are."""
+        for sample in samples:
+            self.tick(sample)
+
+    def run(self, seconds, source=None, **inputs):
+        """`source(time_s)` gives a sample every 10 ms."""
+        for _ in range(self.profile.ticks(seconds)):
+            is_due = source and self.ticks % self.profile.ticks(0.01) == 0
+            self.tick(source(self.time_s) if is_due else None, **inputs)
+
+    def arm(self, source=pushed, **inputs):
+        self.tick(**inputs)
+        self.tick(command=wire.ARM, **inputs)
+        self.run(self.profile.safety.ramp_s + 0.02, source, **inputs)
+        return self
+
+    def tune(self, *overrides):
+        self.profile = with_changes(self.profile, *overrides)
+        self._load(self.profile)
+        self.tick(command=wire.TUNE)
+
+    def kinds(self):
+        return [event.kind for event in self.events]
+
+
+class FirmwareTwin(Twin):
+    def _begin(self, source, outputs, mode, calibration):
+        self._settings = array("i", compile_settings(self.profile, calibration))
+        self.pipeline = Pipeline(self._settings)
+        self.pipeline.restart(source | wire.OUTPUTS_ENABLED * outputs | mode, Scales())
+        self.signals = self.pipeline.signals
+
+    def _load(self, profile):
+        self._settings[:] = array("i", compile_settings(profile))
+
+    def _step(self, flags, command, fields, _, counts):
+        self.put("inputs", [flags, command])
+        self.put("counts", counts)
+        self.put("tick", [self.ticks & wire.TICK_MASK])
+        self.put("pot_counts", self.pots)
+        self.pipeline.step(array("i", [self._sequence, 0, *(fields or ())]))
+        queue = self.pipeline.events
+        while queue[crash.EVENTS_READ] != queue[crash.EVENTS_WRITTEN]:
+            at = (
+                crash.FIRST_EVENT + queue[crash.EVENTS_READ] % crash.EVENT_SLOTS * crash.EVENT_WORDS
+            )
+            *whole, peak, delta_v, clipped = queue[at : at + crash.EVENT_WORDS]
+            self.events.append(EventRecord(*whole, peak / 4096, delta_v / 4096, bool(clipped)))
+            queue[crash.EVENTS_READ] += 1
+
+    def put(self, name, values):
+        self.signals[_SLOTS[name] : _SLOTS[name] + len(values)] = array("i", values)
+
+    def get(self, name, count=1):
+        one = 1 << int(name.rpartition("_q")[2]) if "_q" in name else 1
+        values = self.signals[_SLOTS[name] : _SLOTS[name] + count]
+        return [value / one if one > 1 else value for value in values]
+
+    state = property(lambda self: State(self.get("state")[0]))
+    reason = property(lambda self: self.get("reason")[0])
+    driving = property(lambda self: bool(self.get("driving")[0]))
+    long_g = property(lambda self: self.get("long_q16")[0])
+    lateral_g = property(lambda self: self.get("lateral_q16")[0])
+    peak_braking_g = property(lambda self: self.get("peak_braking_q16")[0])
+    peak_cornering_g = property(lambda self: self.get("peak_cornering_q16")[0])
+    up = property(lambda self: self.get("up_q14", 3))
+    positions = property(lambda self: self.get("position_q14", self.profile.actuator_count))
+    duties = property(lambda self: self.get("duty_q10", self.profile.actuator_count))
+
+    @property
+    def pose(self):
+        pose = self.get("pose_q16", 6)
+        return [part * self.profile.rig.unit_mm for part in pose[:3]] + pose[3:]
+
+    @property
+    def rejections(self):
+        counts = self.pipeline.estimator[estimator.REJECTIONS : estimator.WORDS]
+        names = ("interval", "not_finite", "speed", "acceleration")
+        return +Counter(dict(zip(names, counts, strict=True)))
+
+
+class ReferenceTwin(Twin):
+    def _begin(self, source, outputs, mode, calibration):
+        extra = {"calibration": calibration} if calibration else {}
+        rate_hz = self.profile.board.rate_hz
+        self.board = ReferenceBoard(
+            self.profile,
+            RunStart(source=source, outputs_enabled=outputs, **extra),
+            lambda event: self.events.append(as_record(event, rate_hz)),
+        )
+
+    def _load(self, profile):
+        self.board.washout.tune(profile.cueing)
+
+    def _step(self, flags, command, fields, is_axes, counts):
+        inputs = TickInputs(flags, command, self._sequence, None, counts)
+        if self.board.motors:  # on its own, its last command and duty stand in for the firmware's
+            inputs.commanded, inputs.pot_counts = self.positions, self.pots
+            inputs.duties = list(self.duties)
+        sample = None
+        if fields:
+            axes = [field / frames.ONE_Q14 for field in fields[: self.profile.actuator_count]]
+            sample = axes if is_axes else frames.as_sent(fields)
+        self.board.step(self.time_s, inputs, sample)
+
+    state = property(lambda self: self.board.supervisor.state)
+    reason = property(lambda self: self.board.supervisor.reason)
+    driving = property(lambda self: self.board.supervisor.driving)
+    long_g = property(lambda self: self.board.estimator.long_g)
+    lateral_g = property(lambda self: self.board.estimator.lateral_g)
+    peak_braking_g = property(lambda self: self.board.estimator.peak_braking_g)
+    peak_cornering_g = property(lambda self: self.board.estimator.peak_cornering_g)
+    up = property(lambda self: self.board.inertial.up)
+    positions = property(lambda self: self.board.limiter.positions)
+    duties = property(lambda self: self.board.motors.duties)
+    pose = property(lambda self: self.board.pose)
+    rejections = property(lambda self: self.board.estimator.rejections)
