@@ -54,25 +54,20 @@ def flash(setup: Setup, image: Path | None, reinstall: bool, yes: bool) -> None:
         )
 
     with serial_device(port, profile, faults=setup.faults) as device:
-        if reinstall:
-            device = (
-                _reinstall_on_pico(device, profile, image)
-                if is_pico
-                else _erase_and_install(device, profile, image, yes)
-            )
         try:
+            if reinstall and is_pico:
+                device = _reinstall_on_pico(device, profile, image)
+            elif reinstall:
+                device = _erase_and_install(device, profile, image, yes)
             _copy_firmware(device, port, profile, setup.firmware)
         except NoMicroPythonError as error:
+            if is_pico and not is_simulated(port):
+                raise BoardError(f"{error} If it has none: {bootloaders.BOOTSEL_ADVICE}") from error
             if reinstall or is_simulated(port):
-                raise BoardError(f"{error} Reset the board, and flash it again.") from error
-            if is_pico:
-                raise BoardError(
-                    f"{error} If it is no Pico, name it with --board. Otherwise: "
-                    f"{bootloaders.BOOTSEL_ADVICE}"
-                ) from error
-            click.echo(error, err=True)
+                raise
+            click.echo(f"MicroPython doesn't answer on {device}.", err=True)
             device = _erase_and_install(device, profile, image, yes)
-            _copy_firmware(device, device, profile, setup.firmware)
+            _copy_firmware(device, port, profile, setup.firmware)
         _see_it_start(device, profile)
 
 

@@ -72,7 +72,10 @@ class Repl:
                 self.transport.enter_raw_repl(soft_reset=True, timeout_overall=_PATIENCE_S)
                 break
         else:
-            raise NoMicroPythonError(f"MicroPython doesn't answer on {self.device}.")
+            raise NoMicroPythonError(
+                f"MicroPython doesn't answer on {self.device}. Check --port and --board, reset "
+                "the board, and try again."
+            )
         self.run(_DESCRIBE)
         return Runtime(*self.evaluate("facts"))
 

@@ -42,7 +42,7 @@ def check_installation(device: str, profile: Profile, *, is_running: bool) -> It
             plan = plan_flash(repl, runtime, profile)
     except NoMicroPythonError as error:
         remedy = BOOTSEL_ADVICE if profile.chip.port == "rp2" else _FLASH
-        yield Finding("fail", "MicroPython", str(error), remedy)
+        yield Finding("fail", "MicroPython", str(error), f"If it has none: {remedy}")
         return
     except BoardError as error:
         yield Finding("fail", "MicroPython", str(error))

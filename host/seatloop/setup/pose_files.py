@@ -12,6 +12,7 @@ from seatloop.errors import InputError
 from seatloop.inputs import open_recording
 from seatloop.inputs.source import Source
 from seatloop.inputs.table import Table, find_table
+from seatloop.inputs.units import PLAIN
 from seatloop.samples import GRAVITY_MPS2, ImuSample
 from seatloop.setup.bench import Array
 from seatloop.setup.fitting import is_still
@@ -59,9 +60,15 @@ def read_poses(path: Path) -> PoseFile:
 
 
 def _from_counts(table: Table) -> Array:
-    columns = [table.require(axis, {"": 1.0}) for axis in _AXES]
-    rows = ([value for value in row if value is not None] for row in table.rows(columns))
-    counts = _gather((row for row in rows if len(row) == 3 and isfinite(sum(row))), table.source)
+    def whole_rows() -> Iterator[list[float]]:
+        for row in table.rows([table.require(axis, PLAIN) for axis in _AXES]):
+            values = [value for value in row if value is not None and isfinite(value)]
+            if len(values) == len(_AXES):
+                yield values
+            else:
+                table.source.warn("Rows with an empty or non-finite reading were skipped.")
+
+    counts = _gather(whole_rows(), table.source)
     # Ranges are a factor of two apart, and no sound chip is a quarter off.
     typical = float(np.median(np.linalg.norm(counts, axis=1)))
     for per_g in _COUNTS_PER_G:

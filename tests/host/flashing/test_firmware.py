@@ -76,6 +76,12 @@ def test_a_file_that_arrives_damaged_is_named_and_the_firmware_is_not_started():
     assert "seatloop_fw/store.py arrived damaged" in result.stderr
 
 
+def test_a_simulated_board_can_be_named_directly():
+    result = seatloop("flash", "--port", "sim://", "--board", "esp32-c3")
+    assert "virtual esp32-c3 on sim://" in result.stderr
+    assert "The firmware is running" in result.stdout
+
+
 def test_the_wrong_board_is_named_and_nothing_is_written():
     port = board_with({})
     with serving(port) as name:

@@ -1,5 +1,6 @@
 """With folders for drives, local files for downloads, and stand-ins for ports and esptool."""
 
+import contextlib
 import struct
 import subprocess
 from pathlib import Path
@@ -11,7 +12,7 @@ from click.testing import CliRunner
 from seatloop.cli import flash as command
 from seatloop.cli.prompts import Keyboard
 from seatloop.errors import BoardError, InputError
-from seatloop.flashing import bootloaders, images
+from seatloop.flashing import bootloaders, images, repl
 from seatloop.flashing.repl import NoMicroPythonError
 from seatloop.link import port as ports
 from seatloop_sim.boards.runtime import find_pico_image
@@ -80,6 +81,20 @@ def test_a_pico_in_bootsel_gets_the_download_and_then_the_firmware_on_its_new_po
     (desk.site / images.IMAGES["rp2350"].name).write_bytes(uf2(RP2350))
     flash("--board", "pico2")
     assert (desk.drive / "micropython.uf2").read_bytes() == uf2(RP2350)
+    assert desk.done == ["firmware to COM7"]
+
+
+def test_reinstalling_sends_a_running_pico_to_its_bootloader(desk, monkeypatch):
+    def enter_bootloader():
+        desk.devices = []
+        (desk.drive / "INFO_UF2.TXT").write_text("Board-ID: RPI-RP2\n")
+
+    board = SimpleNamespace(enter_bootloader=enter_bootloader, machine="Pico with RP2040")
+    monkeypatch.setattr(repl, "open_repl", lambda _: contextlib.nullcontext((board, board)))
+    desk.devices = ["COM7"]
+    Path("mine.uf2").write_bytes(uf2(RP2040))
+    flash("--reinstall", "--image", "mine.uf2")
+    assert (desk.drive / "micropython.uf2").read_bytes() == uf2(RP2040)
     assert desk.done == ["firmware to COM7"]
 
 

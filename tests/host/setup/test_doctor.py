@@ -2,10 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from seatloop.cli.doctor import doctor as doctor_command
+from seatloop.cli.prompts import Keyboard
+from seatloop.link.client import Board
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names
-from seatloop.setup import doctor
+from seatloop.setup import doctor, wiring_check
 from seatloop.setup.wiring_check import SHARE_OF_TRAVEL, check_actuators, judge
 from seatloop_sim.plant.platform import Platform
 from support.benches import bench_for
@@ -120,6 +124,23 @@ def test_a_chip_that_reads_half_scale_fails_on_gravity():
         plant.imu.errors = replace(plant.imu.errors, accel_gain=(0.5, 0.5, 0.5))
         bench.start(profile)
         assert list(failures(doctor.check_imu(bench))) == ["Gravity"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "options", "moves"),
+    [(None, [], False), ("n", [], False), ("y", [], True), (None, ["--arm"], True)],
+)
+def test_a_physical_rig_is_moved_only_with_consent(monkeypatch, answer, options, moves):
+    moved = []
+    monkeypatch.setattr(Board, "kind", "physical")
+    monkeypatch.setattr(Keyboard, "_read_until_the_end", lambda _: None)
+    monkeypatch.setattr(Keyboard, "wait", lambda _: answer)
+    monkeypatch.setattr(wiring_check, "check_actuators", lambda *_, **__: moved.append(1) or [])
+    monkeypatch.setattr(doctor, "check_link", lambda *_: [])
+    monkeypatch.setattr(doctor, "check_installation", lambda *_, **__: [])
+    arguments = ["--port", "sim://", "--set", QUICK[0], *options]
+    assert CliRunner().invoke(doctor_command, arguments, catch_exceptions=False).exit_code == 0
+    assert bool(moved) == moves
 
 
 def test_a_sound_board_is_healthy():
