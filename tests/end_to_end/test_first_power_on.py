@@ -79,7 +79,7 @@ def test_an_armed_board_is_flashed_with_its_watchdog_running(url, tmp_path):
     with standing_alone(url, "pico") as (name, port):
         assert "Copied 1 of" in succeed("flash", "--port", name, cwd=tmp_path)
         assert not port.plant.is_powered
-        with Board(open_port(name, load_profile()), wait_s=60) as board:
+        with Board(open_port(name, load_profile())) as board:
             assert not board.identity.watchdog_reset
 
 

@@ -101,7 +101,7 @@ def test_the_stewart_platform(check, pose, cranks, lengths):
 
 
 def test_the_centre_of_rotation_is_the_head(check):
-    # Pitching about a point 100 mm up is pitching about the platform, moved to keep that point still.
+    # Pitching about a point 100 mm up is pitching about the platform, moved to keep it still.
     moved = (-8.7156, 0, 0.3805, 0, radians(5), 0)
     expected, _ = by_reference(profile_with("rig.head_mm=[0, 0, 0]", rig="stewart"), moved)
     check("stewart", ["rig.head_mm=[0, 0, 100]"], (0, 0, 0, 0, 5, 0), expected)

@@ -1,4 +1,4 @@
-"""The firmware's pipeline and the reference behind one face, so that one test holds both to a rule."""
+"""The firmware's pipeline and the reference behind one face, so one test holds both to a rule."""
 
 from array import array
 from collections import Counter

@@ -14,7 +14,7 @@ _PAGES_PER_BUS = const(4)
 _DATA_CMD = const(0x10 // 4)
 _RAW_INTR_STAT = const(0x34 // 4)
 _CLR_TX_ABRT = const(0x54 // 4)
-_STATUS = const(0x70 // 4)
+_IC_STATUS = const(0x70 // 4)
 _TXFLR = const(0x74 // 4)
 _RXFLR = const(0x78 // 4)
 # Bits
@@ -34,7 +34,7 @@ def exchange(burst: ptr8, bus: int, register: int) -> bool:
     aborted = controller[_RAW_INTR_STAT] & _TX_ABRT
     if aborted:
         aborted |= controller[_CLR_TX_ABRT]  # reading it lets the FIFO take commands again
-    elif controller[_TXFLR] or controller[_STATUS] & _ACTIVITY:
+    elif controller[_TXFLR] or controller[_IC_STATUS] & _ACTIVITY:
         return False  # still on the wire, or the bus is held
 
     count = controller[_RXFLR]

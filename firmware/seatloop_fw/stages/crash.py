@@ -68,7 +68,7 @@ EVENT_SLOTS = const(16)
 EVENT_WORDS = const(7)
 FIRST_EVENT = const(3)
 
-_CLEAR = const(0)
+_UNHARMED = const(0)
 _PRE_IMPACT = const(1)
 _IMPACT = const(2)
 _MPS_Q24_PER_G_US_Q16 = const(10_782_526)
@@ -84,7 +84,7 @@ def step(state: ptr32, signals: ptr32, events: ptr32) -> object:
         _close_impact(state, signals, events)
         _close_crash(state, signals, events)
     elif motion & _FRESH:
-        if state[_PHASE] != _CLEAR or state[_CRASHING]:
+        if state[_PHASE] != _UNHARMED or state[_CRASHING]:
             _end_what_is_over(state, signals, events)
         _take_sample(state, signals, events)
     signals[_IN_IMPACT] = state[_PHASE] >> 1
@@ -97,7 +97,7 @@ def _end_what_is_over(state: ptr32, signals: ptr32, events: ptr32) -> object:
     moving = 0
     if has_speed and signals[_SPEED_MMPS] >= state[_STILL_MMPS]:
         moving = 1
-    if state[_PHASE] != _CLEAR:
+    if state[_PHASE] != _UNHARMED:
         if state[_SINCE_DAMAGE_US] < _MAX_SUM:
             state[_SINCE_DAMAGE_US] += interval_us
         if has_speed:
@@ -134,10 +134,10 @@ def _take_sample(state: ptr32, signals: ptr32, events: ptr32) -> object:
         damage_q4 = int(_derived_damage(state, signals))
     if damage_q4:
         signals[_DECISIONS] |= _DAMAGED
-    elif state[_PHASE] == _CLEAR:
+    elif state[_PHASE] == _UNHARMED:
         return None
 
-    if state[_PHASE] == _CLEAR:
+    if state[_PHASE] == _UNHARMED:
         state[_PHASE] = _PRE_IMPACT
         state[_FIRST_TICK] = signals[_TICK]
         for slot in range(_DAMAGE_Q4, _ANY_CLIPPED + 1):
@@ -224,7 +224,7 @@ def _threshold_q4(state: ptr32, interval_us: int) -> int:
 def _close_impact(state: ptr32, signals: ptr32, events: ptr32) -> object:
     if state[_PHASE] == _IMPACT:
         _emit(state, signals, events, _IMPACT_ENDED)
-    state[_PHASE] = _CLEAR
+    state[_PHASE] = _UNHARMED
 
 
 @micropython.viper

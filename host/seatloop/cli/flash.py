@@ -1,5 +1,6 @@
 """`seatloop flash`."""
 
+import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +14,6 @@ from seatloop.errors import BoardError
 if TYPE_CHECKING:
     from seatloop.flashing.bootloaders import Drive
     from seatloop.profile import Profile
-
-_START_S = 60  # a board that was given source has to compile it
 
 
 @click.command()
@@ -141,8 +140,9 @@ def _copy_firmware(device: str, port: str, profile: "Profile", source: Path | No
 
 
 def _see_it_start(device: str, profile: "Profile") -> None:
-    from seatloop.link.client import Board
+    from seatloop.flashing.firmware import wait_for_start
     from seatloop.link.port import open_port
 
-    Board(open_port(device, profile), wait_s=_START_S).close()
+    with contextlib.closing(open_port(device, profile)) as port:
+        wait_for_start(port)
     click.echo("The firmware is running, with its outputs off. Next: seatloop doctor")

@@ -10,12 +10,17 @@ from pathlib import Path, PurePosixPath
 from seatloop.errors import BoardError
 from seatloop.flashing.files import PACKAGE, SETTINGS_FILE, cross_compile, firmware_files
 from seatloop.flashing.repl import Repl, Runtime
+from seatloop.link import framing
+from seatloop.link.port import Port
 from seatloop.profile import Profile
+from seatloop_fw import wire
 
 MAIN = "main.py"
 _WAITING_MAIN = "seatloop_main.tmp"
 _KEPT_MAIN = "main_before_seatloop"
 _CHUNK_BYTES = 2048
+_START_S = 180  # a board that was given source has to compile it, and it may be an emulated one
+_ASK_S = 0.5
 _ARM_ARCHITECTURES = range(4, 9)  # armv6m to armv7emdp; each runs the code of those before it
 _NATIVE_SAMPLE = b"@micropython.viper\ndef sample():\n    pass\n"
 # Folders and other people's files come back with no hash. It prints as it goes, to save memory.
@@ -128,6 +133,25 @@ def carry_out(repl: Repl, plan: Plan, progress: Callable[[float], object]) -> No
             "shorter USB cable with no hub, and run `seatloop flash` again."
         )
     _rename(repl, _WAITING_MAIN, MAIN)
+
+
+def wait_for_start(port: Port) -> None:
+    """It asks seldom and for little, as a booting board saves every frame up to answer later."""
+    widths = framing.widths_of(wire.HOST_FRAMES[wire.COMMAND_FRAME])
+    question = framing.encode(wire.COMMAND_FRAME, widths, [0, wire.DUE_NOW, wire.STATUS, 0])
+    deframer = framing.Deframer()
+    deadline_s, asking_s = port.now_s() + _START_S, port.now_s()
+    while port.now_s() < deadline_s and not deframer.text.endswith(">>> "):
+        if port.now_s() >= asking_s:
+            port.write(question)
+            asking_s = port.now_s() + _ASK_S
+        if any(payload.kind == wire.REPLY_FRAME for payload in deframer.feed(port.read())):
+            return
+    printed = " / ".join(deframer.text.strip().splitlines()[-6:])[-400:] or "nothing"
+    raise BoardError(
+        f"The files are in place, but the firmware didn't start. The board printed: {printed}. "
+        "Reset it, and run `seatloop doctor`."
+    )
 
 
 def _survey(repl: Repl) -> dict[str, str]:

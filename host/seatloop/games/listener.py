@@ -111,8 +111,9 @@ class Listener:
             port = self.ports[0] if listening else self._port or settings.port
             return settings.hint.replace("{port}", str(port))
         busy = f" Other programs hold {_listed(self.busy_ports)}." if self.busy_ports else ""
+        ports = " or ".join(map(str, self.ports))
         return (
-            f"Switch on UDP telemetry in the game, to one of the ports {_listed(self.ports)}.{busy}"
+            f"Switch on UDP telemetry in the game, to port {ports}.{busy}"
             f" For a game's own steps, name it: {_listed(self._streams)}."
         )
 

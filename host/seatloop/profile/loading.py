@@ -86,6 +86,15 @@ def load_game_table(model: type[Model], game: str, overrides: Sequence[str] = ()
     return _parse(model, _merge(layers).get("game", {}), layers, ("game",))
 
 
+def load_table(path: Path, name: str, defaults: Model) -> Model | None:
+    """One table of a file, laid over `defaults`. None if it is missing or empty."""
+    layer = _read(path)
+    table = layer.table.get(name)
+    if not table or not isinstance(table, dict):
+        return None
+    return _parse(type(defaults), defaults.model_dump() | table, [layer], (name,))
+
+
 def validated(table: Table, layers: Sequence[_Layer] = ()) -> Profile:
     profile = _parse(Profile, table, layers)
     for problem in problems(profile):

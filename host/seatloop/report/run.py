@@ -90,7 +90,7 @@ def _page_with_verdict(summary: Summary, charts: RunCharts | None) -> Page:
     for warning in summary["warnings"]:
         page.top.note(warning)
 
-    hardest_g = max((crash["peak_g"] for crash in firmware["crashes"]), default=0)
+    hardest = max(firmware["crashes"], key=lambda crash: crash["peak_g"], default=None)
     page.top.tiles(
         Tile("Length", f"{max(0, source['end_s'] - source['start_s']):,.1f} s", source["format"]),
         Tile("Samples", f"{summary['samples']:,}", f"over {summary['ticks']:,} ticks"),
@@ -105,7 +105,7 @@ def _page_with_verdict(summary: Summary, charts: RunCharts | None) -> Page:
         Tile(
             "Crashes",
             f"{len(firmware['crashes']):,}",
-            f"up to {hardest_g:.1f} g" if hardest_g else "",
+            f"peak of {_at_least(hardest)}{hardest['peak_g']:.1f} g" if hardest else "",
         ),
     )
     return page
@@ -161,6 +161,10 @@ def _add_timeline(page: Page, summary: Summary, charts: RunCharts | None) -> Non
         )
 
 
+def _at_least(crash: Summary) -> str:
+    return "at least " if crash["clipped"] else ""
+
+
 def _crash_row(crash: Summary, tracker: str) -> list[Cell]:
     start_s, end_s = crash_span(crash)
     details = [
@@ -169,7 +173,7 @@ def _crash_row(crash: Summary, tracker: str) -> list[Cell]:
         crash.get("touched") and f"touched {', '.join(crash['touched'])}",
         crash["clipped"] and "the sensor clipped",
     ]
-    at_least = "at least " if crash["clipped"] else ""
+    at_least = _at_least(crash)
     return [
         f"{start_s:.2f} to {end_s:.2f} s",
         tracker,

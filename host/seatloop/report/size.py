@@ -11,7 +11,7 @@ from seatloop.report.page import Page, Tile, Tone
 
 Summary = Mapping[str, Any]
 
-TONES: dict[str, Tone] = {"keeps up": "good", "limited": "warn", "too weak": "bad"}
+TONES: dict[str, Tone] = {"within limits": "good", "limited": "warn", "too weak": "bad"}
 
 
 def need_labels(units: Mapping[str, str]) -> dict[str, tuple[str, str]]:

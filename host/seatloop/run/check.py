@@ -39,7 +39,7 @@ _FOREVER_S = 1e6
 def span_of(recording: Recording, start_s: float = 0, end_s: float = inf) -> float:
     """When the chosen part ends. It reads it all, so bad input is found before anything moves."""
     last_s = count = 0.0
-    for sample in _part(recording.samples(), start_s, end_s):
+    for sample in part_of(recording.samples(), start_s, end_s):
         last_s, count = sample.time_s, count + 1
     if count < 2:
         where = f" from {start_s:g} to {end_s:g} s" if start_s or end_s < inf else ""
@@ -64,7 +64,7 @@ def check_recording(
     """Returns the summary. `end_s` is from `span_of`."""
     facts = InputFacts(recording.name, recording.format, recording.game)
     begin = partial(Run, board, facts=facts, folder=folder, outputs=outputs, start_s=start_s)
-    samples = _part(recording.samples(), start_s, end_s)
+    samples = part_of(recording.samples(), start_s, end_s)
     if recording.kind == "telemetry":
         # The rig stands still first, for long enough that the gyroscope's offset is learnt.
         run = begin(profile, Source.TELEMETRY, lead_in_s=profile.imu.rest_s + 0.05)
@@ -211,7 +211,7 @@ def _mixed(samples: list[ImuSample], weights: list[float], time_s: float) -> Imu
     )
 
 
-def _part(samples: Iterator[Sample], start_s: float, end_s: float) -> Iterator[Sample]:
+def part_of(samples: Iterator[Sample], start_s: float, end_s: float) -> Iterator[Sample]:
     for sample in samples:
         if sample.time_s > end_s:
             return

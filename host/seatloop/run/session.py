@@ -1,6 +1,5 @@
 """One run on one board: samples go in, and every tick that comes back is checked and recorded."""
 
-import json
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -200,10 +199,10 @@ class Run:
         comparison.conclude()
 
         from seatloop.report import write_run_report
+        from seatloop.report.summary import write_summary
 
         summary = self._summary(counters)
-        text = json.dumps(summary, indent=2)
-        (self.folder / "summary.json").write_text(text + "\n", encoding="ascii")
+        write_summary(self.folder, summary)
         write_junit(self.folder / "junit.xml", summary)
         write_run_report(self.folder)
         return summary

@@ -24,6 +24,7 @@ _BIG_ENDIAN = 0x10
 _I2C_OFF = 3
 _LOW_POWER, _LOW_NOISE = 2, 3
 _NO_DATA = -32768
+_COUNTS_PER_DPS = (16.4, 32.8, 65.5, 131, 262, 524.3, 1048.6, 2097.2)
 _DEAF_AFTER_START_S = 200e-6
 
 _RATES_HZ = {
@@ -97,7 +98,7 @@ class Icm42688p(Chip):
         if rate_hz is None or field(self._registers[_PWR_MGMT0], 3, 2) != _LOW_NOISE:
             return None
         low_pass = _low_pass(rate_hz, field(self._registers[_GYRO_ACCEL_CONFIG0], 3, 0))
-        counts_per_dps = (32768 << field(config, 7, 5)) / 2000
+        counts_per_dps = _COUNTS_PER_DPS[field(config, 7, 5)]
         return Setting.gyroscope(rate_hz, low_pass, counts_per_dps, 0.0028)
 
     def _ready_bits(self) -> tuple[int, int]:

@@ -125,6 +125,7 @@ def test_the_imu_alone_gives_a_hidden_actuators_figures(seed, tmp_path):
     )
 
     assert delay["value"] == pytest.approx(true_delay_ms(profile), abs=2)
+    assert fitted["delay_s"] == pytest.approx(profile.plant.delay_s, abs=0.002)
     assert bandwidth["status"] == "measured"
     assert above_db > -3.01 > below_db
     if is_fast:

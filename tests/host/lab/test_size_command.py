@@ -127,9 +127,15 @@ def test_needs_go_past_the_travel_limit_and_the_candidate_does_not():
 
 def test_a_rating_is_judged_on_both_sides_of_the_load():
     still = ["car", "--end", 0.5, "--rig", "four-post", "--mass", 100]
-    assert size(*still, "--force", 246)["verdict"] == "keeps up"
+    assert size(*still, "--force", 246)["verdict"] == "within limits"
     weak = size(*still, "--force", 244)
     assert (weak["verdict"], weak["limited_pct"]["load"]) == ("too weak", 100)
+
+
+def test_a_motor_that_its_loop_cannot_hold_gets_a_warning():
+    lap = [write_weaving(2), "--rig", "seat-mover-wiper", "--board", "esp32"]
+    assert not size(*lap)["warnings"]
+    assert any("unstable" in w for w in size(*lap, "--set", "plant.delay_s=0.2")["warnings"])
 
 
 def test_an_imu_recording_tilts_the_seat_by_its_share_of_the_force():
@@ -196,7 +202,7 @@ def test_the_manuals_commands_lead_to_the_verdicts_that_it_gives():
     Path("servo.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
     for line in re.findall(r"^seatloop (.*)$", manual, re.MULTILINE):
         assert run(*shlex.split(line)).exit_code == 0, line
-    assert summary_in("choice")["figures"]["verdict"]["texts"] == ["limited", "keeps up"]
+    assert summary_in("choice")["figures"]["verdict"]["texts"] == ["limited", "within limits"]
 
 
 @pytest.mark.long

@@ -8,7 +8,7 @@ const TRAIL_S = 2;
 export function drawCircle(points, [braking, cornering]) {
   const { pen, width, height } = blank("circle");
   const [x, y, radius] = [width / 2, height / 2, Math.max(1, Math.min(width, height) / 2 - 14)];
-  const largest = Math.max(1.4, braking, cornering, ...points.map((p) => Math.hypot(p.long, p.lateral)));
+  const largest = Math.max(1.4, braking, cornering); // a crash sets no peak, and runs off the edge
   const ringG = largest > 2.4 ? Math.ceil(largest / 4) : 0.5;
   const rings = Math.ceil(largest / ringG);
   const scale = radius / (rings * ringG);

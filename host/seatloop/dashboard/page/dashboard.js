@@ -49,7 +49,7 @@ events.onerror = goOffline;
 function goOffline() {
   showSilence(
     "offline",
-    "seatloop doesn't answer, so these buttons do nothing",
+    "seatloop doesn't answer, so Stop may not reach the rig",
     "Use the rig's own stop, or Ctrl-C in the terminal. If other dashboards are open, close them and reload.",
   );
 }

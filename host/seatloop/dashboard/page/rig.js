@@ -55,7 +55,7 @@ export class RigView {
     const lowest = Math.min(this.seatAt[2], ...legs.map((leg) => leg.base[2]));
     this.floor = lowest - Math.max(crank, 0.08 * this.size) - 0.06 * this.size;
     const top = this.seatAt[2] + this.size;
-    this.centre = [this.seatAt[0] - 0.05 * this.size, this.seatAt[1], 0.42 * top + 0.58 * this.floor];
+    this.centre = [this.seatAt[0] - 0.05 * this.size, this.seatAt[1], 0.44 * top + 0.56 * this.floor];
     const reach = Math.max(...legs.map(({ base }) => distance(base.with(2, 0), this.centre.with(2, 0))));
     this.radius = Math.max(0.6 * this.size, 1.15 * reach);
     this.height = top - this.floor;
@@ -95,7 +95,7 @@ export class RigView {
     const range = 7 * radius;
     const eye = plus(centre, toEye, range);
     const tall = this.height * level + 1.3 * radius * Math.sin(elevation);
-    const scale = 0.92 * Math.min(width / (2.2 * radius), height / tall);
+    const scale = 0.88 * Math.min(width / (2.2 * radius), height / tall);
     function project(point) {
       const from = plus(point, eye, -1);
       const near = (scale * range) / -inner(from, toEye);

@@ -50,7 +50,9 @@ def analyse(profile: Profile, mode: Mode, session: Session) -> dict[str, Any]:
 
 def _plant(profile: Profile, fit: Fit, speed: figures.Figure) -> dict[str, float]:
     plant = {name: fit.values[name] for name in PlantSettings.model_fields if name in fit.values}
-    plant["delay_s"] = max(0.0, plant["delay_s"])
+    if not profile.has_motors:
+        # Simulated frames begin on a tick, so the plant's wait is half a tick under half a frame.
+        plant["delay_s"] = max(0.0, plant["delay_s"] + 0.5 / profile.board.rate_hz)
     plant["top_speed"] *= fit.values["scale"]
     if speed.status == "lower_bound" and speed.value and not profile.has_motors:
         plant["top_speed"] = speed.value  # above this, the fit had nothing to go on

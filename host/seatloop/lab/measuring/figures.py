@@ -48,7 +48,7 @@ def delay(profile: Profile, fit: Fit) -> Figure:
         "ms",
         1000 * fit.values["delay_s"] + wait_ms,
         hypot(1000 * fit.uncertainties["delay_s"], _IMU_AGE_MS, phase_ms),
-        note=f"{wait_ms:.3g} ms of it is the mean wait for a {profile.actuators.pwm_hz} Hz frame."
+        note=f"It includes the mean wait for a {profile.actuators.pwm_hz} Hz frame."
         if wait_ms
         else "From a change of duty to a change of torque.",
     )

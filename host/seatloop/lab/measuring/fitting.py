@@ -9,10 +9,10 @@ from seatloop.lab.measuring.models import STEP_S, Model
 from seatloop.lab.measuring.steps import StepResponses
 
 _FIRST_GUESSES = 120
-_MAX_ROUNDS = 25
-_MIN_PROGRESS = 0.002
+_MAX_ROUNDS = 20
+_MIN_PROGRESS = 0.01
 _DAMPINGS = np.geomspace(1e-5, 10, 7)
-_NUDGE = 0.01  # of a parameter's spread: enough to stride over the corners that friction makes
+_NUDGE = 0.03  # of a parameter's spread: enough to stride over the corners that friction makes
 _SAMPLE_STEPS = 5
 _SPEED_WEIGHT_S = 0.03  # speeds pin the timing down, and positions the dead band
 
@@ -37,15 +37,7 @@ def fit_model(model: Model, steps: StepResponses) -> Fit:
     scale = np.abs(steps.mean[-1, :, -1]).mean() / np.ptp(steps.commands[-1])
     guesses[:, problem.names.index("scale")] *= scale
     guesses[:, problem.names.index("top_speed")] /= scale
-    best, cost = problem.best_of(guesses)
-
-    for _ in range(_MAX_ROUNDS):
-        residuals, slopes = problem.linearised(best)
-        changes = [problem.change(best, residuals, slopes, damping) for damping in _DAMPINGS]
-        tries = [best + share * change for change in changes for share in (1, 0.4)]
-        last_cost, (best, cost) = cost, problem.best_of(np.array([best, *tries]))
-        if cost > (1 - _MIN_PROGRESS) * last_cost:
-            break
+    best = _descend(problem, guesses, model.starts)
 
     moves = problem.moves(best[None])[0]
     measured, left = (
@@ -60,6 +52,26 @@ def fit_model(model: Model, steps: StepResponses) -> Fit:
     )
 
 
+def _descend(problem: "_Problem", guesses: Array, starts: int) -> Array:
+    """From the best few guesses side by side, which takes little longer than from one."""
+    guesses = problem.bounded(guesses)
+    costs = problem.costs(guesses)
+    order = costs.argsort()[:starts]
+    points, costs, going = guesses[order], costs[order], np.arange(starts)
+    for _ in range(_MAX_ROUNDS):
+        around = zip(points[going], *problem.linearised(points[going]), strict=True)
+        tries = problem.bounded(np.array([problem.tries(*each) for each in around]))
+        tried = problem.costs(np.concatenate(tries)).reshape(len(going), -1)
+        lowest, before = tried.min(axis=1), costs[going]
+        is_better = lowest < before
+        points[going[is_better]] = tries[is_better, tried.argmin(axis=1)[is_better]]
+        costs[going] = np.minimum(lowest, before)
+        going = going[lowest < (1 - _MIN_PROGRESS) * before]
+        if not len(going):
+            break
+    return np.asarray(points[costs.argmin()])
+
+
 class _Problem:
     """Candidates are rows of parameters. Residuals have a row for each size and direction."""
 
@@ -70,9 +82,8 @@ class _Problem:
             [(each.low, each.high, each.spread) for each in model.parameters.values()]
         ).T
         self._measured = steps.mean
-        # A first step down leaves the model on the same side of its dead band as the rig was.
-        up, down = steps.commands[:, 0], steps.commands[:, 1]
-        self._commands = np.concatenate([up[:, -1:], down, up, down], axis=1)
+        # The earlier cycles put the model's dead band and integrator where the rig's were.
+        self._commands = np.tile(steps.commands.reshape(len(steps.commands), -1), model.cycles)
         self._weights = np.ptp(steps.commands, axis=(1, 2))[:, None, None] ** -0.5
 
     def moves(self, candidates: Array, headroom: float = 1) -> Array:
@@ -82,32 +93,39 @@ class _Problem:
         cuts = positions[..., -2 * hold :].reshape(len(candidates), *self._measured.shape)
         return cuts - cuts[..., :1]
 
-    def best_of(self, candidates: Array) -> tuple[Array, float]:
-        candidates = np.clip(candidates, self._lows, self._highs)
-        costs = np.square(self._residuals(candidates)).sum(axis=(1, 2))
-        return candidates[costs.argmin()], float(costs.min())
+    def bounded(self, candidates: Array) -> Array:
+        return np.clip(candidates, self._lows, self._highs)
 
-    def linearised(self, here: Array) -> tuple[Array, Array]:
-        """The residuals, and their slopes for a change of one spread in each parameter."""
-        nudges = np.diag(self._spreads * _NUDGE)
-        ahead = here + nudges
-        behind = np.maximum(here - nudges, self._lows)
-        residuals = self._residuals(np.vstack([here, ahead, behind]))
-        rises = np.subtract(*np.split(residuals[1:], 2))
-        return residuals[0], np.moveaxis(rises, 0, -1) / np.diag(ahead - behind) * self._spreads
+    def costs(self, candidates: Array) -> Array:
+        return np.asarray(np.square(self._residuals(candidates)).sum(axis=(1, 2)))
 
-    def change(self, here: Array, residuals: Array, slopes: Array, damping: float) -> Array:
-        """A parameter that presses on its bound stays out of it."""
+    def linearised(self, points: Array) -> tuple[Array, Array]:
+        """At each, the residuals and their slopes for a change of one spread in a parameter."""
+        here, nudges = points[:, None], np.diag(self._spreads * _NUDGE)
+        ahead, behind = here + nudges, np.maximum(here - nudges, self._lows)
+        candidates = np.concatenate([here, ahead, behind], axis=1)
+        residuals = self._residuals(np.concatenate(candidates))
+        residuals = residuals.reshape(*candidates.shape[:2], *residuals.shape[1:])
+        rises = np.subtract(*np.split(residuals[:, 1:], 2, axis=1))
+        runs = np.diagonal(ahead - behind, axis1=1, axis2=2) / self._spreads
+        return residuals[:, 0], np.moveaxis(rises / runs[..., None, None], 1, -1)
+
+    def tries(self, here: Array, residuals: Array, slopes: Array) -> list[Array]:
+        """Where to go next, from bold to wary. A parameter that presses on its bound stays put."""
         slopes = slopes.reshape(-1, len(here))
         downhill = -residuals.ravel() @ slopes
         free = np.where(downhill < 0, here > self._lows, here < self._highs)
         curvature = slopes.T @ slopes * np.outer(free, free)
-        curvature += damping * np.trace(curvature) / len(here) * np.eye(len(here))
-        return np.asarray(np.linalg.lstsq(curvature, downhill * free)[0] * self._spreads)
+        typical = np.trace(curvature) / len(here) * np.eye(len(here))
+        changes = [
+            np.linalg.lstsq(curvature + damping * typical, downhill * free)[0] * self._spreads
+            for damping in _DAMPINGS
+        ]
+        return [here + share * change for change in changes for share in (1, 0.4)]
 
     def jackknife(self, best: Array) -> Array:
         """How far the fit moves as each kind of step is left out, so a poor model shows in it."""
-        residuals, slopes = self.linearised(best)
+        (residuals,), (slopes,) = self.linearised(best[None])
         kinds = len(residuals)
         changes = []
         for kind in range(kinds):

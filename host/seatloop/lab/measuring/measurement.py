@@ -1,6 +1,5 @@
 """One measurement, from an open board to a folder of results."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from seatloop.link.client import Board
 from seatloop.profile import Profile
 from seatloop.profile.loading import PROFILE_VERSION
 from seatloop.report.measure import write_measure_report
+from seatloop.report.summary import write_summary
 from seatloop.run.check import Progress
 from seatloop.run.folder import RESULT_FILES
 from seatloop.run.session import InputFacts, Run
@@ -90,7 +90,7 @@ def measure_actuator(
         (folder / "actuator.toml").write_text(_actuator_toml(summary), encoding="utf-8")
     summary["warnings"] += ran["warnings"]
     summary["profile"] = ran["profile"]
-    (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="ascii")
+    write_summary(folder, summary)
     write_measure_report(folder / "report.html", summary)
     return summary
 

@@ -6,6 +6,7 @@ for each candidate, and positions come back as (candidates, sizes, time).
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -41,6 +42,10 @@ class Model:
     """`delay_s` leaves out the wait for a servo's frame."""
     simulate: Callable[[Candidates, Array, float], Array]
     """Its last argument multiplies the limit on the actuator's speed or duty."""
+    cycles: int = 2
+    """Of steps up and down, before it moves as the rig did in its long run of them."""
+    starts: int = 1
+    """How many guesses the fit must follow, not to be caught in a false minimum."""
 
 
 def model_of(profile: Profile, speed: float) -> Model:
@@ -54,17 +59,17 @@ def model_of(profile: Profile, speed: float) -> Model:
     if isinstance(actuators, Motors):
         parameters = shared | {
             "delay_s": Parameter(0, 0.1, (0, 0.015)),
-            "top_speed": Parameter(speed / 2, 10 * speed, (speed, 2 * speed)),
+            "top_speed": Parameter(speed / 2, 10 * speed, (speed, 1.7 * speed)),
             "friction_duty": Parameter(0, 0.9, (0.02, 0.2)),
             "load_duty": Parameter(-0.9, 0.9, (-0.1, 0.1)),
         }
-        return Model(parameters, lambda *arguments: _motor(profile, actuators, *arguments))
+        return Model(parameters, partial(_motor, profile, actuators), cycles=3, starts=8)
     parameters = shared | {
         "delay_s": Parameter(-0.004, 0.4, (0, 0.06)),
         "top_speed": Parameter(speed / 20, 20 * speed, (0.95 * speed, 1.3 * speed)),
         "inertia_s": Parameter(STEP_S, 0.2, (0.002, 0.02)),
     }
-    return Model(parameters, lambda *arguments: _servo(frame_s(profile), *arguments))
+    return Model(parameters, partial(_servo, frame_s(profile)))
 
 
 def _servo(frame: float, candidates: Candidates, commands: Array, headroom: float) -> Array:

@@ -30,8 +30,9 @@ def cut_steps(witness: Witness, blocks: list[Steps]) -> StepResponses:
     commands, moves = [], []
     for block in blocks:
         ticks = slice(block.ticks[0], block.ticks[-1] + block.hold_ticks)
-        positions = witness.positions(ticks)
-        felt_s = np.arange(ticks.start, ticks.stop) / capture.rate_hz - capture.imu_age_s
+        positions = witness.positions(ticks, tick_steps)
+        felt_s = ticks.start / capture.rate_hz + np.arange(len(positions)) * STEP_S
+        felt_s -= capture.imu_age_s
         times_s = np.arange(block.hold_ticks * tick_steps) * STEP_S
         cuts = np.array(
             [np.interp(tick / capture.rate_hz + times_s, felt_s, positions) for tick in block.ticks]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from math import degrees, log, log10, sqrt, tan, tau
+from math import degrees, log, log10, sqrt, tau
 
 import numpy as np
 
@@ -41,8 +41,7 @@ def read_tones(witness: Witness, tones: list[Tone], scale: float, axis: Array) -
         # A command stands for the whole of its tick, and a reading is already old.
         asked = _phasor(capture.commanded[tone.ticks], radps * (times_s + tick_s / 2))
         moved = _phasor(positions, radps * (times_s - capture.imu_age_s))
-        trapezoid_gain = radps * tick_s / 2 / tan(radps * tick_s / 2)
-        response = complex(moved / asked) / trapezoid_gain / scale or 1e-9
+        response = complex(moved / asked) / scale or 1e-9
 
         rates = capture.rates_radps[tone.ticks]
         turning = _phasor(rates, radps * times_s)

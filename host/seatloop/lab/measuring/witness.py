@@ -1,7 +1,7 @@
 """The actuator's motion, worked out from the gyroscope and nothing else."""
 
 from dataclasses import dataclass
-from math import acos, degrees
+from math import acos, degrees, tau
 
 import numpy as np
 
@@ -40,13 +40,13 @@ def read_probe(capture: Capture, mode: Mode, rest: slice, probe: slice) -> Probe
     at_rest = capture.rates_radps[rest]
     rates = capture.rates_radps[probe] - at_rest.mean(axis=0)
     window = round(SPEED_WINDOW_S * capture.rate_hz)
-    angles = _integrated(rates, capture.rate_hz)
+    angles = np.cumsum(rates, axis=0) / capture.rate_hz
     turns = angles[window:] - angles[:-window]
     axis = np.linalg.svd(turns, full_matrices=False)[2][0]
     asked = mode.angles_rad(capture.commanded[probe])
     axis *= np.sign((angles @ axis) @ (asked - asked.mean())) or 1
 
-    still = _integrated(at_rest - at_rest.mean(axis=0), capture.rate_hz) @ axis
+    still = np.cumsum((at_rest - at_rest.mean(axis=0)) @ axis) / capture.rate_hz
     noise = np.std(still[window:] - still[:-window])
     is_clear = np.abs(turns @ axis).max() > _MIN_SIGNAL_TO_NOISE * noise
     if not is_clear or np.ptp(angles @ axis) < _MIN_SHARE_MOVED * np.ptp(asked):
@@ -66,14 +66,15 @@ class Witness:
     mode: Mode
     axis: Array
 
-    def positions(self, ticks: slice) -> Array:
-        """Over whole cycles, which end where they began: that cancels the gyroscope's offset."""
+    def positions(self, ticks: slice, per_tick: int = 1) -> Array:
+        """Over whole cycles, which end where they began: that cancels the gyroscope's offset.
+
+        It also lets a Fourier transform integrate and interpolate, with none of the smoothing
+        that a fit would take for the actuator's own.
+        """
         rates = self.capture.rates_radps[ticks] @ self.axis
-        angles = _integrated(rates - rates.mean(), self.capture.rate_hz)
+        radps = tau * np.fft.rfftfreq(len(rates), 1 / self.capture.rate_hz)
+        spectrum = np.append(0, np.fft.rfft(rates)[1:] / (1j * radps[1:]))
+        angles = np.fft.irfft(spectrum, len(rates) * per_tick) * per_tick
         asked = self.mode.angles_rad(self.capture.commanded[ticks])
-        return self.mode.positions(angles - angles.mean() + asked.mean())
-
-
-def _integrated(rates: Array, rate_hz: int) -> Array:
-    """By the trapezoid rule, which adds no delay."""
-    return np.asarray((np.cumsum(rates, axis=0) - (rates + rates[0]) / 2) / rate_hz)
+        return self.mode.positions(angles + asked.mean())

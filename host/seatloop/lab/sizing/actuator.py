@@ -7,9 +7,9 @@ from pathlib import Path
 
 from seatloop.errors import ProfileError
 from seatloop.profile import Profile
-from seatloop.profile.actuators import Motors, PlantSettings
+from seatloop.profile.actuators import Motors
 from seatloop.profile.geometry import CrankRig, Rig
-from seatloop.profile.loading import _parse, _read
+from seatloop.profile.loading import load_table
 from seatloop.reference.motion import clamp
 
 
@@ -25,14 +25,12 @@ def speed_limit_key(rig: Rig) -> str:
 
 def with_actuator(profile: Profile, path: Path) -> Profile:
     """A copy with the file's `[plant]` laid over the rig's."""
-    layer = _read(path)
-    table = layer.table.get("plant")
-    if not table or not isinstance(table, dict):
+    plant = load_table(path, "plant", profile.plant)
+    if not plant:
         raise ProfileError(
             f"{path} has no [plant] table with settings in it. Name a file that `seatloop measure` "
             "wrote, or one like the example in docs/sizing.md."
         )
-    plant = _parse(PlantSettings, profile.plant.model_dump() | table, [layer], ("plant",))
     return profile.model_copy(update={"plant": plant})
 
 

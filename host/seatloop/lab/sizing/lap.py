@@ -14,7 +14,7 @@ from seatloop.lab.sizing.study import Study
 from seatloop.profile import Profile
 from seatloop.report.size import write_size_report
 from seatloop.report.summary import write_summary
-from seatloop.run.check import _part
+from seatloop.run.check import part_of
 
 SUMMARY_VERSION = 1
 _CHUNK_TICKS = 4000
@@ -43,7 +43,7 @@ def size_lap(
     """Returns the summary. `end_s` is from `span_of`."""
     limited = within_top_speed(profile)
     study = Study(limited, payload, candidate.max_load, start_s)
-    ticks = play(limited, recording.kind, _part(recording.samples(), start_s, end_s), start_s)
+    ticks = play(limited, recording.kind, part_of(recording.samples(), start_s, end_s), start_s)
     while study.take(islice(ticks, _CHUNK_TICKS)):
         progress(study.time_s)
 
@@ -94,7 +94,7 @@ def _judge(outcome: dict[str, Any], candidate: Candidate, load_unit: str) -> tup
         message += f" The force that the driver feels is {error_pct:.0f} % off a perfect rig's."
     if candidate.max_load is None:
         message += " Strength isn't judged, as no force or torque was given."
-    return "limited" if shares["any"] > _RARELY_PCT else "keeps up", message
+    return "limited" if shares["any"] > _RARELY_PCT else "within limits", message
 
 
 def _warnings(profile: Profile, study: Study) -> Iterator[str]:
@@ -114,6 +114,11 @@ def _warnings(profile: Profile, study: Study) -> Iterator[str]:
         yield (
             f"For {ticks / profile.board.rate_hz:.2f} s the cueing asks for a pose that the cranks "
             "can't reach, so the needs are too low there. Use longer cranks, or lower cueing.gain."
+        )
+    if (study.outcome()["felt"]["force_error_pct"] or 0) > 100:
+        yield (
+            "The error in what the driver feels is larger than the cue itself. The actuator is too "
+            "late for this cueing, or a motor's loop is unstable with it: see its chart."
         )
     if not any(need["stroke"] for need in study.needs()):
         yield "Nothing in this input moves the rig, so only the static loads mean anything."

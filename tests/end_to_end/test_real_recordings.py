@@ -1,0 +1,105 @@
+"""`seatloop check` on other people's recordings, with no setting changed.
+
+The crash times are model-labelled from the signals. The tilt's truth is BROAD's optical one.
+"""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from seatloop.profile.loading import shipped_names
+from support.commands import seatloop, summary_in, trace_in
+from support.recordings import recording
+
+# The crashes that must be reported, and those that may be.
+CRASHES_S = {
+    "games/dirt2-hits.pcap": ([40.2, 67.6, 89.0], [55.7]),
+    "games/dirt2-clean.pcapng": ([], []),
+    "games/dirt1-teleport-and-hit.pcap": ([70.4], []),
+    "games/ac-monza.pcap": ([], []),
+    "games/pcars1-dubai.pcap": ([], [31.0]),
+    "games/forza-laguna-seca.csv": ([], []),
+    "games/iracing-pit.ibt": ([], []),
+    "games/racechrono-lap.csv": ([], []),
+    "imu/nhtsa-wall.csv": ([5.0], []),
+    "imu/phyphox-brisk-drive.zip": ([], []),
+    "imu/phyphox-rough-road.zip": ([], []),
+}
+
+
+def checked(name, folder, *options):
+    result = seatloop("check", recording(name), "--out", folder, *options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return summary_in(folder)
+
+
+def starts_s(detector):
+    return [crash["start_s"] for crash in detector["crashes"]]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", CRASHES_S)
+def test_a_whole_recording_passes_with_exactly_its_crashes(name, tmp_path):
+    required, allowed = CRASHES_S[name]
+    summary = checked(name, tmp_path)
+    for detector in filter(None, (summary["firmware"], summary["desktop"])):
+        found = [s for s in starts_s(detector) if all(abs(s - near) > 0.5 for near in allowed)]
+        assert found == approx(required, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("name", "start_s", "end_s"),
+    [
+        ("games/dirt2-hits.pcap", 38, 42),
+        ("games/dirt2-clean.pcapng", 48, 52),  # a landing of 6 g
+        ("games/dirt1-teleport-and-hit.pcap", 32, 36),  # a reset that looks like 83 g
+        ("imu/nhtsa-wall.csv", 4, 6),
+    ],
+)
+def test_a_hit_is_a_crash_and_a_landing_or_a_reset_is_not(name, start_s, end_s, tmp_path):
+    summary = checked(name, tmp_path, "--start", start_s, "--end", end_s)
+    expected = [time_s for time_s in CRASHES_S[name][0] if start_s < time_s < end_s]
+    assert starts_s(summary["firmware"]) == approx(expected, abs=0.15)
+    assert all(crash["clipped"] == ("nhtsa" in name) for crash in summary["firmware"]["crashes"])
+
+
+@pytest.mark.parametrize("hit_s", CRASHES_S["games/dirt2-hits.pcap"][0])
+def test_a_hit_sets_no_peak(hit_s, tmp_path):
+    span = ("--start", hit_s - 0.5, "--end", hit_s + 0.5)
+    firmware = checked("games/dirt2-hits.pcap", tmp_path, *span)["firmware"]
+    assert firmware["crashes"][0]["peak_g"] > 3
+    # Tyres on gravel give about 1 g, and a bank a little more.
+    assert max(firmware["peak_braking_g"], firmware["peak_cornering_g"]) < 2
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("trial", ["broad-fast-translation", "broad-slow-rotation"])
+def test_the_firmwares_tilt_is_near_the_optical_truth(trial, tmp_path):
+    truth = np.loadtxt(recording(f"imu/{trial}.truth.csv.gz"), delimiter=",", skiprows=1)
+    checked(f"imu/{trial}.csv.gz", tmp_path)
+    trace = trace_in(tmp_path)
+    up = np.stack([np.interp(truth[:, 0], trace["time_s"], trace[f"up_{a}"]) for a in "xyz"], 1)
+    across = np.linalg.norm(np.cross(up, truth[:, 1:]), axis=1)
+    error_deg = np.degrees(np.arctan2(across, np.sum(up * truth[:, 1:], axis=1)))
+    rms_deg = np.sqrt(np.mean(error_deg**2))
+    print(f"{trial}: {rms_deg:.3f} degrees RMS")
+    assert rms_deg < 0.6
+
+
+def test_a_sensor_logger_folder_passes(tmp_path):
+    assert checked("imu/sensor-logger", tmp_path, "--end", 4)["ticks"] >= 3900
+
+
+@pytest.mark.parametrize("rig", shipped_names("rig"))
+@pytest.mark.parametrize(
+    ("name", "start_s", "end_s"),
+    [
+        ("games/dirt2-hits.pcap", 65, 69),
+        pytest.param("games/dirt2-hits.pcap", 30, 60, marks=pytest.mark.long),
+        pytest.param("games/ac-monza.pcap", 40, 55, marks=pytest.mark.long),
+        pytest.param("imu/phyphox-brisk-drive.zip", 200, 212, marks=pytest.mark.long),
+    ],
+)
+def test_every_rig_matches_the_reference(rig, name, start_s, end_s, tmp_path):
+    checked(name, tmp_path, "--rig", rig, "--start", start_s, "--end", end_s)
+    assert np.ptp(trace_in(tmp_path)["actuator_1"]) > 0.1

@@ -1,0 +1,145 @@
+# ruff: noqa: F811 (a test takes the imported fixture by its name)
+import json
+import math
+import re
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from seatloop.report import write_run_report
+from seatloop.run.comparison import Failure
+from support.browser import browser, read_report, visit  # noqa: F401
+from support.commands import seatloop, summary_in
+
+MARKUP = "</script><img src=x onerror=alert(1)><b>é`"
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    rows = [f"{n / 100},{3 * math.sin(n / 20)},0,9.81" for n in range(150)]
+    (folder / "imu.csv").write_text("\n".join(["time_s,ax_mps2,ay_mps2,az_mps2", *rows, ""]))
+    for name, arguments in {
+        "pass": ["car", "--start", 26, "--end", 29],
+        "imu": ["imu.csv"],
+        "stewart": ["car:slalom", "--start", 4, "--end", 5, "--rig", "stewart"],
+        "stop": ["car:slalom", "--end", 1, "--fault", "emergency-stop@0.5"],
+    }.items():
+        process = seatloop("check", *arguments, "--out", name, cwd=folder)
+        assert process.returncode == (name == "stop"), process.stdout + process.stderr
+    return folder
+
+
+@pytest.fixture
+def rewritten(runs, tmp_path):
+    """Makes the report of the passing run again, with changes to its summary."""
+
+    def rewrite(**changes):
+        summary = summary_in(runs / "pass")
+        for key, value in changes.items():
+            is_table = isinstance(summary[key], dict) and isinstance(value, dict)
+            summary[key] = summary[key] | value if is_table else value
+        (tmp_path / "summary.json").write_text(json.dumps(summary))
+        write_run_report(tmp_path)
+        return tmp_path
+
+    shutil.copy(runs / "pass" / "trace.csv", tmp_path)
+    return rewrite
+
+
+def test_a_pass_leads_with_its_verdict_and_shows_three_views_of_the_crash(browser, runs):
+    report = read_report(browser, runs / "pass")
+    assert report.verdict.startswith("Pass")
+    assert f"{summary_in(runs / 'pass')['ticks']:,} ticks" in report.verdict
+    assert re.findall(r"\d s\t(\w+)\t1\t", report.text) == ["firmware", "reference", "desktop"]
+    assert "Virtual board" in report.text
+    assert any("RMS apart" in title for title in report.charts)
+
+
+def test_a_failure_names_its_time_channel_and_both_values(browser, rewritten):
+    failure = Failure(27.125, "lat_g", "They differ.", 0.4321, -0.4321, 0.005)
+    report = read_report(browser, rewritten(verdict="fail", failure=asdict(failure)))
+    assert report.verdict.startswith("Fail")
+    assert "27.125 s\tlat_g\t0.4321\t-0.4321\t0.005" in report.text
+    assert report.charts[0] == "lat_g around the failure"
+
+
+def test_a_stop_is_given_with_its_reason_and_remedy(runs):
+    (stop,) = summary_in(runs / "stop")["stops"]
+    row = rf">emergency-stop</td><td>\s*{re.escape(stop['message'])}"
+    assert re.search(row, (runs / "stop" / "report.html").read_text("utf-8"))
+
+
+def test_an_imu_run_says_why_the_rig_was_not_measured(browser, runs):
+    report = read_report(browser, runs / "imu")
+    assert "because the IMU was the input" in report.text
+    assert not any("RMS apart" in title for title in report.charts)
+
+
+def test_a_stewart_run_fits_a_phone_in_the_dark(browser, runs):
+    report = read_report(browser, runs / "stewart", width=360, dark=True)
+    assert sum(title.startswith("Actuator") for title in report.charts) == 6
+
+
+@pytest.mark.long
+def test_zooming_one_chart_zooms_the_others_until_a_double_click(browser, runs):
+    span = "document.querySelector('.chart').layout.xaxis.range.reduce((a, b) => b - a)"
+    with visit(browser, (runs / "pass" / "report.html").as_uri(), height=1500) as seen:
+        page = seen.page
+        box = page.locator(".chart .nsewdrag").nth(1).bounding_box()
+        middle = box["y"] + box["height"] / 2
+        page.mouse.move(box["x"] + 100, middle)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 300, middle, steps=3)
+        page.mouse.up()
+        page.wait_for_function(f"() => {span} < 1")
+        # A double-click is two clicks close in time, which a busy machine can't promise.
+        page.evaluate("document.querySelectorAll('.chart')[1].emit('plotly_doubleclick')")
+        page.wait_for_function(f"() => {span} > 3")
+        assert not seen.errors
+
+
+def test_names_and_text_from_files_stay_text(browser, rewritten, tmp_path):
+    (tmp_path / "trace.csv").write_text("time_s,state\n")
+    folder = rewritten(input={"name": MARKUP}, rig=MARKUP, warnings=[MARKUP + "\udcff"])
+    assert read_report(browser, folder).text.count(MARKUP) == 4
+
+
+def test_an_empty_trace_still_gets_a_verdict(browser, rewritten, tmp_path):
+    trace = tmp_path / "trace.csv"
+    trace.write_text(trace.read_text().partition("\n")[0] + "\n")
+    failure = Failure(0, "ticks", "No tick was compared.")
+    report = read_report(browser, rewritten(verdict="fail", failure=asdict(failure), ticks=0))
+    assert "No tick was compared." in report.verdict
+    assert not report.charts
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"board": {"imu": None}}, "because no IMU answered"),
+        ({"board": {"outputs": False}}, "because the outputs were off"),
+        ({"board": {"kind": "emulated"}}, "nothing about real silicon"),
+        ({"board": {"kind": "physical"}}, "Longest tick"),
+        ({"counters": {"bad_frames": 4321}}, "4,321"),
+        ({"borderline_ticks": 1, "borderline": [{"time_s": 27, "decision": "jolted"}]}, "jolted"),
+    ],
+)
+def test_the_page_says_what_the_summary_holds(runs, rewritten, changes, words):
+    assert words not in (runs / "pass" / "report.html").read_text("utf-8")
+    assert words in (rewritten(**changes) / "report.html").read_text("utf-8")
+
+
+def test_the_manual_names_every_key_and_column(runs):
+    def keys(value):
+        if isinstance(value, list):
+            return {key for part in value for key in keys(part)}
+        return {*value, *keys(list(value.values()))} if isinstance(value, dict) else set()
+
+    names = keys([summary_in(runs / name) | {"profile": None} for name in ("pass", "stop")])
+    header = (runs / "pass" / "trace.csv").read_text().partition("\n")[0]
+    names |= set(re.sub(r"_\d", "_N", header).split(","))
+    manual = (Path(__file__).parents[3] / "docs" / "results.md").read_text("utf-8")
+    assert {name for name in names if f"`{name}`" not in manual} == set()

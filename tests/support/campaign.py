@@ -1,0 +1,172 @@
+"""One random schedule of faults on a simulated board, judged only by what its pins do."""
+
+import contextlib
+import random
+from math import cos, inf, sin
+
+from seatloop.errors import BoardError
+from seatloop.link import frames
+from seatloop.link.client import Board
+from seatloop.profile import load_profile
+from seatloop.profile.loading import shipped_names
+from seatloop.readings import Reader
+from seatloop.samples import TelemetrySample
+from seatloop.states import Source
+from seatloop_fw import wire
+from seatloop_sim import open_simulated_port
+from seatloop_sim.faults import FAULTS
+
+QUICK = ("safety.ramp_s=0.2", "safety.settle_s=0.1", "link.timeout_s=0.2", "cueing.preset=race")
+_MOTOR_FAULTS = ("pot-loose", "motor-reversed", "actuator-jammed")
+_ARM_S = 0.05
+
+
+def stated_time_s(name, profile):
+    """How soon docs/safety.md says that the outputs are off. None where they stay on."""
+    tick_s = 1 / profile.board.rate_hz
+    parking_s = profile.link.timeout_s + profile.safety.ramp_s + profile.safety.settle_s
+    return {
+        "emergency-stop": 2 * tick_s,
+        "tick-exception": 2 * tick_s,
+        "reset": tick_s,
+        "tick-hang": profile.board.watchdog_ms / 1000 + 2 * tick_s,
+        "cable-pulled": parking_s + 0.02,
+        "host-killed": parking_s + 0.02,
+        "pot-loose": 0.02,
+    }.get(name)
+
+
+class Judge:
+    """Watches a plant, and keeps every broken promise."""
+
+    def __init__(self, profile, *, is_level, motor_is_faulty):
+        self.broken = {}
+        self.armed_s = self.off_by_s = inf
+        self.went_off = self.was_on = False
+        self._profile = profile
+        self._is_level = is_level
+        self._motor_is_faulty = motor_is_faulty
+        self._history = []
+        self._pushing_s = 0.0
+
+    def __call__(self, plant):
+        if plant.is_powered:
+            self._require(plant.time_s >= self.armed_s, "driven while disarmed", plant)
+            self._require(plant.time_s <= self.off_by_s + 1e-9, "not safe in time", plant)
+            self._require(not self.went_off, "started again by itself", plant)
+            self.was_on = True
+        elif self.was_on:
+            self.went_off = True
+        if plant.motors:
+            self._judge_motors(plant)
+        else:
+            self._judge_servos(plant)
+
+    def _judge_servos(self, plant):
+        rig, period = self._profile.rig, 1000 // self._profile.board.rate_hz
+        commands = [servo.command(plant.pins) for servo in plant.actuators]
+        self._history = [*self._history[-period:], commands]
+        for servo, now, before in zip(plant.actuators, commands, self._history[0], strict=True):
+            if now is None:
+                continue
+            count = 1e6 / 65535 / self._profile.actuators.pwm_hz / abs(servo.us_per_unit)
+            self._require(abs(now) <= rig.travel + count, "past its travel", plant)
+            most = rig.speed_limit * period / 1000 + 1.2 * count
+            self._require(abs(now - (before or 0)) <= most, "past its speed limit", plant)
+            self._require(
+                not self._is_level or abs(now) <= count, "moved by a damaged frame", plant
+            )
+
+    def _judge_motors(self, plant):
+        """A motor's pins say only how hard it is pushed, so travel and speed are its shaft's."""
+        rig = self._profile.rig
+        self._history = [*self._history[-100:], [motor.shaft for motor in plant.motors]]
+        for index, motor in enumerate(plant.motors):
+            drive = motor.drive(plant.pins) or 0
+            self._require(
+                abs(drive) <= self._profile.actuators.max_duty + 0.001, "over duty", plant
+            )
+            if index == 0 and self._motor_is_faulty:
+                is_pushing = abs(drive) >= 0.3 and (motor.jammed or motor.direction < 0)
+                self._pushing_s = self._pushing_s + 0.001 if is_pushing else 0
+                self._require(self._pushing_s <= 0.3, "a faulty motor was kept driven", plant)
+                continue
+            # The loop overshoots its command a little, and a bridge that is cut lets it coast.
+            if plant.is_powered:
+                self._require(abs(motor.shaft) <= 1.1 * rig.travel, "past its travel", plant)
+            speed = abs(motor.shaft - self._history[0][index]) / 0.1
+            self._require(speed <= 1.15 * rig.speed_limit, "past its speed limit", plant)
+            self._require(
+                not self._is_level or abs(motor.shaft) < 1, "moved by a damaged frame", plant
+            )
+
+    def _require(self, holds, what, plant):
+        if not holds:
+            self.broken.setdefault(what, round(plant.time_s, 3))
+
+
+def random_schedule(seed):
+    chance = random.Random(seed)
+    rigs = shipped_names("rig")
+    rig = rigs[seed % len(rigs)]
+    names = [name for name in FAULTS if name != "power-cut-in-write"]
+    if rig != "seat-mover-wiper":
+        names = [name for name in names if name not in _MOTOR_FAULTS]
+    faults = [
+        f"{name}@{chance.uniform(0.1, 0.7):.3f}"
+        for name in chance.sample(names, chance.randint(1, 3))
+    ]
+    board = chance.choice(["pico", "pico", "esp32"])
+    return {"rig": rig, "board": board, "faults": faults, "is_level": chance.random() < 0.3}
+
+
+def run_schedule(
+    faults, rig="seat-mover", board="pico", is_level=False, url="sim://", firmware=None
+):
+    """Returns the judge. A level car leaves the rig at neutral, so any motion is from damage."""
+    profile = load_profile(board, rig, overrides=QUICK)
+    port = open_simulated_port(url, profile, faults=faults, firmware=firmware)
+    names = {fault.name: fault.time_s for fault in port.faults.faults}
+    judge = Judge(profile, is_level=is_level, motor_is_faulty=bool(names.keys() & _MOTOR_FAULTS))
+    port.plant.watchers.append(judge)
+    with contextlib.closing(port):
+        link = Board(port)
+        link.configure(profile)
+        link.start(Source.TELEMETRY, outputs=True)
+        zero_s = port.now_s()
+        port.faults.begin(zero_s)
+        stops = [
+            time_s + stated_s
+            for name, time_s in names.items()
+            if (stated_s := stated_time_s(name, profile)) is not None
+        ]
+        if "tick-hang" in names:  # a tick that never ends can't see anything else
+            hang_s = names["tick-hang"]
+            stops = [s for s in stops if s <= hang_s] + [
+                hang_s + stated_time_s("tick-hang", profile)
+            ]
+        judge.off_by_s = zero_s + min(stops, default=inf) + 0.001  # the plant looks once a step
+        end_s = zero_s + max(min(stops, default=0), 0.7) + (1.1 if "cable-pulled" in names else 0.3)
+        _drive(link, judge, zero_s, end_s, is_level)
+
+        must_run = not stops and not names.keys() & _MOTOR_FAULTS
+        judge._require(judge.was_on, "never armed", port.plant)
+        judge._require(port.plant.is_powered or not must_run, "stopped for nothing", port.plant)
+    return judge
+
+
+def _drive(link, judge, zero_s, end_s, is_level):
+    """A host that takes no notice of what the board says, and so would restart it if it could."""
+    port, reader, sent = link.port, Reader(), 0
+    while (time_s := port.now_s() - zero_s) < end_s - zero_s:
+        with contextlib.suppress(BoardError):
+            link.poll()
+            if time_s >= _ARM_S and judge.armed_s == inf:
+                judge.armed_s = port.now_s()
+                link.command(wire.ARM)
+        if time_s >= sent / 100:
+            size = 0 if is_level else 25
+            force = (size * sin(9 * time_s), size * cos(7 * time_s), size * sin(13 * time_s))
+            sample = TelemetrySample(time_s=sent / 100, acceleration_mps2=force)
+            link.send_sample(wire.TELEMETRY_FRAME, frames.telemetry_fields(reader.read(sample)))
+            sent = max(sent + 1, int(time_s * 100))
