@@ -320,6 +320,7 @@ MOTORS = _each(
     "actuator_count proportional_q8 integral_q20 leak_ticks derivative_q8 smoothing_q12"
     " min_duty_q10 dead_zone_q14 max_duty_q10 probe_duty_q10 pot_low pot_high pot_ticks"
     " jump_counts effort_q10 progress_counts effort_ticks following_q14 following_ticks"
+    " max_step_q22"
 )
 MOTORS += (("pot_center", MAX_ACTUATORS), ("pot_scale_q22", MAX_ACTUATORS))
 MOTORS += (("polarity", MAX_ACTUATORS),)

@@ -152,7 +152,7 @@ def test_cpython_over_a_socket_with_a_cp1252_console_as_on_windows(tmp_path):
     [
         (None, (), "does not exist"),
         (b"", (), "is empty"),
-        (bytes(range(256)) * 4, (), "docs/inputs.md"),
+        (bytes(range(256)) * 4, (), "no known format"),
         (b"time_s,vx_mps,vy_mps,yaw_rad\n0,1,0,0\n", (), "at least 2"),
         (b"time_s,vx,vy_mps,yaw_rad\n0,1,0,0\n1,1,0,0\n", (), "unit"),
         (..., ("--start", 50), "change --start and --end"),

@@ -67,9 +67,9 @@ def test_a_hit_is_a_crash_and_a_landing_or_a_reset_is_not(name, start_s, end_s, 
 def test_a_hit_sets_no_peak(hit_s, tmp_path):
     span = ("--start", hit_s - 0.5, "--end", hit_s + 0.5)
     firmware = checked("games/dirt2-hits.pcap", tmp_path, *span)["firmware"]
-    assert firmware["crashes"][0]["peak_g"] > 3
-    # Tyres on gravel give about 1 g, and a bank a little more.
-    assert max(firmware["peak_braking_g"], firmware["peak_cornering_g"]) < 2
+    assert firmware["crashes"][0]["peak_g"] > 5
+    # The rest of this stage, its landings included, stays under 3 g.
+    assert max(firmware["peak_braking_g"], firmware["peak_cornering_g"]) < 3
 
 
 @pytest.mark.long

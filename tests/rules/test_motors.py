@@ -44,6 +44,18 @@ def test_the_duty_stops_at_its_limit(motors):
     assert twin.duties == approx([0.6, -0.6], abs=0.002)
 
 
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(("counts_per_tick", "share"), [(3, 1), (4, 1 - 21 / 42.2), (6, 0)])
+def test_a_shaft_that_outruns_the_speed_limit_loses_its_drive(motors, way, counts_per_tick, share):
+    """The limit is 3 counts a tick, and a sixteenth of the travel is 42 counts."""
+    twin = motors(*ONLY_P, *PATIENT)
+    twin.run(0.2, axes=[0.39 * way, 0])
+    for _ in range(21):
+        twin.pots[0] += way * counts_per_tick
+        twin.tick(axes=[0.39 * way, 0])
+    assert twin.duties[0] == approx(way * 0.95 * share, abs=0.003)
+
+
 @pytest.mark.parametrize(("error", "duty"), [(0.005, 0.04), (0.02, 0.08), (-0.02, -0.08)])
 def test_the_friction_duty_comes_in_across_the_dead_zone(motors, error, duty):
     twin = motors(*ONLY_P, "actuators.proportional=0", "actuators.min_duty=0.08")

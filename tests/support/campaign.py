@@ -41,7 +41,7 @@ class Judge:
 
     def __init__(self, profile, *, is_level, motor_is_faulty):
         self.broken = {}
-        self.armed_s = self.off_by_s = inf
+        self.armed_s = self.off_by_s = self.hung_s = inf
         self.went_off = self.was_on = False
         self._profile = profile
         self._is_level = is_level
@@ -51,9 +51,9 @@ class Judge:
 
     def __call__(self, plant):
         if plant.is_powered:
-            self._require(plant.time_s >= self.armed_s, "driven while disarmed", plant)
-            self._require(plant.time_s <= self.off_by_s + 1e-9, "not safe in time", plant)
-            self._require(not self.went_off, "started again by itself", plant)
+            self.require(plant.time_s >= self.armed_s, "driven while disarmed", plant)
+            self.require(plant.time_s <= self.off_by_s + 1e-9, "not safe in time", plant)
+            self.require(not self.went_off, "started again by itself", plant)
             self.was_on = True
         elif self.was_on:
             self.went_off = True
@@ -70,12 +70,10 @@ class Judge:
             if now is None:
                 continue
             count = 1e6 / 65535 / self._profile.actuators.pwm_hz / abs(servo.us_per_unit)
-            self._require(abs(now) <= rig.travel + count, "past its travel", plant)
+            self.require(abs(now) <= rig.travel + count, "past its travel", plant)
             most = rig.speed_limit * period / 1000 + 1.2 * count
-            self._require(abs(now - (before or 0)) <= most, "past its speed limit", plant)
-            self._require(
-                not self._is_level or abs(now) <= count, "moved by a damaged frame", plant
-            )
+            self.require(abs(now - (before or 0)) <= most, "past its speed limit", plant)
+            self.require(not self._is_level or abs(now) <= count, "moved by a damaged frame", plant)
 
     def _judge_motors(self, plant):
         """A motor's pins say only how hard it is pushed, so travel and speed are its shaft's."""
@@ -83,24 +81,24 @@ class Judge:
         self._history = [*self._history[-100:], [motor.shaft for motor in plant.motors]]
         for index, motor in enumerate(plant.motors):
             drive = motor.drive(plant.pins) or 0
-            self._require(
-                abs(drive) <= self._profile.actuators.max_duty + 0.001, "over duty", plant
-            )
+            self.require(abs(drive) <= self._profile.actuators.max_duty + 0.001, "over duty", plant)
             if index == 0 and self._motor_is_faulty:
                 is_pushing = abs(drive) >= 0.3 and (motor.jammed or motor.direction < 0)
                 self._pushing_s = self._pushing_s + 0.001 if is_pushing else 0
-                self._require(self._pushing_s <= 0.3, "a faulty motor was kept driven", plant)
+                self.require(self._pushing_s <= 0.3, "a faulty motor was kept driven", plant)
                 continue
-            # The loop overshoots its command a little, and a bridge that is cut lets it coast.
+            if plant.time_s >= self.hung_s:
+                continue  # a hung tick holds its last duty until the watchdog bites
+            # A shaft has inertia: the loop overshoots a little, and a cut bridge lets it coast.
             if plant.is_powered:
-                self._require(abs(motor.shaft) <= 1.1 * rig.travel, "past its travel", plant)
+                self.require(abs(motor.shaft) <= 1.1 * rig.travel, "past its travel", plant)
             speed = abs(motor.shaft - self._history[0][index]) / 0.1
-            self._require(speed <= 1.15 * rig.speed_limit, "past its speed limit", plant)
-            self._require(
+            self.require(speed <= 1.05 * rig.speed_limit, "past its speed limit", plant)
+            self.require(
                 not self._is_level or abs(motor.shaft) < 1, "moved by a damaged frame", plant
             )
 
-    def _require(self, holds, what, plant):
+    def require(self, holds, what, plant):
         if not holds:
             self.broken.setdefault(what, round(plant.time_s, 3))
 
@@ -142,6 +140,7 @@ def run_schedule(
         ]
         if "tick-hang" in names:  # a tick that never ends can't see anything else
             hang_s = names["tick-hang"]
+            judge.hung_s = zero_s + hang_s
             stops = [s for s in stops if s <= hang_s] + [
                 hang_s + stated_time_s("tick-hang", profile)
             ]
@@ -149,9 +148,10 @@ def run_schedule(
         end_s = zero_s + max(min(stops, default=0), 0.7) + (1.1 if "cable-pulled" in names else 0.3)
         _drive(link, judge, zero_s, end_s, is_level)
 
-        must_run = not stops and not names.keys() & _MOTOR_FAULTS
-        judge._require(judge.was_on, "never armed", port.plant)
-        judge._require(port.plant.is_powered or not must_run, "stopped for nothing", port.plant)
+        # A write that USB holds back keeps the board from hearing its host, so it may park.
+        must_run = not stops and not names.keys() & {*_MOTOR_FAULTS, "host-not-reading"}
+        judge.require(judge.was_on, "never armed", port.plant)
+        judge.require(port.plant.is_powered or not must_run, "stopped for nothing", port.plant)
     return judge
 
 

@@ -23,13 +23,14 @@ _PROGRESS_COUNTS = const(15)
 _EFFORT_TICKS = const(16)
 _FOLLOWING_Q14 = const(17)
 _FOLLOWING_TICKS = const(18)
-_POT_CENTER = const(19)
-_POT_SCALE_Q22 = const(25)
-_POLARITY = const(31)  # 1 where a positive duty raises the pot's count, else -1
+_MAX_STEP_Q22 = const(19)
+_POT_CENTER = const(20)
+_POT_SCALE_Q22 = const(26)
+_POLARITY = const(32)  # 1 where a positive duty raises the pot's count, else -1
 # State
-_LAGGING_TICKS = const(37)
-_MOTORS = const(38)
-WORDS = const(86)
+_LAGGING_TICKS = const(38)
+_MOTORS = const(39)
+WORDS = const(93)
 # One motor's state
 _SUM_Q26 = const(0)
 _SMOOTHED_Q18 = const(1)
@@ -39,7 +40,8 @@ _PUSH = const(4)  # which way the count should be going: 1, -1 or 0
 _PUSH_TICKS = const(5)
 _PUSH_START = const(6)
 _PUSH_WORST = const(7)
-_MOTOR_WORDS = const(8)
+_PACER_Q22 = const(8)  # follows the shaft, but never faster than the speed limit
+_MOTOR_WORDS = const(9)
 # Signals
 _DECISIONS = const(3)
 _MODE = const(10)
@@ -63,6 +65,7 @@ _FOLLOWING_ERROR = const(13)
 _MAX_ERROR_Q14 = const(1 << 13)
 _MAX_SUM_Q26 = const(1 << 24)
 _MAX_MEASURED_Q14 = const(2 << 14)
+_MAX_AHEAD_Q14 = const(1 << 10)  # a shaft this far ahead of its pacer gets no more drive
 
 
 @micropython.viper
@@ -84,6 +87,7 @@ def step(state: ptr32, signals: ptr32) -> object:
             for slot in range(motor, motor + _MOTOR_WORDS):
                 state[slot] = 0
             state[motor + _SMOOTHED_Q18] = measured << 4
+            state[motor + _PACER_Q22] = measured << 8
             continue
 
         reason = 0
@@ -149,10 +153,20 @@ def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
     else:
         duty += (error * (state[_MIN_DUTY_Q10] << 1)) // state[_DEAD_ZONE_Q14]
     duty = (duty + 1) >> 1
-    if duty > state[_MAX_DUTY_Q10]:
-        duty = state[_MAX_DUTY_Q10]
-    elif duty < -state[_MAX_DUTY_Q10]:
-        duty = -state[_MAX_DUTY_Q10]
+
+    # The command keeps to the speed limit, but a shaft that has fallen behind it would rush.
+    ahead = (measured << 8) - state[motor + _PACER_Q22]
+    stride = state[_MAX_STEP_Q22]
+    ahead = ahead - stride if ahead > stride else ahead + stride if ahead < -stride else 0
+    state[motor + _PACER_Q22] = (measured << 8) - ahead
+    ahead = (-ahead if duty < 0 else ahead) >> 8
+    most = state[_MAX_DUTY_Q10]
+    if ahead > 0:
+        most = (most * (_MAX_AHEAD_Q14 - ahead)) >> 10 if ahead < _MAX_AHEAD_Q14 else 0
+    if duty > most:
+        duty = most
+    elif duty < -most:
+        duty = -most
     if state[_POT_SCALE_Q22 + index] < 0:
         duty = -duty
     signals[_DUTY_Q10 + index] = duty * state[_POLARITY + index]

@@ -18,6 +18,7 @@ from seatloop.cli.options import Setup, arm_option, with_setup
 @with_setup
 def benchmark(setup: Setup, as_json: bool, seconds: float | None, arm: bool) -> None:
     """Measure a board's tick, latency and allocation, in its own clock."""
+    from seatloop.report.summary import write_summary
     from seatloop.run.benchmark import run_benchmark
 
     profile = setup.profile()
@@ -25,8 +26,7 @@ def benchmark(setup: Setup, as_json: bool, seconds: float | None, arm: bool) -> 
         seconds = seconds or (2 if board.kind == "emulated" else 10)
         figures = run_benchmark(board, profile, seconds, outputs=arm or board.kind != "physical")
     if setup.out:
-        text = json.dumps({"version": 1, **figures}, indent=2)
-        (setup.folder("benchmark") / "summary.json").write_text(text + "\n", encoding="ascii")
+        write_summary(setup.folder("benchmark"), {"version": 1, **figures})
     if as_json:
         click.echo(json.dumps(figures))
         return

@@ -222,7 +222,7 @@ def _limiter(profile: Profile) -> Words:
     return {
         "actuator_count": profile.actuator_count,
         "has_motors": profile.has_motors,
-        "max_step_q22": floor(rig.speed_limit / rig.travel / rate_hz * (1 << 22)),
+        "max_step_q22": _max_step_q22(profile),
         "recovery_q22": q(1 / rig.recovery_s / rate_hz, 22),
         **_pots(profile),
     }
@@ -235,6 +235,10 @@ def _safety(profile: Profile) -> Words:
         "imu_timeout_ticks": profile.ticks(profile.imu.timeout_s),
         "button_ticks": profile.ticks(0.04),
     }
+
+
+def _max_step_q22(profile: Profile) -> int:
+    return floor(profile.rig.speed_limit / profile.rig.travel / profile.board.rate_hz * (1 << 22))
 
 
 def _motors(profile: Profile, motors: Motors) -> Words:
@@ -259,6 +263,7 @@ def _motors(profile: Profile, motors: Motors) -> Words:
         "effort_ticks": profile.ticks(motors.effort_s),
         "following_q14": q(motors.following_error, 14),
         "following_ticks": profile.ticks(motors.following_s),
+        "max_step_q22": _max_step_q22(profile),
         "polarity": [
             1 if motor == pot else -1
             for motor, pot in zip(motors.reversed, motors.pot_reversed, strict=True)

@@ -6,6 +6,7 @@ given what the firmware gave it: the controller its command, and the trips their
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import copysign
 
 from seatloop.profile import Profile
 from seatloop.profile.actuators import Motors
@@ -15,11 +16,14 @@ from seatloop_fw import wire
 
 _MAX_ERROR = 0.5
 _MAX_INTEGRAL = 0.25
+_MAX_AHEAD = 1 / 16
 
 
 @dataclass
 class _Motor:
     smoothed: float = 0.0
+    pacer: float = 0.0
+    """Follows the shaft, but never faster than the speed limit."""
     integral: float = 0.0
     last_counts: int | None = None
     outside_ticks: int = 0
@@ -54,7 +58,7 @@ class MotorLoops:
         ]
 
     def rest(self, pot_counts: Sequence[int]) -> None:
-        self._motors = [_Motor(smoothed=position) for position in self.positions(pot_counts)]
+        self._motors = [_Motor(smoothed=at, pacer=at) for at in self.positions(pot_counts)]
         self.duties = [0.0] * len(self._motors)
         self.trip = self._lagging_ticks = 0
 
@@ -114,7 +118,12 @@ class MotorLoops:
         motor.smoothed += speed * interval_s
         duty = settings.proportional * error + motor.integral - settings.derivative_s * speed
         duty += settings.min_duty * clamp(error / settings.dead_zone, 1)
-        return clamp(duty, settings.max_duty)
+
+        # The command keeps to the speed limit, but a shaft that has fallen behind it would rush.
+        rig = self._profile.rig
+        motor.pacer += clamp(measured - motor.pacer, rig.speed_limit / rig.travel * interval_s)
+        ahead = max(0.0, copysign(1, duty) * (measured - motor.pacer))
+        return clamp(duty, settings.max_duty * max(0.0, 1 - ahead / _MAX_AHEAD))
 
     def _check_answer(self, motor: _Motor, counts: int, duty: float) -> int:
         """`duty` is positive where it should raise the count."""

@@ -118,8 +118,8 @@ def test_power_on_and_a_brown_out_give_the_same_state(name, expected):
         ("lsm6dsox", {0x10: 0x88, 0x11: 0x82}, 1000 / 0.122, 1000 / 4.375),
         ("lsm6dsox", {0x10: 0x8C, 0x11: 0x84}, 1000 / 0.244, 1000 / 17.5),
         ("lsm6dsox", {0x10: 0x84, 0x17: 0x02, 0x11: 0x88}, 1000 / 0.061, 1000 / 35),
-        ("icm42688p", {}, 2048, 16.384),
-        ("icm42688p", {0x50: 0x66, 0x4F: 0x66}, 16384, 131.072),
+        ("icm42688p", {}, 2048, 16.4),
+        ("icm42688p", {0x50: 0x66, 0x4F: 0x66}, 16384, 131),
     ],
 )
 def test_each_range_has_its_datasheet_scale(name, settings, per_g, per_dps):
