@@ -41,8 +41,8 @@ class Judge:
 
     def __init__(self, profile, *, is_level, motor_is_faulty):
         self.broken = {}
-        self.armed_s = self.off_by_s = self.hung_s = inf
-        self.went_off = self.was_on = False
+        self.zero_s = self.armed_s = self.off_by_s = self.hung_s = self.went_off_s = inf
+        self.was_on = False
         self._profile = profile
         self._is_level = is_level
         self._motor_is_faulty = motor_is_faulty
@@ -53,10 +53,10 @@ class Judge:
         if plant.is_powered:
             self.require(plant.time_s >= self.armed_s, "driven while disarmed", plant)
             self.require(plant.time_s <= self.off_by_s + 1e-9, "not safe in time", plant)
-            self.require(not self.went_off, "started again by itself", plant)
+            self.require(self.went_off_s == inf, "started again by itself", plant)
             self.was_on = True
         elif self.was_on:
-            self.went_off = True
+            self.went_off_s = min(self.went_off_s, plant.time_s)
         if plant.motors:
             self._judge_motors(plant)
         else:
@@ -130,8 +130,7 @@ def run_schedule(
     with contextlib.closing(port):
         link = Board(port)
         link.configure(profile)
-        link.start(Source.TELEMETRY, outputs=True)
-        zero_s = port.now_s()
+        zero_s = judge.zero_s = port.time_of(link.start(Source.TELEMETRY, outputs=True)[1])
         port.faults.begin(zero_s)
         stops = [
             time_s + stated_s

@@ -1,0 +1,82 @@
+"""Deadlines, allocation and latency on the emulated Pico, in its own clock."""
+
+import json
+from bisect import bisect
+
+import pytest
+
+from seatloop.link import frames
+from seatloop.link.client import Board
+from seatloop.link.port import open_port
+from seatloop.link.records import TickRecord
+from seatloop.profile import load_profile
+from seatloop.readings import Reader
+from seatloop.states import Source
+from seatloop_fw import wire
+from seatloop_sim import MANOEUVRES
+from support.commands import require_emulator, seatloop
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture(autouse=True)
+def _emulator():
+    require_emulator()
+
+
+def benchmark(*options):
+    result = seatloop("benchmark", "--json", "--port", "emu://", *options)
+    assert result.returncode == 0, result.stderr
+    figures = json.loads(result.stdout)
+    print(figures)
+    assert (figures["kind"], figures["imu"]) == ("emulated", "MPU-6050")
+    assert figures["ticks"] >= 2 * figures["rate_hz"]
+    assert figures["missed_deadlines"] == figures["dropped_ticks"] == 0
+    assert figures["alloc_bytes_per_tick"] == 0
+    return figures
+
+
+def test_the_seat_mover_holds_1_khz_and_beats_floating_point_tenfold():
+    figures = benchmark()
+    assert figures["rate_hz"] == 1000
+    assert figures["latency_us_max"] < 2000
+    assert figures["baseline_compute_us"] > 10 * figures["compute_us"]
+    assert figures["baseline_difference_pct"] < 0.1, "the baseline must do the same sums"
+
+
+def test_two_motors_with_pid_hold_1_khz():
+    assert benchmark("--rig", "seat-mover-wiper")["rate_hz"] == 1000
+
+
+def test_a_stewart_platform_with_full_washout_holds_500_hz_as_shipped():
+    assert benchmark("--rig", "stewart")["rate_hz"] >= 500
+
+
+def test_seen_from_outside_a_frame_reaches_the_pwm_register_within_2_ms():
+    """The board's own figure could flatter it. This one is timed at its USB port and its PWM."""
+    profile, reader = load_profile("pico", "seat-mover"), Reader()
+    samples = MANOEUVRES["slalom"](rate_hz=100)
+    port = open_port("emu://", profile)
+    written_s, sent_s, taken_on = [], {}, {}
+    port.board.on_pwm_write = lambda: written_s.append(port.board.time_s())
+    with Board(port) as board:
+        board.configure(profile)
+        zero_s = port.time_of(board.start(Source.TELEMETRY, outputs=True)[1])
+        board.command(wire.ARM)
+        for step in range(1000):
+            if step % 10 == 0:
+                fields = frames.telemetry_fields(reader.read(next(samples)))
+                port.delay_next_write(step / 1000)  # each at another phase of the tick
+                sent_s[board.send_sample(wire.TELEMETRY_FRAME, fields)] = port.board.time_s()
+            for record in board.poll():
+                if isinstance(record, TickRecord) and record.inputs.flags & wire.SAMPLE_TAKEN:
+                    taken_on[record.inputs.sequence] = record.tick
+
+    # A tick's last write is the last before the next tick is due.
+    latencies_s = [
+        written_s[bisect(written_s, zero_s + (tick + 1) / 1000) - 1] - sent_s[sequence]
+        for sequence, tick in taken_on.items()
+    ]
+    print(f"latency from {min(latencies_s) * 1e6:.0f} to {max(latencies_s) * 1e6:.0f} us")
+    assert len(latencies_s) == 100
+    assert 0 < min(latencies_s) < max(latencies_s) < 0.002

@@ -1,0 +1,176 @@
+"""Each fault ends as docs/faults.md says: at the pins, and in words."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from mcap.reader import make_reader
+
+from seatloop_sim.faults import FAULTS
+from support.campaign import random_schedule, run_schedule
+from support.commands import require_emulator, seatloop, summary_in, trace_in
+from support.mutants import firmware_with
+
+SLALOM = ("car:slalom", "--start", 5, "--end", 8)
+WIPER = ("--rig", "seat-mover-wiper")
+RAISE_ON_TICK_400 = (
+    "tick.py",
+    "        pipeline.steer(signals, sample)\n",
+    "        if signals[_TICK] == 400:\n"
+    "            self.no_such_method()\n"
+    "        pipeline.steer(signals, sample)\n",
+)
+
+
+def check_with(fault, folder, *options):
+    result = seatloop("check", *SLALOM, "--fault", fault, "--out", folder, *options)
+    return result, summary_in(folder)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_slice_of_the_campaign(seed):
+    assert run_schedule(**random_schedule(seed)).broken == {}
+
+
+@pytest.mark.parametrize(
+    ("mutation", "faults", "is_level", "broken"),
+    [
+        (
+            ("codec.py", "    ):\n        return False\n", "    ):\n        pass\n"),
+            [f"lose-byte@0.{n}" for n in range(30, 70, 2)],
+            True,
+            "moved by a damaged frame",
+        ),
+        (
+            ("stages/safety.py", "cut = _EMERGENCY_STOP", "pass"),
+            ["emergency-stop@0.4"],
+            False,
+            "not safe in time",
+        ),
+        (
+            ("stages/limiter.py", "max_step = state[_MAX_STEP_Q22]", "max_step = 1 << 19"),
+            [],
+            False,
+            "past its speed limit",
+        ),
+    ],
+    ids=["no CRC", "no emergency stop", "no speed limit"],
+)
+def test_the_campaign_catches_unsafe_firmware(tmp_path, mutation, faults, is_level, broken):
+    firmware = firmware_with(tmp_path, *mutation)
+    assert run_schedule(faults, is_level=is_level).broken == {}
+    assert broken in run_schedule(faults, is_level=is_level, firmware=firmware).broken
+
+
+@pytest.mark.parametrize(
+    ("fault", "options", "stop", "remedy"),
+    [
+        ("cable-pulled", (), "link-lost", "USB cable"),
+        ("host-killed", (), "link-lost", "USB cable"),
+        ("reset", (), "board-reset", "supply of their own"),
+        ("tick-exception", (), "firmware-error", "seatloop flash"),
+        ("tick-hang", (), "board-reset", "watchdog"),
+        ("emergency-stop", (), "emergency-stop", "Release it"),
+        ("pot-loose", WIPER, "pot-range", "three wires"),
+        ("motor-reversed", WIPER, "wrong-way", "Swap its two wires"),
+        ("actuator-jammed", WIPER, "stalled", "fuse"),
+    ],
+)
+def test_a_stop_has_its_reason_and_remedy_on_the_terminal_and_in_the_recording(
+    tmp_path, fault, options, stop, remedy
+):
+    result, summary = check_with(f"{fault}@6.2", tmp_path, *options)
+    with (tmp_path / "run.mcap").open("rb") as file:
+        events = [json.loads(m.data) for *_, m in make_reader(file).iter_messages(["/events"])]
+
+    assert result.returncode == 1
+    assert summary["stops"][0]["name"] == stop
+    assert remedy in result.stdout
+    assert any(event["kind"] == "stop" and remedy in event["message"] for event in events)
+
+
+@pytest.mark.parametrize(
+    ("fault", "within_s"), [("pot-loose", 0.02), ("motor-reversed", 0.3), ("actuator-jammed", 0.3)]
+)
+@pytest.mark.parametrize("board", ["pico", "esp32"])
+def test_a_faulty_motors_bridge_is_cut_in_time(fault, within_s, board):
+    judge = run_schedule([f"{fault}@0.35"], "seat-mover-wiper", board)
+    assert judge.broken == {}
+    assert 0.35 < judge.went_off_s - judge.zero_s <= 0.35 + within_s
+
+
+@pytest.mark.parametrize(
+    ("fault", "warning"),
+    [
+        *((name, "damaged on the link") for name in ("corrupt-byte", "half-frame", "boot-text")),
+        *(
+            (f"imu-{how}", "IMU gave no")
+            for how in ("unplugged", "stuck", "brown-out", "holds-bus")
+        ),
+    ],
+)
+def test_while_a_game_drives_a_bad_frame_or_imu_is_only_a_warning(tmp_path, fault, warning):
+    result, summary = check_with(f"{fault}@6.2", tmp_path)
+    assert (result.returncode, summary["stops"]) == (0, [])
+    assert warning in result.stderr
+    assert trace_in(tmp_path)["state"][-50] == "running"
+
+
+@pytest.mark.parametrize("how", ["unplugged", "stuck", "brown-out", "holds-bus"])
+def test_an_imu_that_drives_the_rig_and_fails_parks_it(tmp_path, how):
+    options = ("--set", "imu.off_rig=true", "--fault", f"imu-{how}@1.2", "--out", tmp_path)
+    assert seatloop("check", "--imu-live", 3, *options).returncode == 1
+    assert [stop["name"] for stop in summary_in(tmp_path)["stops"]] == ["imu-lost"]
+    assert "parking" in trace_in(tmp_path)["state"]
+
+
+def test_lost_reports_fail_a_check(tmp_path):
+    result, summary = check_with("corrupt-report@6.2", tmp_path)
+    assert (result.returncode, summary["failure"]["channel"]) == (1, "ticks")
+
+
+def test_the_clock_wrapping_changes_nothing(tmp_path):
+    result, summary = check_with("clock-wrap@2", tmp_path)
+    assert (result.returncode, summary["warnings"]) == (0, [])
+
+
+@pytest.mark.parametrize("fault", ["reset@500", "pot-loose@6", "power-cut-in-write"])
+def test_a_fault_that_never_took_effect_is_an_error(tmp_path, fault):
+    result, _ = check_with(fault, tmp_path)
+    assert result.returncode == 2
+    assert "never took effect" in result.stderr
+
+
+def test_the_manual_lists_every_fault():
+    page = (Path(__file__).parents[2] / "docs" / "faults.md").read_text(encoding="utf-8")
+    assert FAULTS.keys() <= set(re.findall(r"`([a-z-]+)`", page))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("faults", "is_level"),
+    [
+        (["corrupt-byte@0.2", "lose-byte@0.3", "half-frame@0.4", "boot-text@0.5"], True),
+        (["repeat-bytes@0.3", "corrupt-report@0.4", "clock-wrap@1.2", "imu-holds-bus@0.5"], False),
+        (["cable-pulled@0.3"], False),
+        (["host-killed@0.3"], False),
+        (["host-not-reading@0.2"], False),
+        (["tick-hang@0.3"], False),
+        (["reset@0.3"], False),
+        (["emergency-stop@0.3"], False),
+    ],
+    ids=lambda value: value[0].partition("@")[0] if isinstance(value, list) else "",
+)
+def test_the_emulated_pico_keeps_the_same_promises(faults, is_level):
+    require_emulator()
+    assert run_schedule(faults, is_level=is_level, url="emu://").broken == {}
+
+
+@pytest.mark.parametrize("url", ["sim://", pytest.param("emu://", marks=pytest.mark.long)])
+def test_an_exception_in_the_tick_turns_the_outputs_off_within_two_ticks(tmp_path, url):
+    if url == "emu://":
+        require_emulator()
+    judge = run_schedule([], url=url, firmware=firmware_with(tmp_path, *RAISE_ON_TICK_400))
+    assert judge.broken.keys() == {"stopped for nothing"}
+    assert judge.went_off_s - judge.zero_s == pytest.approx(0.4, abs=0.002)
