@@ -30,7 +30,7 @@ benchmark: .venv/installed-test
 	$(BIN)/seatloop benchmark
 	$(BIN)/seatloop benchmark --port emu://
 	$(BIN)/seatloop benchmark --port emu:// --rig seat-mover-wiper
-	$(BIN)/seatloop benchmark --port emu:// --rig stewart --set board.rate_hz=500
+	$(BIN)/seatloop benchmark --port emu:// --rig stewart
 	$(BIN)/python tests/benchmarks/udp_latency.py
 
 campaign: .venv/installed-test

@@ -3,7 +3,6 @@
 import binascii
 import gc
 import sys
-import time
 
 import machine
 import micropython
@@ -32,6 +31,7 @@ _REASON = const(22)
 _TICK = const(30)
 _CHUNK_WORDS = const(16)
 
+_SCHEDULER_DEPTH = const(8)
 _CHUNK_COUNT = (wire.size_of(wire.SETTINGS) + _CHUNK_WORDS - 1) // _CHUNK_WORDS
 _ALL_CHUNKS = (1 << _CHUNK_COUNT) - 1
 _CALIBRATION_START = wire.offset_of(wire.SETTINGS, "sensor")
@@ -224,7 +224,8 @@ class Commands:
         self._value_count = 4 + wire.MAX_ACTUATORS
         gc.collect()
         self._heap_bytes = gc.mem_alloc()
-        time.sleep_ms(1)  # so that the callbacks queued behind all that find the tick paused
+        for _ in range(_SCHEDULER_DEPTH):
+            pass  # each jump runs a callback that queued behind all that, and finds the tick paused
         tick.reporting = True
         tick.resume()
         while not tick.pipeline.signals[_TICK] and not tick.error:

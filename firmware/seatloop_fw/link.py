@@ -26,7 +26,7 @@ class Link:
         self.writer = codec.new_writer()
         self.bad_frames = 0
         self.credit_bytes = 0
-        """What may still be sent unasked. Each heartbeat renews it."""
+        """What may still be sent unasked. Each heartbeat or sample renews it."""
         self._head = octets(1)
         self._body = octets(_FRAME_BYTES // 8)
         self._lengths = octets(256)

@@ -3,7 +3,7 @@
 Ticks interrupt it only at its bytecode's jumps, so each call that it makes must be short.
 """
 
-from time import ticks_diff, ticks_ms
+from time import sleep_us, ticks_diff, ticks_ms
 
 import micropython
 from machine import idle
@@ -25,7 +25,9 @@ _TICK_STARTED_US = const(3)
 _OUTBOX_ONE_PACKED = const(1)
 
 _HOST_GONE_MS = const(1500)
-_RECEIVE_US = const(360)  # to read and decode the longest sample, on an RP2040
+# On an RP2040
+_RECEIVE_US = const(360)  # to read and decode the longest sample
+_REPORT_US = const(450)  # to pack a report's last record, and write it
 
 
 def run() -> None:
@@ -73,17 +75,22 @@ def _stream(link: Link, commands: Commands, tick: Tick) -> int:
         started_us = timing[_TICK_STARTED_US]
         polled_us = ticks_us()
         if has_input():
-            while not has_time_for(timing, _RECEIVE_US, started_us):
-                idle()
+            _wait_for_time(timing, _RECEIVE_US, started_us)
+            started_us = timing[_TICK_STARTED_US]
             kind = _receive(link, inbox, sample_kind, quiet_us)
-            if kind == _HEARTBEAT_FRAME:
-                link.credit_bytes = commands.credit_bytes
-                heard_ms = ticks_ms()
-            elif kind:
+            if not kind:
+                continue
+            if kind == sample_kind:
+                _wait_for_time(timing, _REPORT_US, started_us)  # the next tick is a long one
+            elif kind != _HEARTBEAT_FRAME:
                 return kind
+            link.credit_bytes = commands.credit_bytes
+            heard_ms = ticks_ms()
             continue
 
         quiet_us = polled_us
+        if started_us != timing[_TICK_STARTED_US]:
+            continue  # input goes first, and some may have come during that tick
         packed = outbox.pack()
         if packed == _OUTBOX_ONE_PACKED or (packed and outbox.send(link)):
             continue
@@ -94,13 +101,17 @@ def _stream(link: Link, commands: Commands, tick: Tick) -> int:
     raise tick.error
 
 
+def _wait_for_time(timing: ptr32, work_us: int, started_us: int) -> None:
+    while not has_time_for(timing, work_us, started_us):
+        sleep_us(10)  # idle() could begin just after the tick, and last until the next
+
+
 @micropython.viper
 def _receive(link, inbox: ptr32, sample_kind: int, arrival_us: int) -> int:  # type: ignore[no-untyped-def]
-    """Returns the kind of any frame but a sample. In one piece, so the next tick has the sample."""
+    """Returns the frame's kind, or 0 for damage. In one piece, so the next tick has the sample."""
     kind = int(link.receive())
     if kind:
         inbox[_INBOX_SILENT_TICKS] = 0
         if kind == sample_kind:
             post_sample(inbox, link.fields, arrival_us)
-            return 0
     return kind

@@ -121,6 +121,19 @@ def test_a_bad_file_says_what_to_do(tmp_path, old, new, message):
         load_profile(rig=tmp_path / "mine.toml")
 
 
+@pytest.mark.parametrize(
+    ("board", "overrides", "rate_hz"),
+    [
+        ("pico", [], 500),
+        ("esp32", [], 250),
+        ("pico", ["board.rate_hz=1000"], 1000),
+        ("pico", ["rig.max_rate_hz=1000"], 1000),
+    ],
+)
+def test_a_rig_caps_the_boards_rate_unless_told_otherwise(board, overrides, rate_hz):
+    assert load_profile(board, "stewart", overrides=overrides).board.rate_hz == rate_hz
+
+
 def test_an_esp32_keeps_its_boot_baud_until_it_needs_more():
     slow = plan_link(load_profile("esp32"))
     fast = plan_link(load_profile("esp32", overrides=["board.rate_hz=1000"]))

@@ -12,6 +12,7 @@ from seatloop.calibration import Calibration, scales_of
 from seatloop.errors import BoardError
 from seatloop.link import framing
 from seatloop.link.bandwidth import BOOT_BAUD, plan_link
+from seatloop.link.heartbeats import Heartbeats
 from seatloop.link.port import Kind, Port
 from seatloop.link.records import EventRecord, RecordReader, TickRecord
 from seatloop.link.settings import compile_settings
@@ -20,8 +21,6 @@ from seatloop.reference.board import RunStart
 from seatloop.states import Source, State, explain
 from seatloop_fw import wire
 
-_HEARTBEAT_S = 0.02
-_SLOW_HEARTBEAT_S = 0.06
 _RETRY_S = 0.15
 _CONNECT_S = 6.0  # an ESP32 that resets as its port opens must boot first
 _COMMAND_S = 3.0
@@ -29,7 +28,6 @@ _CONFIGURE_S = 30.0  # the IMU takes 0.3 s to start, and an emulator far longer 
 _SILENCE_S = 2.0
 
 _WIDTHS = {kind: framing.widths_of(layout) for kind, layout in wire.HOST_FRAMES.items()}
-_HEARTBEAT = framing.encode(wire.HEARTBEAT_FRAME, [], [])
 _REPLY = framing.Fields(framing.widths_of(wire.REPLY))
 _REPLY_VALUE = framing.Fields([wire.REPLY_VALUE])
 
@@ -72,9 +70,9 @@ class Board:
         self._text: dict[str, Any] = {}
         # So that a reply meant for the last host can't pass for ours.
         self._sequence = random.randrange(256)
-        self._sample_sequence = self._heartbeat_tick = 0
+        self._sample_sequence = 0
         self._baud = BOOT_BAUD
-        self._heartbeat_s = self._heard_s = port.now_s()
+        self._heartbeats = Heartbeats(port.now_s())
         try:
             self.identity = self._greet(wait_s)
         except BaseException:
@@ -138,6 +136,7 @@ class Board:
         """For the tick given, or else the next. Returns its sequence number."""
         self._sample_sequence = (self._sample_sequence + 1) & wire.SEQUENCE_MASK
         self._write(kind, [self._sample_sequence, _due(due_tick), *fields])
+        self._heartbeats.sent_sample(self.port.now_s())
         return self._sample_sequence
 
     def poll(self, *, wait: bool = True) -> list[TickRecord | EventRecord]:
@@ -150,7 +149,7 @@ class Board:
         if "reason" in self._text:
             self._reader = None
             raise BoardStoppedError(self._text.pop("reason"), str(self._text.get("error", "")))
-        if self.port.now_s() - self._heard_s > _SILENCE_S:
+        if self._heartbeats.silence_s(self.port.now_s()) > _SILENCE_S:
             raise self._find_out_why()
         return []
 
@@ -275,29 +274,17 @@ class Board:
 
     def _exchange(self, wait: bool = True) -> None:
         now_s = self.port.now_s()
-        if self._heartbeat_is_due(now_s):
-            # Time in which we weren't listening says nothing about the board.
-            self._heard_s += max(0.0, now_s - self._heartbeat_s - 10 * _HEARTBEAT_S)
-            self._heartbeat_s = now_s
-            self.port.write(_HEARTBEAT)
+        board_s = None
+        if self._reader and self._profile:
+            board_s = self._reader.next_tick / self._profile.board.rate_hz
+        if heartbeats := self._heartbeats.due(now_s, board_s):
+            self.port.write(heartbeats)
         for payload in self.deframer.feed(self.port.read(wait)):
-            self._heard_s = now_s
+            self._heartbeats.heard(now_s)
             try:
                 self._take(payload)
             except (ValueError, RecursionError):
                 self.deframer.bad_frames += 1
-
-    def _heartbeat_is_due(self, now_s: float) -> bool:
-        """A board that runs slower than our clock, as an emulated one does, needs fewer."""
-        waited_s = now_s - self._heartbeat_s
-        if waited_s < _HEARTBEAT_S:
-            return False
-        if self._reader and self._profile and waited_s < _SLOW_HEARTBEAT_S:
-            ticks = self._reader.next_tick - self._heartbeat_tick
-            if 0 <= ticks < self._profile.ticks(_HEARTBEAT_S / 4):
-                return False
-            self._heartbeat_tick = self._reader.next_tick
-        return True
 
     def _take(self, payload: framing.Payload) -> None:
         if payload.kind == wire.REPORT_FRAME and self._reader:

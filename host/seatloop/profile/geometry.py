@@ -32,6 +32,8 @@ class _Rig(Section):
     """Indexes into surge, sway, heave, roll, pitch and yaw."""
 
     name: str
+    max_rate_hz: Literal[250, 500, 1000] = 1000
+    """Caps the board's rate, for a rig whose tick is long."""
     recovery_s: float = Field(default=2.0, ge=0.5, le=20)
     imu_mm: Vector = (0.0, 0.0, 0.0)
 

@@ -71,13 +71,18 @@ def load_profile(
     layers.append(_Layer("the run", rig) if isinstance(rig, dict) else _read(find_file("rig", rig)))
     if game and not isinstance(rig, dict):
         layers.append(_read(game_file(game)))
-    layers += [_override(text) for text in overrides]
+    changes = [_override(text) for text in overrides]
+    layers += changes
     cueing = _merge(layers).get("cueing")
     preset = cueing.get("preset", "moderate") if isinstance(cueing, dict) else "moderate"
     layers.insert(0, _read(find_file("cueing", str(preset))))
     merged = _merge(layers)
     merged.pop("game", None)
-    return validated(merged, layers)
+    profile = validated(merged, layers)
+    most_hz = profile.rig.max_rate_hz
+    if profile.board.rate_hz > most_hz and not _has(_merge(changes), ["board", "rate_hz"]):
+        return with_changes(profile, f"board.rate_hz={most_hz}")
+    return profile
 
 
 def load_game_table(model: type[Model], game: str, overrides: Sequence[str] = ()) -> Model:

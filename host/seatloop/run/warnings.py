@@ -17,7 +17,7 @@ def warnings_for(summary: dict[str, Any]) -> Iterator[str]:
     if missed := counters.get("missed_deadlines"):
         yield f"{missed} ticks ended late. If there are many, lower board.rate_hz."
     if damaged := counters.get("bad_frames", 0) + counters["bad_reports"]:
-        yield f"{damaged} frames were damaged on the link, and ignored. Try a shorter USB cable."
+        yield f"Frames were damaged on the link, and ignored: {damaged}. Try a shorter USB cable."
     if summary["lost_ticks"] and summary["verdict"] == "pass":
         yield (
             f"The reports of {summary['lost_ticks']} ticks were lost, and the comparison paused "

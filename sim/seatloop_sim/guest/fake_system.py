@@ -26,6 +26,9 @@ class Time:
         for _ in range(duration_ms):
             self._world.step()
 
+    def sleep_us(self, duration_us: int) -> None:
+        self.sleep_ms((duration_us + 999) // 1000)
+
 
 class Select:
     """Also its own poller, and that poller's iterator, so that polling allocates nothing."""
