@@ -1,0 +1,76 @@
+"""A small file in each format that seatloop reads, and a way to damage one."""
+
+import gzip
+import struct
+import zipfile
+from io import BytesIO
+
+import dpkt
+
+from support.captures import circle, ip_packet, laid_out, write_capture
+
+PHYPHOX = {
+    "Gravity.csv": '"Time (s)","X (m/s^2)","Y (m/s^2)","Z (m/s^2)"\n0,0,0,9.8\n',
+    "Linear.csv": '"Time (s)","X (m/s^2)","Y (m/s^2)","Z (m/s^2)"\n0,1,2,0\n',
+    "Raw Data.csv": '"Time (s)";"Acceleration x (m/s^2)";"Acceleration y (m/s^2)";'
+    '"Acceleration z (m/s^2)"\n1,0E0;1;2;9,8\n1,1E0;1;2;9,8\n5,0E0;1;2;9,8\n',
+    "Gyroscope.csv": '"Time (s)","X (rad/s)","Y (rad/s)","Z (rad/s)"\n1.05,0,0,0\n1.25,4,8,12\n',
+}
+RACECHRONO = (
+    "RaceChrono\n\ntimestamp,fragment_id,lap_number,speed,speed,lateral_acc,longitudinal_acc\n"
+    "unix time,,,m/s,km/h,G,G\n,,,200: obd,100: gps,calc,calc\n"
+    "100.0,0,1,1,36,0.5,-1\n100.05,0,1,1,,,\n100.1,1,1,1,36,0.5,-1\n"
+)
+FORZA = (
+    "is_race_on,timestamp_ms,acceleration_x,acceleration_y,acceleration_z,velocity_x,velocity_y,"
+    "velocity_z,angular_velocity_x,angular_velocity_y,angular_velocity_z,yaw,pitch,roll\n"
+    "1,1000,2,0,-5,0,0,30,0,0,0,0,0,0\n0,1016,0,0,0,0,0,0,0,0,0,0,0,0\n"
+)
+IBT_VARIABLES = "SessionTime VelocityX VelocityY VelocityZ Roll Pitch Yaw Lat Lon Alt IsOnTrack"
+
+
+def zipped(files):
+    content = BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(zipfile.ZipInfo(f"export/{name}"), text, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def ibt(rows, claimed=None):
+    """From rows of time, latitude and whether on track, for a car doing 10 m/s."""
+    names = IBT_VARIABLES.split()
+    count = len(rows) if claimed is None else claimed
+    layout = (24, "2i4xi12xi", len(names), 144, 8 * len(names), 144 + 144 * len(names))
+    parts = [laid_out(144, (0, "3i", 2, 1, 60), layout, (140, "i", count))]
+    parts += [laid_out(144, (0, "3i4x32s", 5, 8 * i, 1, n.encode())) for i, n in enumerate(names)]
+    parts += [struct.pack("<11d", t, 10, 0, 0, 0, 0, 0, lat, 0, 0, on) for t, lat, on in rows]
+    return b"".join(parts)
+
+
+def sensor(z):
+    return f"time,seconds_elapsed,z,y,x\n1,0.5,{z},{z / 10},0\n2,0.6,{z},{z / 10},0\n"
+
+
+def intact_files(folder):
+    frames = [(time_s, ip_packet(packet)) for time_s, packet in circle("lfs", 5)]
+    own = "time_s;vx_mps;vy_mps;yaw_rad\n0,0;1,5;2;3\n0,1;1,5;2;3\n"
+    texts = [own, RACECHRONO, FORZA, PHYPHOX["Raw Data.csv"], sensor(-1)]
+    return [
+        *(text.encode() for text in texts),
+        own.encode("utf-16"),
+        gzip.compress(own.encode(), mtime=0),
+        zipped(PHYPHOX),
+        ibt([(i / 60, 0, 1) for i in range(20)]),
+        write_capture(folder / "a", frames).read_bytes(),
+        write_capture(folder / "b", frames, writer=dpkt.pcapng.Writer).read_bytes(),
+    ]
+
+
+def damaged(content, chance):
+    pieces = [b"", b"\0", b"\xff\xff\xff\x7f", b"\n", b'"', b",", b"nan", b"inf", b"e308", b"-"]
+    result = bytearray(content)
+    for _ in range(chance.randint(1, 4)):
+        at, piece = chance.randrange(len(content)), chance.choice([*pieces, chance.randbytes(2)])
+        result[at : at + chance.choice([len(piece), len(piece), 0, 3])] = piece
+    return bytes(result[: chance.choice([None, None, chance.randrange(len(content))])])
