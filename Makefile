@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
-.PHONY: demo test test-long lint benchmark campaign fuzz mutate clean
+.PHONY: demo test test-long coverage lint benchmark benchmark-hour campaign fuzz mutate clean
 
 demo: .venv/installed
 	$(BIN)/seatloop demo
@@ -14,6 +14,11 @@ test: .venv/installed-test
 
 test-long: .venv/installed-test
 	$(PYTEST) -m long
+
+coverage: .venv/installed-test
+	PYTHONPATH=tests/tools $(PYTEST) -m "not long" --cov -p guest_coverage \
+		tests/firmware tests/rules/test_limits.py tests/rules/test_motors.py tests/rules/test_safety.py \
+		tests/host/link
 
 lint: .venv/installed-lint .stubs/rp2 .stubs/esp32
 	$(BIN)/ruff check .
@@ -32,6 +37,9 @@ benchmark: .venv/installed-test
 	$(BIN)/seatloop benchmark --port emu:// --rig seat-mover-wiper
 	$(BIN)/seatloop benchmark --port emu:// --rig stewart
 	$(BIN)/python tests/benchmarks/udp_latency.py
+
+benchmark-hour: .venv/installed-test
+	$(BIN)/python tests/benchmarks/long_run.py
 
 campaign: .venv/installed-test
 	PYTHONPATH=tests $(BIN)/python tests/tools/fault_campaign.py 1000

@@ -13,6 +13,8 @@ from seatloop.states import Source, State
 from seatloop_fw import wire
 from support.twins import FirmwareTwin, profile_with, pushed
 
+from seatloop_fw.stages import limiter  # isort: skip
+
 LIVELY = ("safety.ramp_s=0.2", "cueing.preset=race", "cueing.gain=3", "cueing.crash_gate_g=100")
 ONE_STEP = 1 / 16384
 
@@ -111,6 +113,13 @@ def test_the_firmware_says_which_limit_is_acting():
     twin.run(0.3, axes=[1.5, 0.6])
     assert twin.get("limits") == [wire.TRAVEL_LIMITED]
     assert twin.positions == approx([1, 0.4], abs=0.001)
+
+
+def test_a_target_far_out_of_reach_shrinks_the_pose_by_a_quarter_at_most_each_tick():
+    twin = FirmwareTwin(profile_with("safety.ramp_s=0.2")).arm()
+    twin.put("target_q14", [7 << 14, 0])
+    limiter.step(twin.pipeline.limiter, twin.signals)
+    assert twin.get("scale_q14") == [0.75]
 
 
 def drive_then_coast(twin, seconds):

@@ -133,11 +133,22 @@ def test_arming_starts_from_where_the_pots_say(make):
     twin.pots = [2048 + 338, 2048 + 1000]
     twin.tick()
     assert twin.positions == approx([0.5, -1], abs=0.001)
-    twin.pots[1] = 2048
+    twin.pots = [2048 + 1000, 2048]
+    twin.tick()
+    assert twin.positions == approx([1, 0], abs=0.001)
+    twin.pots[0] = 2048 + 338
     twin.tick()
     twin.tick(command=wire.ARM)
     twin.tick()
     assert twin.duties == approx([0, 0], abs=0.005)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_probes_duty_is_capped_and_a_pot_far_out_gives_none(motors, way):
+    twin = motors("actuators.jump_counts=4000", source=Source.DUTY)
+    twin.pots[1] += way * 1440
+    twin.run(0.5, axes=[1.9 * way, 1])
+    assert twin.duties == approx([0.2 * way, 0], abs=0.002)
 
 
 def test_a_probe_is_open_loop_at_low_duty_and_stops_at_the_travel(motors):

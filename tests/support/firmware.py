@@ -12,6 +12,8 @@ from seatloop_sim.boards.staging import TRAPS, with_overflow_traps
 class Console:
     """Stands in for the board's console and clock."""
 
+    Pin = PWM = ADC = I2C = Timer = has_input = None  # only to be imported
+
     def __init__(self):
         self.clear()
 
@@ -57,6 +59,9 @@ console = Console()
 builtins.ptr8 = builtins.ptr32 = _same
 time.ticks_us = lambda: console.now_us % 2**30
 time.ticks_diff = lambda later, earlier: (later - earlier + 2**29) % 2**30 - 2**29
+time.ticks_ms = lambda: console.now_us // 1000
+time.sleep_us = None
+sys.implementation._machine = "a test"
 sys.modules["micropython"] = SimpleNamespace(const=_same, viper=_same)
 sys.modules["machine"] = console
 sys.modules["seatloop_fw.hal.console"] = console

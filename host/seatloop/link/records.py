@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 
 from seatloop.link.frames import ONE_Q14
 from seatloop.link.framing import Fields, Payload, widths_of
@@ -69,15 +68,15 @@ class RecordReader:
         self.next_tick = 0
 
     def report(self, payload: Payload) -> Iterator[TickRecord]:
-        for tick in count(self._unwrap(*payload.take(_HEADER))):
-            if payload.bits_left < self._inputs_only.bits:
-                return
+        tick = self._unwrap(*payload.take(_HEADER))
+        while payload.bits_left >= self._inputs_only.bits:
             has_outputs = tick % self._output_ticks == 0
             values = payload.take(self._everything if has_outputs else self._inputs_only)
             if tick >= self.next_tick:  # the line can repeat a frame
                 self.next_tick = tick + 1
                 inputs = self._inputs(values)
                 yield TickRecord(tick, inputs, self._outputs(values) if has_outputs else None)
+            tick += 1
 
     def event(self, payload: Payload) -> EventRecord:
         kind, tick, first_tick, damage, peak, delta_v, clipped = payload.take(_EVENT)

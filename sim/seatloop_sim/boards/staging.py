@@ -37,7 +37,6 @@ def with_overflow_traps(source: str) -> ast.Module:
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef) and _VIPER in ast.unparse(node):
-            node.decorator_list = []
             _OverflowTrap().generic_visit(node)
     return ast.fix_missing_locations(tree)
 

@@ -8,29 +8,12 @@ from seatloop.calibration import Calibration
 from seatloop.errors import BoardError
 from seatloop.link.client import Board
 from seatloop.link.port import open_port, resolve
-from seatloop.link.records import TickRecord
 from seatloop.profile import load_profile
 from seatloop.samples import ImuSample
 from seatloop.states import Source, State
 from seatloop_fw import wire
+from support.boards import PICO, armed, wait
 from support.mutants import firmware_with
-
-PICO = load_profile(overrides=["safety.ramp_s=0.2"])
-
-
-def wait(board, seconds):
-    records, end_s = [], board.port.now_s() + seconds
-    while board.port.now_s() < end_s:
-        records += [record for record in board.poll() if isinstance(record, TickRecord)]
-    return records
-
-
-def armed(profile=PICO, url="sim://", source=Source.AXES):
-    board = Board(open_port(url, profile))
-    board.configure(profile)
-    board.start(source, outputs=True)
-    board.command(wire.ARM)
-    return board
 
 
 def test_another_protocol_says_to_reflash(tmp_path):

@@ -1,0 +1,25 @@
+"""A virtual board in mid-run, for tests of the link."""
+
+from seatloop.link.client import Board
+from seatloop.link.port import open_port
+from seatloop.link.records import TickRecord
+from seatloop.profile import load_profile
+from seatloop.states import Source
+from seatloop_fw import wire
+
+PICO = load_profile(overrides=["safety.ramp_s=0.2"])
+
+
+def wait(board, seconds):
+    records, end_s = [], board.port.now_s() + seconds
+    while board.port.now_s() < end_s:
+        records += [record for record in board.poll() if isinstance(record, TickRecord)]
+    return records
+
+
+def armed(profile=PICO, url="sim://", source=Source.AXES):
+    board = Board(open_port(url, profile))
+    board.configure(profile)
+    board.start(source, outputs=True)
+    board.command(wire.ARM)
+    return board

@@ -1,0 +1,52 @@
+"""The manual is held to the product: its links, its settings and its commands."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from seatloop.profile import Profile
+from support.commands import seatloop
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+NEED_NO_HARDWARE = ("README.md", "docs/checking.md", "docs/faults.md", "docs/measuring.md")
+COMMANDS = [
+    command
+    for page in NEED_NO_HARDWARE
+    for command in re.findall(r"^seatloop ([a-z]+(?: [-a-z].*)?|[a-z]+ +#.*)$", PAGES[page], re.M)
+]
+
+
+def anchors_in(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_link_leads_somewhere_and_every_page_is_linked(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        path = (ROOT / page).parent / target if target else ROOT / page
+        assert path.exists(), target
+        assert not anchor or anchor in anchors_in(path), f"{target}#{anchor}"
+    assert page == "README.md" or f"({page})" in PAGES["README.md"]
+
+
+def test_every_setting_is_described():
+    text = PAGES["docs/profiles.md"] + PAGES["docs/rigs.md"] + PAGES["docs/cueing.md"]
+    tables = Profile.model_json_schema()["$defs"].values()
+    keys = {key for table in tables for key in table["properties"]}
+    assert keys - set(re.findall(r"`(\w+)[` ]", text)) == set()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_that_needs_no_hardware_runs(command, tmp_path):
+    arguments = shlex.split(command, comments=True)
+    result = seatloop(*arguments, *(["--seconds", 1] * ("drive" in arguments)), cwd=tmp_path)
+    assert result.returncode == ("exits with 1" in command), result.stdout + result.stderr
+    assert "Report: " in result.stdout

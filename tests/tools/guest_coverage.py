@@ -1,0 +1,60 @@
+"""Measures the firmware's coverage inside the virtual board. POSIX only.
+
+As a pytest plugin, it puts virtual boards on CPython, with this file as their launcher.
+"""
+
+import builtins
+import os
+import runpy
+import shutil
+import signal
+import site
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def pytest_configure():
+    from seatloop_sim.boards import virtual
+
+    virtual.find_micropython = lambda: None
+    virtual.stage = lambda flash, code, **_: shutil.copytree(flash, code)
+    virtual._LAUNCHER = Path(__file__)
+    kill = virtual.VirtualBoard._stop_child
+
+    def let_it_save_first(board):
+        if board._process:
+            board._process.terminate()
+            board._process.wait()
+        kill(board)
+
+    virtual.VirtualBoard._stop_child = let_it_save_first
+
+
+def launch():
+    site.main()
+    import coverage
+
+    tracer = coverage.Coverage(ROOT / ".coverage", True, config_file=ROOT / "pyproject.toml")
+    real_modules, real_open = dict(sys.modules), open
+
+    def save(*_):
+        sys.modules.update(real_modules)
+        builtins.open = real_open
+        tracer.stop()
+        tracer.save()
+        os._exit(0)
+
+    # The lines of a changed copy would be counted as the firmware's own.
+    copies = Path("seatloop_fw").rglob("*.py")
+    if all(copy.read_bytes() == (ROOT / "firmware" / copy).read_bytes() for copy in copies):
+        signal.signal(signal.SIGTERM, save)
+        tracer.start()
+    guest = ROOT / "sim" / "seatloop_sim" / "guest"
+    sys.path.insert(0, str(guest))
+    runpy.run_path(str(guest / "launcher.py"))
+
+
+if __name__ == "__main__":
+    launch()
