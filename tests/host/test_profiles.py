@@ -104,6 +104,24 @@ def test_a_profile_reads_the_same_however_an_editor_saved_it(tmp_path, encoding)
 
 
 @pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"servo"', '" Servo"'),
+        ('"moderate"', '"MODERATE"'),
+        ("version = 1", 'version = "1"'),
+        ("version = 1", "```toml\nversion = 1"),
+        ('name = "seat-mover"', "name\u00a0= \u201cseat-mover\u201d"),
+        ("-300", "\u2212300"),
+    ],
+)
+def test_a_profile_reads_the_same_however_it_was_typed_or_pasted(tmp_path, old, new):
+    text = find_file("rig", "seat-mover").read_text()
+    (tmp_path / "mine.toml").write_text(text.replace(old, new), encoding="utf-8")
+    assert old in text
+    assert load_profile(rig=tmp_path / "mine.toml") == load_profile(rig="seat-mover")
+
+
+@pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("version = 1", "version = 2", "Upgrade seatloop"),

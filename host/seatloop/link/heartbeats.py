@@ -17,7 +17,7 @@ class Heartbeats:
     def __init__(self, now_s: float) -> None:
         self._sent_s = self._heard_s = now_s
         self._usual_gap_s = _LONGEST_USUAL_GAP_S
-        self._board_s = 0.0
+        self._board_s = self._filled_after_s = 0.0
 
     def silence_s(self, now_s: float) -> float:
         return now_s - self._heard_s
@@ -25,7 +25,7 @@ class Heartbeats:
     def heard(self, now_s: float) -> None:
         if gap_s := min(self.silence_s(now_s), _LONGEST_USUAL_GAP_S):
             self._usual_gap_s += (gap_s - self._usual_gap_s) / 8
-        self._heard_s = now_s
+        self._heard_s, self._filled_after_s = now_s, 0.0
 
     def sent_sample(self, now_s: float) -> None:
         """A sample counts as a heartbeat, so none gets in the way of the next."""
@@ -44,9 +44,12 @@ class Heartbeats:
             return b""
         self._board_s = board_s
         self._note_sent(now_s)
-        # Reports stop while the board waits for the rest of a frame that was cut short.
-        is_stalled = self.silence_s(now_s) > 5 * self._usual_gap_s
-        return _LONGER_THAN_ANY_FRAME if is_stalled else _HEARTBEAT
+        # Reports stop while the board waits for the rest of a frame that was cut short. Filling
+        # it keeps a slow board from reporting too, so each try waits twice as long as the last.
+        if self.silence_s(now_s) <= max(5 * self._usual_gap_s, 2 * self._filled_after_s):
+            return _HEARTBEAT
+        self._filled_after_s = self.silence_s(now_s)
+        return _LONGER_THAN_ANY_FRAME
 
     def _note_sent(self, now_s: float) -> None:
         # Time in which we weren't listening says nothing about the board.

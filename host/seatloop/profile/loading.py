@@ -1,6 +1,7 @@
 """Finds a profile's files, lays them over each other, and validates the result."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ PROFILE_VERSION = 1
 SHIPPED = Path(seatloop_boards.__file__).parent
 FOLDERS = {"board": "boards", "rig": "rigs", "cueing": "cueing", "game": "games"}
 _DEFAULTS = {"board": "pico", "rig": "seat-mover"}
+_CHOICES = ("chip", "control_lines", "geometry", "kind", "wiring")
+_AS_TYPED = str.maketrans("\u00a0\u201c\u201d\u2212", ' ""-')
 
 Table = dict[str, Any]
 Model = TypeVar("Model", bound=pydantic.BaseModel)
@@ -115,7 +118,7 @@ def with_changes(profile: Profile, *overrides: str) -> Profile:
 
 def _read(path: Path) -> _Layer:
     try:
-        table = tomllib.loads(read_text(path))
+        table = _parse_toml(read_text(path))
     except InputError as error:
         raise ProfileError(str(error)) from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -123,22 +126,38 @@ def _read(path: Path) -> _Layer:
             f"{path} is not valid TOML: {error}. Numbers take a decimal point, and text goes in "
             "straight quotes. `seatloop init` writes a working copy to compare with."
         ) from error
-    table = _lowercase_keys(table, path)
+    table = _in_lower_case(table, path)
     version = table.pop("version", PROFILE_VERSION)
-    if version != PROFILE_VERSION:
+    if str(version).strip() != str(PROFILE_VERSION):
         raise ProfileError(
-            f"{path} is a version {version} profile, and this seatloop reads version "
+            f"{path} is a version {version!r} profile, and this seatloop reads version "
             f"{PROFILE_VERSION}. Upgrade seatloop."
         )
     return _Layer(str(path), table)
 
 
-def _lowercase_keys(table: Table, path: Path) -> Table:
+def _parse_toml(text: str) -> Table:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        # Pasted from a web page or a word processor, perhaps.
+        return tomllib.loads(re.sub(r"(?m)^```.*", "", text).translate(_AS_TYPED))
+
+
+def _in_lower_case(table: Table, origin: object) -> Table:
+    """Its keys, and each value that is one of a few words."""
     result: Table = {}
-    for key, value in table.items():
-        if key.lower() in result:
-            raise ProfileError(f"{path} sets {key.lower()} twice, in different cases. Remove one.")
-        result[key.lower()] = _lowercase_keys(value, path) if isinstance(value, dict) else value
+    for written, value in table.items():
+        key = written.lower()
+        if key in result:
+            raise ProfileError(f"{origin} sets {key} twice, in different cases. Remove one.")
+        if isinstance(value, dict):
+            value = _in_lower_case(value, origin)
+        elif isinstance(value, str):
+            word = value.strip().lower()
+            if key in _CHOICES or (key == "preset" and word in shipped_names("cueing")):
+                value = word
+        result[key] = value
     return result
 
 
@@ -154,7 +173,7 @@ def _override(text: str) -> _Layer:
         value = None if written.strip() == "none" else written.strip()
     for key in reversed(keys):
         value = {key: value}
-    return _Layer(f"--set {text}", value)
+    return _Layer(f"--set {text}", _in_lower_case(value, text))
 
 
 def _merge(layers: Sequence[_Layer]) -> Table:

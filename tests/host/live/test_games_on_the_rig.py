@@ -122,8 +122,8 @@ def test_packets_that_piled_up_while_the_board_started_are_relayed_but_not_felt(
         assert [other.recv(999) for _ in packets] == packets
 
 
-@pytest.mark.parametrize("seconds", [3, pytest.param(120, marks=pytest.mark.long)])
-def test_memory_does_not_grow_with_the_length_of_a_drive(seconds, tmp_path):
+@pytest.mark.long
+def test_memory_does_not_grow_with_the_length_of_a_drive(tmp_path):
     def blocks_after(start_s, end_s):
         for n in range(start_s * 250, end_s * 250):
             bench.play([captures.dirt(circling(n / 250))], 0.004)
@@ -133,7 +133,8 @@ def test_memory_does_not_grow_with_the_length_of_a_drive(seconds, tmp_path):
     with stepped_game("dirt", tmp_path) as bench:
         bench.start()
         early = blocks_after(0, 2)
-        assert blocks_after(2, 2 + seconds) - early < 300  # a leak would be 250 a second or more
+        # Buffers that fill and empty swing by 2,500 blocks. One leaked a sample would be 30,000.
+        assert blocks_after(2, 122) - early < 5000
         assert bench.run.comparison.failure is None
 
 

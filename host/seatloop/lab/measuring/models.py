@@ -22,6 +22,7 @@ Candidates = Mapping[str, Array]
 # The board's own bounds on its position loop
 _MAX_ERROR = 0.5
 _MAX_INTEGRAL = 0.25
+_MAX_AHEAD = 1 / 16
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,8 @@ def _motor(
     duties = np.zeros((commands.shape[1] + whole.max() + 1, *shape))  # before the start: the end
     speed, integral, duty = np.zeros((3, *shape))
     shaft = position = commands[:, 0] + np.zeros(shape)
-    smoothed = shaft / travel
+    smoothed, pacer = shaft / travel, shaft / travel
+    stride = profile.rig.speed_limit / travel * tick_s * headroom
     for step, command in enumerate(commands.T / travel):
         positions[step] = position
         if step % tick_steps == 0:
@@ -126,7 +128,9 @@ def _motor(
             smoothed += rate * tick_s
             duty = loop.proportional * error + integral - loop.derivative_s * rate
             duty += loop.min_duty * _within(error / loop.dead_zone, 1)
-            duty = _within(duty, loop.max_duty * headroom)
+            pacer += _within(measured - pacer, stride)
+            share = 1 - np.maximum(0, np.sign(duty) * (measured - pacer)) / _MAX_AHEAD
+            duty = _within(duty, loop.max_duty * headroom * np.maximum(0, share))
         duties[step] = duty
         newer, older = duties[step - whole, everyone], duties[step - whole - 1, everyone]
         speed = speed + (newer + (older - newer) * late - load - speed / top_speed) * gain
