@@ -4,7 +4,9 @@ from pytest import approx
 from seatloop.samples import Interruption, TelemetrySample
 from seatloop.states import Source
 from seatloop_fw.wire import CRASH_ENDED, CRASH_STARTED, END_INPUT, IMPACT_ENDED, IMPACT_STARTED
-from support.twins import G, moving, pushed
+from support.twins import FirmwareTwin, G, moving, profile_with, pushed
+
+from seatloop_fw.stages import crash  # isort: skip
 
 WHOLE_CRASH = [CRASH_STARTED, IMPACT_STARTED, IMPACT_ENDED, CRASH_ENDED]
 # A step of acceleration shows as its size over the jerk's smoothing time and one interval.
@@ -163,3 +165,36 @@ def test_an_imu_crash_says_whether_it_clipped(make, counts, clipped):
     assert twin.kinds() == WHOLE_CRASH
     assert twin.events[2].clipped == clipped
     assert twin.events[2].delta_v_mps == approx(-counts / 2048 * G * 0.02, rel=0.01)
+
+
+def test_a_force_that_is_there_when_a_pause_ends_is_not_sudden(make):
+    twin = make()
+    twin.feed([pushed(0), pushed(0.01), pushed(0.02, interruption=Interruption.PAUSE)])
+    twin.feed(pushed(0.03 + n / 100, -5) for n in range(10))
+    assert not twin.events
+
+
+def test_a_steady_force_is_no_jerk(make):
+    drive = Drive(make(), 20)
+    drive.go(0.2, forward_g=-5)
+    assert drive.go(damage=4900, forward_g=-5) == []
+
+
+def test_a_second_crash_keeps_nothing_of_the_first(make):
+    twin = make("crash.timeout_s=0.4", source=Source.IMU, board="esp32")
+    for counts in (0, -32_768, -16_384):
+        twin.run(0.02, counts=[counts, 0, 2048, 0, 0, 0])
+        twin.run(0.6, counts=[0, 0, 2048, 0, 0, 0])
+    second = twin.events[-1]
+    assert twin.kinds() == WHOLE_CRASH * 2
+    assert (second.clipped, second.peak_g) == (False, approx(8, abs=0.1))
+    assert second.delta_v_mps == approx(8 * G * 0.02, rel=0.02)
+
+
+def test_the_firmwares_queue_keeps_the_oldest_16_events_and_counts_the_rest():
+    twin = FirmwareTwin(profile_with())
+    queue = twin.pipeline.events
+    queue[crash.EVENTS_READ], queue[crash.EVENTS_WRITTEN] = 5, 20
+    twin._collect_events = lambda: None
+    Drive(twin, 20).go(damage=9000)
+    assert (queue[crash.EVENTS_WRITTEN], queue[crash.EVENTS_DROPPED]) == (21, 1)

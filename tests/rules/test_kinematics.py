@@ -19,6 +19,7 @@ def by_firmware(profile, pose):
     twin = FirmwareTwin(profile)
     scaled = [part / profile.rig.unit_mm for part in pose[:3]] + list(pose[3:])
     twin.put("pose_q16", [round(part * 65536) for part in scaled])
+    twin.put("load_q14", [2 << 14])  # as the last tick might have left it
     legs.step(twin.pipeline.legs, twin.signals)
     targets = twin.get("target_q14", profile.actuator_count)
     return [target * profile.rig.travel for target in targets], twin.get("load_q14")[0]
@@ -109,3 +110,16 @@ def test_the_centre_of_rotation_is_the_head(check):
 
 def test_a_crank_that_is_not_level_at_neutral_still_starts_from_zero(check):
     check("seat-mover", ["rig.rod_mm=492"], (0, 0, 0, 0, 0, 0), [0, 0])
+
+
+def test_the_firmwares_series_hold_at_its_largest_angles():
+    profile, pose = profile_with(rig="stewart-linear"), (20, -30, 10, 0.45, -0.2, 0.45)
+    assert by_firmware(profile, pose)[0] == approx(by_reference(profile, pose)[0], abs=0.1)
+
+
+@pytest.mark.parametrize("pitch_deg", [10.6, 11, 14, -10.4, -10.8, -14])
+def test_near_and_past_dead_centre_a_crank_stops_short_of_it_and_says_how_far(pitch_deg):
+    profile, pose = profile_with(), (0, 0, 0, 0, radians(pitch_deg), 0)
+    (cranks_deg, strain), expected = by_firmware(profile, pose), by_reference(profile, pose)
+    assert cranks_deg == approx(expected[0], abs=0.1)
+    assert strain == approx(expected[1], abs=0.002)

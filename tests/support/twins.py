@@ -108,6 +108,9 @@ class FirmwareTwin(Twin):
         self.put("tick", [self.ticks & wire.TICK_MASK])
         self.put("pot_counts", self.pots)
         self.pipeline.step(array("i", [self._sequence, 0, *(fields or ())]))
+        self._collect_events()
+
+    def _collect_events(self):
         queue = self.pipeline.events
         while queue[crash.EVENTS_READ] != queue[crash.EVENTS_WRITTEN]:
             at = (
