@@ -71,7 +71,8 @@ def assert_alike(firmware, reference):
 def test_every_tick_and_every_crash_agree(rig, source):
     profile = profile_with(*LIVELY, *QUICK_SOFTENING, "cueing.gain=2", rig=rig, board="esp32")
     twins = [
-        Twin(profile, source, calibration=CALIBRATION) for Twin in (FirmwareTwin, ReferenceTwin)
+        Twin(profile, source, calibration=CALIBRATION, age_us=3300)
+        for Twin in (FirmwareTwin, ReferenceTwin)
     ]
     wave, inputs = waves(rig), imu if source is Source.IMU else telemetry
     commands = {1: wire.ARM, 500: wire.STOP, 510: wire.CLEAR, 511: wire.ARM}

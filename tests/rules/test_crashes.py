@@ -198,3 +198,19 @@ def test_the_firmwares_queue_keeps_the_oldest_16_events_and_counts_the_rest():
     twin._collect_events = lambda: None
     Drive(twin, 20).go(damage=9000)
     assert (queue[crash.EVENTS_WRITTEN], queue[crash.EVENTS_DROPPED]) == (21, 1)
+
+
+@pytest.mark.parametrize(("up_counts", "confirmed"), [(2048, False), (32_000, True)])
+def test_an_imus_vertical_jerk_lowers_the_threshold_too(make, up_counts, confirmed):
+    twin = make("crash.min_damage=50", "crash.full_jerk_mps3=8000", source=Source.IMU)
+    twin.run(0.05, counts=[0, 0, 2048, 0, 0, 0])
+    twin.tick(counts=[-5120, 0, up_counts, 0, 0, 0])  # 2.5 g for 1 ms is 69 of damage
+    assert bool(twin.events) == confirmed
+
+
+def test_no_derivative_spans_a_silence_whatever_the_samples_clock_says(make):
+    twin = make()
+    twin.feed([moving(0, 40), moving(0.01, 40)])
+    twin.run(0.25)
+    twin.feed([moving(0.02, 0), moving(0.03, 0)])
+    assert not twin.events

@@ -233,3 +233,25 @@ def test_a_sample_that_the_estimator_rejects_still_moves_the_rig(make):
 def test_a_sample_with_no_motion_in_it_is_level(make):
     twin = make("safety.ramp_s=0.2").arm(lambda time_s: TelemetrySample(time_s=time_s))
     assert twin.positions == approx([0, 0], abs=1e-4)
+
+
+def test_a_steady_climb_is_no_heave(make):
+    twin = make("safety.ramp_s=0.2", rig="four-post", board="esp32")
+    twin.arm(lambda time_s: TelemetrySample(time_s=time_s, velocity_mps=(20, 0, 3)))
+    assert twin.positions == approx([0] * 4, abs=0.001)
+
+
+def test_a_gain_that_is_tuned_to_zero_lets_go(make):
+    twin = make("safety.ramp_s=0.2", board="esp32").arm(lambda time_s: pushed(time_s, -1))
+    twin.tune("cueing.pitch_tilt.gain=0")
+    twin.run(2, lambda time_s: pushed(time_s, -1))
+    assert twin.positions == approx([0, 0], abs=0.001)
+
+
+def test_smoothing_that_is_switched_on_starts_from_the_pose_as_it_is(make):
+    twin = make("safety.ramp_s=0.2", "cueing.smoothing_hz=0", board="esp32").arm()
+    twin.run(1.5, lambda time_s: pushed(time_s, -0.7))
+    before = list(twin.positions)
+    twin.tune("cueing.smoothing_hz=2")
+    twin.run(0.1, lambda time_s: pushed(time_s, -0.7))
+    assert twin.positions == approx(before, abs=0.001)

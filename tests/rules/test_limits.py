@@ -113,6 +113,8 @@ def test_the_firmware_says_which_limit_is_acting():
     twin.run(0.3, axes=[1.5, 0.6])
     assert twin.get("limits") == [wire.TRAVEL_LIMITED]
     assert twin.positions == approx([1, 0.4], abs=0.001)
+    twin.tick(command=wire.STOP)
+    assert (twin.get("limits"), twin.get("scale_q14")) == ([0], [1])
 
 
 def test_a_target_far_out_of_reach_shrinks_the_pose_by_a_quarter_at_most_each_tick():

@@ -159,3 +159,39 @@ def test_a_probe_is_open_loop_at_low_duty_and_stops_at_the_travel(motors):
         twin.pots[0] += 100
         twin.tick(axes=[1, -0.5])
     assert (twin.duties[0], twin.state) == (0, State.RUNNING)
+
+
+def test_a_new_arming_keeps_nothing_of_the_last_and_drives_at_once_from_off_centre(motors):
+    twin = motors(*ONLY_P, *PATIENT, "actuators.integral_per_s=8")
+    twin.run(0.5, axes=[0.1, 0.1])
+    twin.tick(command=wire.STOP)
+    twin.pots = [2048 + 338, 2048]
+    twin.tick(command=wire.CLEAR)
+    twin.tick(command=wire.ARM, axes=[0, 0])
+    twin.pots[0] -= 27  # it sags by 0.04
+    twin.tick(axes=[0, 0])
+    assert twin.duties == approx([8 * 0.04, 0], abs=0.01)
+
+
+def test_a_pot_that_comes_back_in_range_has_not_jumped(motors):
+    twin = motors()
+    for counts in (0, 2048 + 250, 2048 + 250):
+        twin.pots[0] = counts
+        twin.tick(axes=[0, 0])
+    assert twin.state is State.RUNNING
+
+
+def test_a_motor_that_keeps_up_or_lags_only_now_and_then_does_not_trip(motors):
+    twin = motors(*PATIENT, "actuators.jump_counts=4000")
+    for seconds, position in ((0.7, 0), (1.1, 0.5), (0.7, 0)):
+        twin.pots[0] = 2048 + round(position * COUNTS_PER_TRAVEL)
+        twin.run(seconds, axes=[0.5, 0])
+    assert twin.state is State.RUNNING
+
+
+def test_a_motor_that_coasts_backward_and_then_answers_does_not_trip(motors):
+    twin = motors()
+    for change in [0] * 20 + [-1] * 60 + [1] * 40 + [0] * 100:
+        twin.pots[0] += change
+        twin.tick(axes=[0.3, 0])
+    assert twin.state is State.RUNNING

@@ -157,6 +157,32 @@ def test_a_missing_imu_stops_the_rig_only_if_it_was_driving_it(make, running):
     assert twin.reason == wire.IMU_LOST
 
 
+@pytest.mark.parametrize(
+    ("source", "inputs"), [(Source.AXES, {"axes": [0, 0]}), (Source.IMU, {"counts": AT_REST})]
+)
+def test_short_silences_do_not_add_up(make, source, inputs):
+    twin = make("safety.ramp_s=0.2", source=source).arm(source=None, **inputs)
+    for tick in range(400):
+        twin.tick(**inputs if tick % 10 == 0 else {})
+        assert twin.state is State.RUNNING
+
+
+def test_every_parking_settles_as_long_as_the_first(make):
+    twin, lengths = make("safety.ramp_s=0.2"), []
+    for _ in range(2):
+        twin.arm().tick(command=wire.PARK)
+        lengths.append(ticks_until(twin, State.DISARMED))
+    assert lengths == approx([200 + 250] * 2, abs=3)
+
+
+def test_once_armed_nothing_is_left_of_where_the_rig_stood(make):
+    twin = make("safety.ramp_s=0.2", source=Source.AXES, board="esp32").arm(None, axes=[1, 1])
+    twin.tick(command=wire.STOP)
+    twin.tick(command=wire.CLEAR)
+    twin.arm(None, axes=[0, 0]).run(0.1, axes=[0, 0])
+    assert twin.positions == [0, 0]
+
+
 class TestTheButton:
     """Only a board with no host has one, so the reference never meets it."""
 

@@ -89,3 +89,17 @@ def test_calibration_corrects_offset_gain_and_mounting(make):
     twin = make(source=Source.IMU, calibration=calibration)
     twin.run(0.3, counts=counts_of((1.05, 0.1, -0.05), (0, 0, 15)))
     assert angle_deg(twin.up, (0, 0, 1)) < 0.05
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_up_stays_a_unit_vector_under_8_g(make, axis):
+    twin = make(source=Source.IMU)
+    twin.run(0.01, counts=[16_384 * (index == axis) for index in range(6)])
+    assert twin.up == approx([int(index == axis) for index in range(3)], abs=0.001)
+
+
+def test_after_the_first_rest_up_is_the_mean_reading_and_not_the_last(make):
+    twin = make("imu.rest_s=0.1", source=Source.IMU)
+    for tick in range(102):
+        twin.tick(counts=[60 if tick % 2 else -60, 0, 2048, 0, 0, 0])
+    assert twin.up == approx([0, 0, 1], abs=0.001)

@@ -5,6 +5,7 @@ from collections import Counter
 from math import cos, sin
 
 import support.firmware  # noqa: F401 - it must come before the firmware
+from seatloop.calibration import ImuScales
 from seatloop.link import frames
 from seatloop.link.records import EventRecord
 from seatloop.link.settings import compile_settings
@@ -41,7 +42,10 @@ def pushed(time_s, forward_g=0.0, left_g=0.0, up_g=0.0, **others):
 
 
 class Twin:
-    def __init__(self, profile, source=Source.TELEMETRY, outputs=True, mode=0, calibration=None):
+    def __init__(
+        self, profile, source=Source.TELEMETRY, outputs=True, mode=0, calibration=None, age_us=0
+    ):
+        self._age_us = age_us
         self.profile = profile
         self.ticks = 0
         self.events = []
@@ -96,7 +100,9 @@ class FirmwareTwin(Twin):
     def _begin(self, source, outputs, mode, calibration):
         self._settings = array("i", compile_settings(self.profile, calibration))
         self.pipeline = Pipeline(self._settings)
-        self.pipeline.restart(source | wire.OUTPUTS_ENABLED * outputs | mode, Scales())
+        scales = Scales()
+        scales.age_us = self._age_us
+        self.pipeline.restart(source | wire.OUTPUTS_ENABLED * outputs | mode, scales)
         self.signals = self.pipeline.signals
 
     def _load(self, profile):
@@ -154,6 +160,7 @@ class FirmwareTwin(Twin):
 class ReferenceTwin(Twin):
     def _begin(self, source, outputs, mode, calibration):
         extra = {"calibration": calibration} if calibration else {}
+        extra["scales"] = ImuScales(age_s=self._age_us / 1e6)
         rate_hz = self.profile.board.rate_hz
         self.board = ReferenceBoard(
             self.profile,
