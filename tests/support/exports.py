@@ -56,15 +56,15 @@ def intact_files(folder):
     frames = [(time_s, ip_packet(packet)) for time_s, packet in circle("lfs", 5)]
     own = "time_s;vx_mps;vy_mps;yaw_rad\n0,0;1,5;2;3\n0,1;1,5;2;3\n"
     texts = [own, RACECHRONO, FORZA, PHYPHOX["Raw Data.csv"], sensor(-1)]
-    return [
-        *(text.encode() for text in texts),
-        own.encode("utf-16"),
-        gzip.compress(own.encode(), mtime=0),
-        zipped(PHYPHOX),
-        ibt([(i / 60, 0, 1) for i in range(20)]),
-        write_capture(folder / "a", frames).read_bytes(),
-        write_capture(folder / "b", frames, writer=dpkt.pcapng.Writer).read_bytes(),
-    ]
+    return {
+        "tables": [*(text.encode() for text in texts), own.encode("utf-16")],
+        "archives": [gzip.compress(own.encode(), mtime=0), zipped(PHYPHOX)],
+        "ibt": [ibt([(i / 60, 0, 1) for i in range(5)])],
+        "captures": [
+            write_capture(folder / "a", frames).read_bytes(),
+            write_capture(folder / "b", frames, writer=dpkt.pcapng.Writer).read_bytes(),
+        ],
+    }
 
 
 def damaged(content, chance):

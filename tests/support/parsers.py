@@ -7,9 +7,12 @@ import struct
 from array import array
 from contextlib import suppress
 from functools import cache, partial
+from io import BytesIO
 from itertools import islice, pairwise
 from math import isfinite
 from pathlib import Path
+
+from mcap.writer import CompressionType, Writer
 
 from seatloop.errors import SeatloopError
 from seatloop.games.catalogue import live_games, make_decoder
@@ -37,6 +40,11 @@ from support.twins import FirmwareTwin
 from seatloop_fw.link import Link  # isort: skip
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1"
+MOTIONS = (
+    b'"velocity_mps":[1,2,"nan"],"yaw_rad":1e1,"damage":5,"interruption":"pause"',
+    b'"acceleration_mps2":[1e1,2,3],"step_s":0.01,"touching":["a"],"position_m":[0,0,"inf"]',
+    b'"specific_force_mps2":[0,1e1,9.8],"rates_radps":[0,0,1]',
+)
 _HEARTBEATS = framing.encode(wire.HEARTBEAT_FRAME, [], []) * 25
 _profile = cache(partial(load_profile, "pico"))
 
@@ -135,6 +143,19 @@ def _recording(path):
     _send_on(samples)
 
 
+def run_samples(data, folder):
+    """A line for each message, in a sound MCAP file, whose checksums would stop any damage."""
+    file = BytesIO()
+    writer = Writer(file, compression=CompressionType.NONE)
+    writer.start()
+    writer.add_metadata("seatloop", {"version": "1"})
+    channel = writer.register_channel("/imu" if b"force" in data else "/telemetry", "json", 0)
+    for line in data.splitlines():
+        writer.add_message(channel, 0, line, 0)
+    writer.finish()
+    _from_file(_recording, file.getvalue(), folder)
+
+
 def parsers(folder):
     """By name: a function of (bytes, a scratch folder), and good inputs for it."""
     telemetry = [frames.telemetry_fields(Reader().read(TelemetrySample(time_s=0)))] * 3
@@ -142,6 +163,7 @@ def parsers(folder):
     sent = [framing.encode(0, widths, [n, 0, *f])[1:-3] for n, f in enumerate(telemetry)]
     rigs = [find_file("rig", name).read_bytes() for name in shipped_names("rig")]
     poses = "".join(f"{x},{y},{z}\n" * 160 for x, y, z in ((16384, 0, 0), (0, 16384, 0)))
+    recordings = intact_files(folder) | {"mcap": [(STORED / "run.mcap").read_bytes()]}
     return {
         "host-link": (host_link, [_joined([(ord("R"), bytes(160)), (ord("E"), bytes(18))])]),
         "board-link": (board_link, [_joined((wire.TELEMETRY_FRAME, body) for body in sent)]),
@@ -150,9 +172,10 @@ def parsers(folder):
             for name in live_games()
         },
         "axis-strings": (axis_strings, [b"\1\x0aA<Axis1a>,<Axis2a><13>\0A511,1023\r"]),
-        "recordings": (
-            partial(_from_file, _recording),
-            [*intact_files(folder), (STORED / "run.mcap").read_bytes()],
+        **{name: (partial(_from_file, _recording), good) for name, good in recordings.items()},
+        "mcap-samples": (
+            run_samples,
+            [b'{"time_s":0,%b}\n{"time_s":1,%b}' % (m, m) for m in MOTIONS],
         ),
         "profiles": (
             partial(_from_file, lambda rig: compile_settings(load_profile(rig=rig))),

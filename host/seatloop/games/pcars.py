@@ -123,7 +123,7 @@ class ProjectCarsDecoder(Decoder):
                 self.counts.duplicate += 1
                 return None
             periods = (parsed.number - self._recent[-1]) % parsed.numbers
-            if periods > min(parsed.numbers // 2, _LARGEST_SKIP):
+            if not 0 < periods <= min(parsed.numbers // 2, _LARGEST_SKIP):
                 self.counts.note_late()
                 return None
             self.counts.lost += max(0, periods - 1 - self._name_packets)

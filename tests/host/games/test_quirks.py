@@ -164,3 +164,9 @@ def test_project_cars_2_believes_its_state_except_for_a_stale_pause(state, expec
     assert decoder.feed(laid_out(24, (8, "3B", 1, 1, 4), (14, "B", 0x20 | state)), 0) == []
     [sample] = decoder.feed(captures.pcars(circling(0)), 0)
     assert sample.interruption == expected
+
+
+def test_project_cars_survives_a_change_of_protocol_that_seems_to_repeat_a_number():
+    decoder = make_decoder("pcars")
+    assert decoder.feed(captures.pcars(circling(64 / 50)), 0)
+    assert decoder.feed(laid_out(1367, (3, "B", 2), (5, "b", 0)), 0.02) == []
