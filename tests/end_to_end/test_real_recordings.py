@@ -86,8 +86,9 @@ def test_the_firmwares_tilt_is_near_the_optical_truth(trial, tmp_path):
     assert rms_deg < 0.6
 
 
+@pytest.mark.long
 def test_a_sensor_logger_folder_passes(tmp_path):
-    assert checked("imu/sensor-logger", tmp_path, "--end", 4)["ticks"] >= 3900
+    assert checked("imu/sensor-logger", tmp_path)["ticks"] >= 27_000
 
 
 @pytest.mark.parametrize("rig", shipped_names("rig"))

@@ -19,7 +19,7 @@ def pytest_configure():
     from seatloop_sim.boards import virtual
 
     virtual.find_micropython = lambda: None
-    virtual.stage = lambda flash, code, **_: shutil.copytree(flash, code)
+    virtual.stage = lambda flash, code, _: shutil.copytree(flash, code)
     virtual._LAUNCHER = Path(__file__)
     kill = virtual.VirtualBoard._stop_child
 

@@ -52,6 +52,13 @@ async def _install(prefix: Path) -> None:
     await rattler.install(records, prefix, show_progress=False)
 
 
+@functools.cache
+def has_native_emitter(program: Path) -> bool:
+    """It has none on 64-bit Arm."""
+    command = [str(program), "-c", "@micropython.native\ndef nothing(): pass"]
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
 def _version_of(program: str) -> tuple[int, ...]:
     command = [program, "-c", "import sys; print(sys.implementation.version)"]
     output = subprocess.run(command, capture_output=True, text=True, check=False).stdout

@@ -2,6 +2,9 @@
 
 import ast
 from pathlib import Path
+from typing import Literal
+
+ViperAs = Literal["bytecode", "native", "checked"]
 
 _VIPER = "@micropython.viper"
 TRAPS = """
@@ -17,20 +20,20 @@ def _small(value):
 """
 
 
-def stage(flash: Path, code: Path, *, trap_overflow: bool) -> None:
+def stage(flash: Path, code: Path, viper_as: ViperAs) -> None:
     """Copy every module in `flash` to `code`, as it will run."""
     for source in flash.rglob("*.py"):
         target = code / source.relative_to(flash)
         target.parent.mkdir(parents=True, exist_ok=True)
         text = source.read_text(encoding="utf-8", errors="replace")
-        target.write_text(prepare(text, trap_overflow=trap_overflow), encoding="utf-8")
+        target.write_text(_prepare(text, viper_as), encoding="utf-8")
 
 
-def prepare(source: str, *, trap_overflow: bool) -> str:
-    """Viper on a 64-bit desktop gives other bits than on a board, and plain bytecode the same."""
-    if not trap_overflow or _VIPER not in source:
-        return source.replace(_VIPER, "")
-    return ast.unparse(with_overflow_traps(source)) + TRAPS
+def _prepare(source: str, viper_as: ViperAs) -> str:
+    """Viper on a 64-bit desktop gives other bits than on a board. Python's own integers don't."""
+    if viper_as == "checked" and _VIPER in source:
+        return ast.unparse(with_overflow_traps(source)) + TRAPS
+    return source.replace(_VIPER, "@micropython.native" if viper_as == "native" else "")
 
 
 def with_overflow_traps(source: str) -> ast.Module:

@@ -4,6 +4,8 @@ It proves logic, not deadlines: code takes no time on its clock.
 """
 
 import json
+import os
+import select
 import shutil
 import socket
 import subprocess
@@ -18,8 +20,8 @@ from seatloop.link.bandwidth import BOOT_BAUD
 from seatloop_sim.boards.board import SimulatedBoard
 from seatloop_sim.boards.cable import Cable
 from seatloop_sim.boards.identity import VIRTUAL_MACHINE
-from seatloop_sim.boards.runtime import find_micropython
-from seatloop_sim.boards.staging import stage
+from seatloop_sim.boards.runtime import find_micropython, has_native_emitter
+from seatloop_sim.boards.staging import ViperAs, stage
 from seatloop_sim.guest import messages
 from seatloop_sim.plant.bench import Plant
 
@@ -27,6 +29,7 @@ RUNTIMES = ("auto", "micropython", "cpython", "checked")
 
 _LAUNCHER = Path(messages.__file__).with_name("launcher.py")
 _PATIENCE_S = 20
+_POLLS_BEFORE_SLEEP = 60 if (os.cpu_count() or 1) > 1 else 0
 _ESP32_BOOT_STEPS = 600
 _ESP32_BOOT_TEXT = b"ets Jul 29 2019 12:21:46\r\n\r\nrst:0x1 (POWERON_RESET),boot:0x13\r\n"
 _WRAP_MS = (1 << 30) // 1000
@@ -41,7 +44,9 @@ class VirtualBoard(SimulatedBoard):
         self._micropython = find_micropython() if runtime in ("auto", "micropython") else None
         if runtime == "micropython" and not self._micropython:
             raise BoardError("There is no MicroPython on this computer. Use sim:// for CPython.")
-        self._trap_overflow = runtime == "checked"
+        self._viper_as: ViperAs = "checked" if runtime == "checked" else "bytecode"
+        if self._micropython and has_native_emitter(self._micropython):
+            self._viper_as = "native"  # the same arithmetic as bytecode, and quicker
         self._folder = Path(tempfile.mkdtemp(prefix="seatloop-board-"))
         self.flash = self._folder / "flash"
         self.flash.mkdir()
@@ -105,47 +110,56 @@ class VirtualBoard(SimulatedBoard):
     def _launch(self) -> None:
         code = self._folder / "code"
         shutil.rmtree(code, ignore_errors=True)
-        stage(self.flash, code, trap_overflow=self._trap_overflow)
+        stage(self.flash, code, self._viper_as)
         chip, profile = self._chip, self.plant.profile
-        command = [sys.executable, "-B", "-S"]
+        options = {
+            "code": str(code),
+            "platform": chip.port,
+            "machine": f"{VIRTUAL_MACHINE} ({profile.board.chip})",
+            "ring_bytes": 511 if chip.port == "rp2" else 259,
+            "has_uart": chip.console != "usb",
+            "baud": self.cable.board_baud,
+            "pins": sorted(chip.pins),
+            "input_only": sorted(chip.input_only),
+            "adc_pins": sorted(chip.adc_pins),
+            "pwm_channels": chip.pwm_channels,
+            "imu_pins": [profile.pins.sda, profile.pins.scl],
+            **self._boot_options,
+        }
+        options_file = self._folder / "options.json"
+        options_file.write_text(json.dumps(options, ensure_ascii=False), encoding="utf-8")
+        arguments = [str(_LAUNCHER), str(options_file)]
         if self._micropython:
-            command = [str(self._micropython), "-X", "heapsize=4M"]
-        with socket.create_server(("127.0.0.1", 0)) as server:
-            options = {
-                "port": server.getsockname()[1],
-                "code": str(code),
-                "platform": chip.port,
-                "machine": f"{VIRTUAL_MACHINE} ({profile.board.chip})",
-                "ring_bytes": 511 if chip.port == "rp2" else 259,
-                "has_uart": chip.console != "usb",
-                "baud": self.cable.board_baud,
-                "pins": sorted(chip.pins),
-                "input_only": sorted(chip.input_only),
-                "adc_pins": sorted(chip.adc_pins),
-                "pwm_channels": chip.pwm_channels,
-                "imu_pins": [profile.pins.sda, profile.pins.scl],
-                **self._boot_options,
-            }
-            options_file = self._folder / "options.json"
-            options_file.write_text(json.dumps(options, ensure_ascii=False), encoding="utf-8")
-            with (self._folder / "log.txt").open("wb") as log:
-                # In a group of its own, so that Ctrl-C parks the board and doesn't kill it.
-                self._process = subprocess.Popen(
-                    [*command, str(_LAUNCHER), str(options_file)],
-                    cwd=self.flash,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    start_new_session=True,
-                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-                )
-            server.settimeout(_PATIENCE_S)
-            try:
-                self._socket = server.accept()[0]
-            except TimeoutError:
-                raise self._died("didn't start") from None
+            # Quicker than TCP, but Windows can't hand one to a child.
+            self._socket, theirs = socket.socketpair()
+            with theirs:
+                command = [str(self._micropython), "-X", "heapsize=4M", *arguments]
+                self._start_child([*command, str(theirs.fileno())], theirs.fileno())
+        else:
+            with socket.create_server(("127.0.0.1", 0)) as server:
+                port = str(server.getsockname()[1])
+                self._start_child([sys.executable, "-B", "-S", *arguments, port])
+                server.settimeout(_PATIENCE_S)
+                try:
+                    self._socket = server.accept()[0]
+                except TimeoutError:
+                    raise self._died("didn't start") from None
         self._socket.settimeout(_PATIENCE_S)
         self._clock_ms = 0
+
+    def _start_child(self, command: list[str], *descriptors: int) -> None:
+        with (self._folder / "log.txt").open("wb") as log:
+            # In a group of its own, so that Ctrl-C parks the board and doesn't kill it.
+            self._process = subprocess.Popen(
+                command,
+                cwd=self.flash,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=descriptors,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
 
     def _serve(self) -> bool:
         """Take one request. True if it is for time to pass, which is answered after it has."""
@@ -225,6 +239,10 @@ class VirtualBoard(SimulatedBoard):
     def _receive(self) -> None:
         remaining = memoryview(self._up).cast("B")
         try:
+            # The child is seldom long, and waking from a sleep takes longer than it does.
+            for _ in range(_POLLS_BEFORE_SLEEP):
+                if select.select([self._socket], [], [], 0)[0]:
+                    break
             while remaining:
                 count = self._socket.recv_into(remaining)
                 if not count:

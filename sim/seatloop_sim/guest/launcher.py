@@ -1,6 +1,7 @@
 """Starts a virtual board: puts the fake modules in place, then boots as MicroPython would.
 
-Its one argument is a JSON file of options. The current folder is the board's flash.
+Its arguments are a JSON file of options, and its line to the plant. The current folder is the
+board's flash.
 """
 
 import binascii  # noqa: F401 - CPython's own modules must load before `sys` and `time` are replaced
@@ -95,7 +96,7 @@ def replace_builtins(world: World, console: fake_system.Console) -> None:
 def main() -> None:
     with open(sys.argv[1], "rb") as file:
         options = json.loads(file.read())
-    world = World(options["port"], options["ring_bytes"], ON_MICROPYTHON)
+    world = World(int(sys.argv[2]), options["ring_bytes"], ON_MICROPYTHON)
     world.up[messages.BAUD] = options["baud"]
     console = fake_system.Console(world, options["has_uart"])
     fake_machine.world, fake_machine.chip = world, options

@@ -13,7 +13,8 @@ _QUEUED_CALLBACKS = 8
 
 
 class World:
-    def __init__(self, port: int, ring_bytes: int, on_micropython: bool) -> None:
+    def __init__(self, line: int, ring_bytes: int, on_micropython: bool) -> None:
+        """`line` is a file descriptor on MicroPython, and otherwise a loopback port."""
         self.up = array("i", bytes(4 * messages.WORDS))
         self.down = array("i", bytes(4 * messages.WORDS))
         self.now_ms = 0
@@ -32,12 +33,12 @@ class World:
         self.ring_count = 0
         self.lock_heap = self.unlock_heap = lambda: None
         self._due_callbacks = 0
-        self._socket = socket.socket()
-        self._socket.connect(socket.getaddrinfo("127.0.0.1", port, socket.AF_INET)[0][-1])
         if on_micropython:
-            self._send, self._receive = self._socket.write, self._socket.readinto
+            stream = open(line, "r+b")  # noqa: SIM115
+            self._send, self._receive = stream.write, stream.readinto
         else:
-            self._send, self._receive = self._socket.sendall, self._socket.makefile("rb").readinto
+            stream = socket.create_connection(("127.0.0.1", line))
+            self._send, self._receive = stream.sendall, stream.makefile("rb").readinto
 
     def ticks_us(self) -> int:
         return (self.now_ms * 1000 + self.clock_offset_us) & _TICKS_MASK

@@ -7,7 +7,7 @@ import numpy as np
 
 from seatloop import rotations
 from seatloop.profile.geometry import CrankRig, Leg, Rig
-from seatloop.samples import GRAVITY_MPS2, Vector
+from seatloop.samples import GRAVITY_MPS2
 from seatloop_sim.plant.pins import STEP_S
 
 
@@ -47,15 +47,15 @@ class Platform:
         last, before = self._imu_mm, self._imu_before_mm
         self._imu_before_mm, self._imu_mm = last, now
         scale = 0.001 / STEP_S**2
-        force: Vector = (
-            (now[0] - 2 * last[0] + before[0]) * scale,
-            (now[1] - 2 * last[1] + before[1]) * scale,
-            (now[2] - 2 * last[2] + before[2]) * scale + GRAVITY_MPS2,
-        )
+        x = (now[0] - 2 * last[0] + before[0]) * scale
+        y = (now[1] - 2 * last[1] + before[1]) * scale
+        z = (now[2] - 2 * last[2] + before[2]) * scale + GRAVITY_MPS2
         pitch_rate, yaw_rate = (pose[4] - pitch) / STEP_S, (pose[5] - yaw) / STEP_S
-        up_x, up_y, up_z = attitude[2]
+        (a, b, c), (d, e, f), (up_x, up_y, up_z) = attitude
         return (
-            *rotations.rotate(rotations.transpose(attitude), force),
+            a * x + d * y + up_x * z,
+            b * x + e * y + up_y * z,
+            c * x + f * y + up_z * z,
             (pose[3] - roll) / STEP_S + yaw_rate * up_x,
             pitch_rate * cos(roll) + yaw_rate * up_y,
             yaw_rate * up_z - pitch_rate * sin(roll),
