@@ -90,7 +90,9 @@ def test_wrong_firmware_fails_and_names_the_channel(tmp_path, module, old, new, 
 
 
 def test_a_board_that_takes_no_samples_does_not_pass(tmp_path):
-    firmware = firmware_with(tmp_path, "program.py", "if kind == sample_kind:", "if False:")
+    firmware = firmware_with(
+        tmp_path, "program.py", "post_sample(inbox, link.fields, arrival_us)", "pass"
+    )
     circle = write_circle(tmp_path / "circle.csv", seconds=1)
     result = seatloop("check", circle, "--firmware", firmware, "--out", tmp_path / "out")
     assert result.returncode == 1
