@@ -38,7 +38,7 @@ def test_a_slice_of_the_campaign(seed):
     [
         (
             ("codec.py", "    ):\n        return False\n", "    ):\n        pass\n"),
-            [f"lose-byte@0.{n}" for n in range(30, 70, 4)],
+            [f"corrupt-byte@0.{n}" for n in range(30, 70, 4)],
             True,
             "moved by a damaged frame",
         ),

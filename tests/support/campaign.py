@@ -121,16 +121,20 @@ def random_schedule(seed):
 def run_schedule(
     faults, rig="seat-mover", board="pico", is_level=False, url="sim://", firmware=None
 ):
-    """Returns the judge. A level car leaves the rig at neutral, so any motion is from damage."""
+    """Returns the judge.
+
+    A level rig is sent neutral as positions, which no filter softens, so any damage would show.
+    """
     profile = load_profile(board, rig, overrides=QUICK)
     port = open_simulated_port(url, profile, faults=faults, firmware=firmware)
     names = {fault.name: fault.time_s for fault in port.faults.faults}
     judge = Judge(profile, is_level=is_level, motor_is_faulty=bool(names.keys() & _MOTOR_FAULTS))
     port.plant.watchers.append(judge)
+    source = Source.AXES if is_level else Source.TELEMETRY
     with contextlib.closing(port):
         link = Board(port)
         link.configure(profile)
-        zero_s = judge.zero_s = port.time_of(link.start(Source.TELEMETRY, outputs=True)[1])
+        zero_s = judge.zero_s = port.time_of(link.start(source, outputs=True)[1])
         port.faults.begin(zero_s)
         stops = [
             time_s + stated_s
@@ -164,8 +168,10 @@ def _drive(link, judge, zero_s, end_s, is_level):
                 judge.armed_s = port.now_s()
                 link.command(wire.ARM)
         if time_s >= sent / 100:
-            size = 0 if is_level else 25
-            force = (size * sin(9 * time_s), size * cos(7 * time_s), size * sin(13 * time_s))
-            sample = TelemetrySample(time_s=sent / 100, acceleration_mps2=force)
-            link.send_sample(wire.TELEMETRY_FRAME, frames.telemetry_fields(reader.read(sample)))
+            if is_level:
+                link.send_sample(wire.AXES_FRAME, frames.axes_fields([]))
+            else:
+                force = (25 * sin(9 * time_s), 25 * cos(7 * time_s), 25 * sin(13 * time_s))
+                reading = reader.read(TelemetrySample(time_s=sent / 100, acceleration_mps2=force))
+                link.send_sample(wire.TELEMETRY_FRAME, frames.telemetry_fields(reading))
             sent = max(sent + 1, int(time_s * 100))
