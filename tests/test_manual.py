@@ -18,7 +18,8 @@ NEED_NO_HARDWARE = ("README.md", "docs/checking.md", "docs/faults.md", "docs/mea
 COMMANDS = [
     command
     for page in NEED_NO_HARDWARE
-    for command in re.findall(r"^seatloop ([a-z]+(?: [-a-z].*)?|[a-z]+ +#.*)$", PAGES[page], re.M)
+    for block in re.findall(r"```sh\n(.*?)```", PAGES[page], re.S)
+    for command in re.findall(r"^seatloop (.*)", block, re.M)
 ]
 
 

@@ -1,5 +1,6 @@
 """`seatloop doctor`."""
 
+import contextlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -62,9 +63,10 @@ def doctor(setup: Setup, game: str | None, listen: str | None, arm: bool) -> Non
 
 
 def _examine(setup: Setup, arm: bool, checklist: _Checklist) -> None:
+    from seatloop.flashing.firmware import wait_for_start
     from seatloop.flashing.repl import serial_device
     from seatloop.link.client import Board
-    from seatloop.link.port import open_port
+    from seatloop.link.port import is_simulated, open_port
     from seatloop.setup.bench import require_faults_took_effect
     from seatloop.setup.doctor import check_identity, check_installation
     from seatloop.setup.findings import Finding
@@ -93,6 +95,9 @@ def _examine(setup: Setup, arm: bool, checklist: _Checklist) -> None:
         is_installed = checklist.add(check_installation(device, profile, is_running=not silence))
     if silence and is_installed:
         checklist.add([silence])
+    elif is_installed and not is_simulated(name):
+        with contextlib.closing(open_port(port.name, profile)) as restarting:
+            wait_for_start(restarting)  # or the next command could find it still booting
 
 
 def _list_ports(name: str) -> list["Finding"]:
