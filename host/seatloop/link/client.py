@@ -13,7 +13,7 @@ from seatloop.errors import BoardError
 from seatloop.link import framing
 from seatloop.link.bandwidth import BOOT_BAUD, plan_link
 from seatloop.link.heartbeats import Heartbeats
-from seatloop.link.port import Kind, Port
+from seatloop.link.port import Kind, Port, SerialPort
 from seatloop.link.records import EventRecord, RecordReader, TickRecord
 from seatloop.link.settings import compile_settings
 from seatloop.profile import Profile
@@ -26,6 +26,7 @@ _CONNECT_S = 6.0  # an ESP32 that resets as its port opens must boot first
 _COMMAND_S = 3.0
 _CONFIGURE_S = 30.0  # the IMU takes 0.3 s to start, and an emulator far longer to let it
 _SILENCE_S = 2.0
+_EMULATED_PATIENCE = 5  # behind a serial port, its clock runs far slower than ours
 
 _WIDTHS = {kind: framing.widths_of(layout) for kind, layout in wire.HOST_FRAMES.items()}
 _REPLY = framing.Fields(framing.widths_of(wire.REPLY))
@@ -73,11 +74,14 @@ class Board:
         self._sample_sequence = 0
         self._baud = BOOT_BAUD
         self._heartbeats = Heartbeats(port.now_s())
+        self._patience = 1
         try:
             self.identity = self._greet(wait_s)
         except BaseException:
             port.close()
             raise
+        is_slow = isinstance(port, SerialPort) and self.kind == "emulated"
+        self._patience = _EMULATED_PATIENCE if is_slow else 1
 
     def __enter__(self) -> Self:
         return self
@@ -149,7 +153,7 @@ class Board:
         if "reason" in self._text:
             self._reader = None
             raise BoardStoppedError(self._text.pop("reason"), str(self._text.get("error", "")))
-        if self._heartbeats.silence_s(self.port.now_s()) > _SILENCE_S:
+        if self._heartbeats.silence_s(self.port.now_s()) > _SILENCE_S * self._patience:
             raise self._find_out_why()
         return []
 
@@ -166,7 +170,7 @@ class Board:
         self, code: int, argument: int = 0, due_tick: int | None = None, wait_s: float = _COMMAND_S
     ) -> list[int]:
         """Send until the board has obeyed. Returns the values in its reply."""
-        deadline_s = self.port.now_s() + wait_s
+        deadline_s = self.port.now_s() + wait_s * self._patience
         while True:
             fields = [_due(due_tick), code, argument]
             result, values = self._request(wire.COMMAND_FRAME, fields, deadline_s)
@@ -249,7 +253,8 @@ class Board:
             if words != self._settings[start : start + wire.CHUNK_WORDS]:
                 words += [0] * (wire.CHUNK_WORDS - len(words))
                 halves = [half for word in words for half in (word >> 16, word)]
-                self._request(wire.SETTINGS_FRAME, [chunk, *halves], self.port.now_s() + _COMMAND_S)
+                deadline_s = self.port.now_s() + _COMMAND_S * self._patience
+                self._request(wire.SETTINGS_FRAME, [chunk, *halves], deadline_s)
         self._settings = settings
 
     def _request(self, kind: int, fields: list[int], deadline_s: float) -> tuple[int, list[int]]:
@@ -257,7 +262,7 @@ class Board:
         self._replies.clear()
         while self.port.now_s() < deadline_s:
             self._write(kind, [self._sequence, *fields])
-            retry_s = self.port.now_s() + _RETRY_S
+            retry_s = self.port.now_s() + _RETRY_S * self._patience
             while self.port.now_s() < retry_s:
                 self._exchange()
                 if self._sequence in self._replies:
