@@ -1,14 +1,13 @@
 """Times the tick's arithmetic against the floating-point baseline, on the same inputs."""
 
-import sys
 from math import cos, sin
 from time import ticks_cpu, ticks_diff
-
-import machine
 
 from seatloop_fw import wire
 from seatloop_fw.baseline import Baseline
 from seatloop_fw.fixed import words
+from seatloop_fw.hal.chip import IS_ESP32
+from seatloop_fw.hal.speed import clock_now_mhz
 from seatloop_fw.pipeline import Pipeline, Scales
 from seatloop_fw.settings import BoardSettings, SafetySettings
 from seatloop_fw.signals import Signal
@@ -53,8 +52,9 @@ def compare_speeds(settings: ptr32, ticks: int) -> "dict[str, object]":
             fixed = signals[Signal.POSITION_Q14 + index] / 16384
             difference = max(difference, abs(fixed - position))
 
-    per_us = machine.freq() / 1e6 if sys.platform == "esp32" else 1  # type: ignore[operator, unused-ignore]
+    per_us = clock_now_mhz() if IS_ESP32 else 1
     return {
+        "clock_mhz": clock_now_mhz(),
         "compute_us": fixed_time / ticks / per_us,
         "baseline_compute_us": float_time / ticks / per_us,
         "difference_pct": 50 * difference,

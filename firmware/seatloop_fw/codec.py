@@ -18,6 +18,7 @@ class Writer(Layout):
     LENGTH = word()
     PENDING = word()  # its lowest bits are not yet written
     PENDING_BITS = word()
+    CRC = word()  # of what has been written
 
 
 def as_widths(widths: "list[int] | tuple[int, ...]") -> ptr8:
@@ -47,11 +48,11 @@ _CRC_TABLE = _crc_table()
 
 
 @micropython.viper
-def crc16(crc: int, data: ptr8, count: int) -> int:
+def crc16(crc: int, index: int, data: ptr8, end: int) -> int:
+    """Carry a CRC on over `data[index:end]`. Viper keeps the first three in registers."""
     table = ptr32(_CRC_TABLE)
     crc = (crc >> 8) | ((crc & 0xFF) << 8)
-    index = 0
-    while index < count:
+    while index < end:
         crc = (crc >> 8) ^ table[(crc ^ data[index]) & 0xFF]
         index += 1
     return (crc >> 8) | ((crc & 0xFF) << 8)
@@ -61,7 +62,7 @@ def crc16(crc: int, data: ptr8, count: int) -> int:
 def decode(fields: ptr32, body: ptr8, widths: ptr8, head: ptr8, count: int) -> bool:
     """Unpack the `count` bytes that followed `head`, if their CRC is right."""
     count -= _CRC_BYTES
-    crc = int(crc16(crc16(0xFFFF, head, 1), body, count))
+    crc = int(crc16(crc16(0xFFFF, 0, head, 1), 0, body, count))
     if (
         body[count] != 0x80 | (crc >> 14)
         or body[count + 1] != 0x80 | ((crc >> 7) & 0x7F)
@@ -98,6 +99,7 @@ def begin(frame: ptr8, writer: ptr32, kind: int) -> object:
     writer[Writer.LENGTH] = 1
     writer[Writer.PENDING] = 0
     writer[Writer.PENDING_BITS] = 0
+    writer[Writer.CRC] = int(crc16(0xFFFF, 0, frame, 1))
 
 
 @micropython.viper
@@ -117,6 +119,8 @@ def put(frame: ptr8, writer: ptr32, widths: ptr8, values: ptr32, start: int) -> 
             length += 1
         field += 1
         width = widths[field] & 31
+    # As it goes, or the end of a long frame would keep a tick waiting.
+    writer[Writer.CRC] = int(crc16(writer[Writer.CRC], writer[Writer.LENGTH], frame, length))
     writer[Writer.LENGTH] = length
     writer[Writer.PENDING] = pending
     writer[Writer.PENDING_BITS] = pending_bits
@@ -131,7 +135,7 @@ def end(frame: ptr8, writer: ptr32) -> int:
             ((writer[Writer.PENDING] & 0x3F) << (7 - writer[Writer.PENDING_BITS])) & 0x7F
         )
         length += 1
-    crc = int(crc16(0xFFFF, frame, length))
+    crc = int(crc16(writer[Writer.CRC], writer[Writer.LENGTH], frame, length))
     frame[length] = 0x80 | (crc >> 14)
     frame[length + 1] = 0x80 | ((crc >> 7) & 0x7F)
     frame[length + 2] = 0x80 | (crc & 0x7F)

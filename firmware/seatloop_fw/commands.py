@@ -234,6 +234,7 @@ class Commands:
         values[wire.Counters.MISSED_DEADLINES] = timing[Timing.MISSED_DEADLINES]
         values[wire.Counters.TICK_US_MAX] = timing[Timing.TICK_US_MAX]
         values[wire.Counters.LATENCY_US_MAX] = timing[Timing.LATENCY_US_MAX]
+        values[wire.Counters.SPARE_1024_US] = timing[Timing.SPARE_1024_US]
         values[wire.Counters.BAD_FRAMES] = self._link.bad_frames
         values[wire.Counters.DROPPED_SAMPLES] = tick.inbox[Inbox.DROPPED]
         values[wire.Counters.DROPPED_TICKS] = tick.outbox.dropped_ticks()

@@ -7,7 +7,7 @@ import seatloop_fw.kinds.motor.driver
 import seatloop_fw.kinds.servo.driver  # noqa: F401
 from seatloop_fw.actuators import Actuators
 from seatloop_fw.fixed import copy, words
-from seatloop_fw.hal import last_outputs
+from seatloop_fw.hal import last_outputs, speed
 from seatloop_fw.hal.imu import Imu
 from seatloop_fw.settings import BoardSettings, KindSettings, Settings
 from seatloop_fw.tick import Tick
@@ -17,6 +17,7 @@ class Hardware:
     """Raises ImportError for a kind of actuator that is missing from the board, or stale."""
 
     def __init__(self, settings: ptr32) -> None:
+        speed.run_at(settings[BoardSettings.CLOCK_MHZ])
         # The outputs go first, so that they are off while the IMU takes its time to start.
         actuators = _open_actuators(settings)
         try:

@@ -13,7 +13,7 @@ from seatloop_fw.signals import Signal
 from seatloop_fw.stages.crash import Events
 
 NOTHING_WAITING = const(0)
-ONE_PACKED = const(1)
+MORE_WAITING = const(1)
 FRAME_READY = const(2)
 
 _FRAME_BYTES = const(512)
@@ -71,7 +71,7 @@ class Outbox:
     @micropython.viper
     def pack(self) -> int:
         """Add one record to the report. No more, since no tick can start until this returns."""
-        ring = ptr32(self.ring)
+        ring = ptr32(_ring)
         if ring[Ring.PACKED] == ring[Ring.REPORT_TICKS]:
             return FRAME_READY
         if ring[Ring.READ] == ring[Ring.WRITTEN]:
@@ -91,7 +91,9 @@ class Outbox:
         ring[Ring.NEXT_TICK] = (tick + 1) & wire.TICK_MASK
         ring[Ring.READ] = (ring[Ring.READ] + 1) & 0xFFFF
         ring[Ring.PACKED] += 1
-        return ONE_PACKED
+        if ring[Ring.PACKED] == ring[Ring.REPORT_TICKS]:
+            return FRAME_READY
+        return NOTHING_WAITING if ring[Ring.READ] == ring[Ring.WRITTEN] else MORE_WAITING
 
     @micropython.viper
     def rewind(self, tick: int) -> object:

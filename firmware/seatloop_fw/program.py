@@ -12,17 +12,25 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.commands import Commands
-from seatloop_fw.hal.clock import ticks_us
+from seatloop_fw.hal.chip import IS_RP2
+from seatloop_fw.hal.clock import CLOCK_MASK, ticks_us
 from seatloop_fw.hal.console import has_input
+from seatloop_fw.hal.speed import clock_now_mhz
 from seatloop_fw.inbox import Inbox, post_sample
 from seatloop_fw.link import Link
-from seatloop_fw.outbox import ONE_PACKED
+from seatloop_fw.outbox import MORE_WAITING
 from seatloop_fw.tick import Tick, Timing, has_time_for
+
+if IS_RP2:
+    from seatloop_fw.hal.rp2_sleep import forget_interrupts, sleep
+else:
+    forget_interrupts, sleep = tuple, idle
 
 _HOST_GONE_MS = const(1500)
 # On an RP2040
-_RECEIVE_US = const(360)  # to read and decode the longest sample
-_REPORT_US = const(450)  # to pack a report's last record, and write it
+_WAKING_US = const(60)  # for the interrupts that end a sleep, with plenty to spare
+_RECEIVE_CYCLES = const(45_000)  # to read and decode the longest sample
+_REPORT_CYCLES = const(56_000)  # to pack a report's last record, and write it
 
 
 def run() -> None:
@@ -65,19 +73,22 @@ def _stream(link: Link, commands: Commands, tick: Tick) -> int:
     """Samples in and reports out, until a frame comes for `commands`. Returns its kind."""
     outbox, inbox, timing = tick.outbox, tick.inbox, tick.timing
     sample_kind = commands.sample_kind
+    pack = outbox.pack
+    receive_us, report_us = _RECEIVE_CYCLES // clock_now_mhz(), _REPORT_CYCLES // clock_now_mhz()
     heard_ms = ticks_ms()
     quiet_us = ticks_us()  # a byte that is waiting came no earlier than this
     while not tick.error:
+        forget_interrupts()
         started_us = timing[Timing.STARTED_US]
         polled_us = ticks_us()
         if has_input():
-            _wait_for_time(timing, _RECEIVE_US, started_us)
+            _wait_for_time(timing, receive_us, started_us)
             started_us = timing[Timing.STARTED_US]
             kind = _receive(link, inbox, sample_kind, quiet_us)
             if not kind:
                 continue
             if kind == sample_kind:
-                _wait_for_time(timing, _REPORT_US, started_us)  # the next tick is a long one
+                _wait_for_time(timing, report_us, started_us)  # the next tick is a long one
             elif kind != wire.HEARTBEAT_FRAME:
                 return kind
             link.credit_bytes = commands.credit_bytes
@@ -87,14 +98,29 @@ def _stream(link: Link, commands: Commands, tick: Tick) -> int:
         quiet_us = polled_us
         if started_us != timing[Timing.STARTED_US]:
             continue  # input goes first, and some may have come during that tick
-        packed = outbox.pack()
-        if packed == ONE_PACKED or (packed and outbox.send(link)):
+        packed = pack()
+        if packed == MORE_WAITING or (packed and outbox.send(link)):
             continue
         if commands.is_fast and ticks_diff(ticks_ms(), heard_ms) > _HOST_GONE_MS:
             commands.restore_baud()
-        if started_us == timing[Timing.STARTED_US]:
-            idle()
+        quiet_us = _rest(timing, started_us, polled_us)
     raise tick.error
+
+
+@micropython.viper
+def _rest(timing: ptr32, started_us: int, polled_us: int) -> int:
+    """Sleep until something happens, unless a tick has. Returns when the link was last quiet."""
+    if timing[Timing.STARTED_US] != started_us:
+        return polled_us
+    since_us = int(ticks_us()) if IS_RP2 else polled_us  # an ESP32 polls, and never sleeps
+    sleep()
+    slept_us = (int(ticks_us()) - since_us) & CLOCK_MASK
+    spare_us = timing[Timing.SPARE_US] + slept_us
+    timing[Timing.SPARE_US] = spare_us & 1023
+    timing[Timing.SPARE_1024_US] = (timing[Timing.SPARE_1024_US] + (spare_us >> 10)) & 0x7FFFFF
+    if slept_us > _WAKING_US and IS_RP2:  # any byte would have woken it
+        return (since_us + slept_us - _WAKING_US) & CLOCK_MASK
+    return polled_us
 
 
 def _wait_for_time(timing: ptr32, work_us: int, started_us: int) -> None:

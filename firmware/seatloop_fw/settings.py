@@ -27,6 +27,7 @@ class BoardSettings(Layout):
     BACKGROUND_READ = word()
     IMU_OFF_RIG = word()
     IMU_STUCK_TICKS = word()
+    CLOCK_MHZ = word()  # 0 leaves it as it is
 
 
 class RecordSettings(Layout):

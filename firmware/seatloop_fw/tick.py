@@ -9,6 +9,7 @@ from seatloop_fw.actuators import Actuators
 from seatloop_fw.fixed import clear, words
 from seatloop_fw.hal.clock import CLOCK_MASK, ticks_us
 from seatloop_fw.hal.imu import Imu
+from seatloop_fw.hal.speed import clock_now_mhz
 from seatloop_fw.hal.watchdog import Watchdog
 from seatloop_fw.inbox import Inbox, empty, new_inbox, take
 from seatloop_fw.layout import Layout, word
@@ -22,19 +23,22 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 _HALF_CLOCK = const(0x20000000)
-_USUAL_TICK_US = const(730)  # with a sample to work on, on an RP2040
+_USUAL_TICK_CYCLES = const(100_000)  # with a sample to work on, on an RP2040
 _MAX_BACKLOG = const(50)  # late ticks, less the punctual ones since
 
 
 class Timing(Layout):
     PERIOD_US = word()
     DUE_US = word()  # -1 before the first tick
+    USUAL_TICK_US = word()
     BACKLOG = word()
     STARTED_US = word()
     FIRST_US = word()
     MISSED_DEADLINES = word()
     TICK_US_MAX = word()
     LATENCY_US_MAX = word()
+    SPARE_1024_US = word()  # in which the main program had nothing to do
+    SPARE_US = word()  # on top of those
 
 
 class Tick:
@@ -50,10 +54,16 @@ class Tick:
         self.reporting = False
         self.error: BaseException | None = None
         self._settings = settings
-        self._sample = words(wire.Telemetry.WORDS)
         # Both switches close to ground, so a cut stop wire reads as a stop.
-        self._stop_is_open = _switch(settings[BoardSettings.STOP_PIN], 0)
+        stop_is_open = _switch(settings[BoardSettings.STOP_PIN], 0)
         self._button_is_up = _switch(settings[BoardSettings.BUTTON_PIN], 1)
+        # To unpack all of these takes less time than to look up one method.
+        sense = actuators.sense if actuators.senses else None
+        self._hardware = (stop_is_open, imu.read, sense, actuators.drive, actuators.confirm)
+        self._stages = (self.pipeline.steer, self.pipeline.observe)
+        sample = words(wire.Telemetry.WORDS)
+        self._arrays = (sample, self.inbox, self.timing, self.outbox.ring, self.outbox.sources)
+        self._signals = self.pipeline.signals
 
     def restart(self, mode: int) -> None:
         """Begin a run at tick 0. It stays paused until `resume`."""
@@ -71,6 +81,7 @@ class Tick:
         clear(self.timing, 0, Timing.WORDS)
         self.timing[Timing.PERIOD_US] = 1_000_000 // self._settings[BoardSettings.RATE_HZ]
         self.timing[Timing.DUE_US] = -1
+        self.timing[Timing.USUAL_TICK_US] = _USUAL_TICK_CYCLES // clock_now_mhz()
         self.watchdog.release()
 
     def resume(self) -> None:
@@ -82,7 +93,7 @@ class Tick:
         # A callback's exception never reaches the main program, and nor would Ctrl-C.
         try:
             if not self.paused:
-                self._run(self.pipeline.signals, ticks_us())
+                self._run(self._signals)
             elif self.error:
                 self.actuators.stop()  # a classic ESP32 may have been too busy to take the first
         except BaseException as error:
@@ -91,46 +102,47 @@ class Tick:
             self.actuators.stop()
 
     @micropython.viper
-    def _run(self, signals: ptr32, started_us: int) -> object:
-        pipeline = self.pipeline
-        actuators = self.actuators
-        sample = ptr32(self._sample)
-        inbox = ptr32(self.inbox)
-        timing = ptr32(self.timing)
+    def _run(self, signals: ptr32) -> object:
+        started_us = ticks_us()
+        stop_is_open, read_imu, sense, drive, confirm = self._hardware
+        steer, observe = self._stages
+        sample, waiting, times, ring, sources = self._arrays
+        timing = ptr32(times)
+        inbox = ptr32(waiting)
         source = signals[Signal.MODE] & wire.SOURCE_MASK
 
         inputs = int(take(inbox, signals, sample))
         if timing[Timing.BACKLOG] == _MAX_BACKLOG:
             inputs |= wire.OVERLOADED
-        if self._stop_is_open():
+        if stop_is_open():
             inputs |= wire.STOP_OPEN
         if signals[Signal.MODE] & wire.HOSTLESS and not self._button_is_up():
             inputs |= wire.BUTTON_DOWN
         if source == wire.FROM_INJECTED_IMU and inputs & wire.SAMPLE_TAKEN:
             inputs |= wire.IMU_READ
             for axis in range(6):
-                signals[Signal.COUNTS + axis] = sample[wire.Counts.COUNTS + axis]
-        elif source == wire.FROM_IMU and self.imu.read(signals):
+                signals[Signal.COUNTS + axis] = ptr32(sample)[wire.Counts.COUNTS + axis]
+        elif source == wire.FROM_IMU and read_imu(signals):
             inputs |= wire.IMU_READ
         signals[Signal.INPUTS] = inputs
-        if actuators.senses:
-            actuators.sense(signals)
+        if sense:
+            sense(signals)
 
-        pipeline.steer(signals, sample)
-        actuators.drive(signals)
+        steer(signals, sample)
+        drive(signals)
         if inbox[Inbox.ARRIVAL_US] >= 0:
             latency_us = (int(ticks_us()) - inbox[Inbox.ARRIVAL_US]) & CLOCK_MASK
             if latency_us > timing[Timing.LATENCY_US_MAX]:
                 timing[Timing.LATENCY_US_MAX] = latency_us
 
-        if source < wire.FROM_IMU and self.imu.read(signals):  # here it only measures the rig
+        if source < wire.FROM_IMU and read_imu(signals):  # here it only measures the rig
             signals[Signal.INPUTS] |= wire.IMU_READ
-        pipeline.observe(signals)
+        observe(signals)
         if self.reporting:
-            record(self.outbox.ring, signals, self.outbox.sources)
+            record(ring, signals, sources)
         signals[Signal.TICK] = (signals[Signal.TICK] + 1) & wire.TICK_MASK
-        if actuators.senses:
-            actuators.confirm()
+        if sense:
+            confirm()
         self.watchdog.feed()
         _keep_time(timing, started_us, ticks_us())
 
@@ -181,6 +193,6 @@ def has_time_for(timing: ptr32, work_us: int, last_start_us: int) -> bool:
     ):
         return True  # the last two: no tick is coming
     longest_us = timing[Timing.TICK_US_MAX]
-    if longest_us < _USUAL_TICK_US:
-        longest_us = _USUAL_TICK_US
+    if longest_us < timing[Timing.USUAL_TICK_US]:
+        longest_us = timing[Timing.USUAL_TICK_US]
     return left_us + timing[Timing.PERIOD_US] - longest_us >= work_us

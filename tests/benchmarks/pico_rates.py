@@ -1,7 +1,7 @@
 """Whether every shipped pair of Pico and rig holds its rate, with the flash cache modelled.
 
 Name rigs to run only those. The Pico 2 can't be emulated, so a Pico stands in for it, at the
-Pico 2's rate and waiting for each IMU read as a Pico 2 does. Exits with 1 if a pair fails.
+Pico 2's 150 MHz. Exits with 1 if a pair fails.
 """
 
 import argparse
@@ -15,12 +15,13 @@ from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names, with_changes
 
 SECONDS = 2
-ROW = "{:<6} {:<17} {:>7} {:>13} {:>7} {:>10} {:>13} {:>8}  {}"
+ROW = "{:<6} {:<17} {:>7} {:>13} {:>5} {:>7} {:>10} {:>13} {:>8}  {}"
 HEADINGS = (
     "board",
     "rig",
     "rate",
     "longest tick",
+    "busy",
     "missed",
     "allocated",
     "frame to PWM",
@@ -31,7 +32,7 @@ HEADINGS = (
 def as_emulated(profile):
     if profile.board.chip == "rp2040":
         return profile
-    return with_changes(profile, "board.chip=rp2040", "imu.background_read=false")
+    return with_changes(profile, "board.chip=rp2040", "board.clock_mhz=150")
 
 
 def holds(profile):
@@ -48,6 +49,7 @@ def holds(profile):
         *names,
         f"{figures['rate_hz']} Hz",
         f"{figures['tick_us_max']} us",
+        f"{figures['cpu_busy_pct']:.0f} %",
         figures["missed_deadlines"],
         f"{figures['alloc_bytes_per_tick']:g} B",
         f"{figures['latency_us_max']} us",

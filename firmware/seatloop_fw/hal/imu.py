@@ -5,13 +5,15 @@ from machine import I2C, Pin, SoftI2C
 from micropython import const
 
 from seatloop_fw.fixed import octets, words
-from seatloop_fw.hal.chip import IS_ESP32, NAME
-from seatloop_fw.hal.imu_chips import CHIPS, Chip
-from seatloop_fw.hal.rp2040_i2c import BURST_BYTES, exchange
+from seatloop_fw.hal.chip import IS_ESP32, IS_RP2
+from seatloop_fw.hal.imu_chips import BURST_BYTES, CHIPS, Chip
 from seatloop_fw.layout import Layout, word
 from seatloop_fw.pipeline import Scales
 from seatloop_fw.settings import BoardSettings
 from seatloop_fw.signals import Signal
+
+if IS_RP2:
+    from seatloop_fw.hal.rp2_i2c import controller_page, exchange
 
 # A held bus costs a timeout on every tick, so stop asking well before that is an overrun.
 _MAX_BUS_ERRORS = const(20)
@@ -34,7 +36,7 @@ class Imu:
         self._layout[Burst.STUCK_TICKS] = settings[BoardSettings.IMU_STUCK_TICKS]
         self._burst = octets(BURST_BYTES)
         self._address = self._register = self._bus_errors = 0
-        self._background_bus = -1
+        self._controller_page = 0  # of a read in the background
         if settings[BoardSettings.SDA_PIN] < 0:
             return
         self._bus = _open_bus(settings)
@@ -45,21 +47,21 @@ class Imu:
         except OSError as error:
             self._address = 0
             self.facts["error"] = str(error)
-        if self._address and settings[BoardSettings.BACKGROUND_READ] and "RP2040" in NAME:
-            self._background_bus = settings[BoardSettings.I2C_BUS]
+        if self._address and settings[BoardSettings.BACKGROUND_READ] and IS_RP2:
+            self._controller_page = controller_page(settings[BoardSettings.I2C_BUS])
 
     def restart(self) -> None:
         self.errors = self._bus_errors = self._layout[Burst.SAME_TICKS] = 0
-        if self._background_bus >= 0:
-            exchange(self._burst, self._background_bus, self._register)
+        if self._controller_page:
+            exchange(self._burst, self._controller_page, self._register)
 
     @micropython.viper
     def read(self, signals: ptr32) -> bool:
         """Put the six counts in the signals, if the chip gives a live reading."""
         burst = self._burst
-        bus = int(self._background_bus)
-        if bus >= 0:
-            arrived = exchange(burst, bus, self._register)
+        page = int(self._controller_page)
+        if page:
+            arrived = exchange(burst, page, self._register)
         elif self._address:
             arrived = self._wait_for_burst()
         else:

@@ -3,8 +3,11 @@
 import time
 
 from machine import I2C, SoftI2C
+from micropython import const
 
 from seatloop_fw.pipeline import Scales
+
+BURST_BYTES = const(14)
 
 
 class Chip(Scales):
@@ -15,7 +18,7 @@ class Chip(Scales):
     data_register = 0
     accelerometer_at = 0
     gyroscope_at = 0
-    """Offsets in the 14 bytes from `data_register`."""
+    """Offsets in the burst from `data_register`."""
     big_endian = True
 
     def __init__(self, bus: "I2C | SoftI2C", address: int) -> None:

@@ -2,9 +2,9 @@
 
 import machine
 
-from seatloop_fw.hal.chip import IS_CLASSIC_ESP32, IS_ESP32, NAME
+from seatloop_fw.hal.chip import IS_CLASSIC_ESP32, IS_ESP32, IS_RP2350, NAME
 
-_RP2_CONTROL = 0x400D8000 if "RP2350" in NAME else 0x40058000
+_RP2_CONTROL = 0x400D8000 if IS_RP2350 else 0x40058000
 _RP2_CLEAR_ALIAS = 0x3000
 _RP2_ENABLE = 1 << 30
 # `machine.WDT` runs on an ESP32's timer group 0.

@@ -14,6 +14,7 @@ _FRAME_OVERHEAD_BYTES = 5  # the kind, the CRC and the newline
 _MAX_UART_FRAME_BYTES = 128  # an ESP32's FIFO
 _MAX_LOAD = 0.9
 _MIN_OUTPUT_HZ = 100
+_USB_REPORT_HZ = 125  # a write costs a Pico more than packing a tick does
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class LinkPlan:
 def plan_link(profile: Profile) -> LinkPlan:
     rate_hz = profile.board.rate_hz
     if profile.chip.console == "usb":
-        return LinkPlan(None, report_ticks=4, output_ticks=1)
+        return LinkPlan(None, report_ticks=max(4, rate_hz // _USB_REPORT_HZ), output_ticks=1)
     bauds = [BOOT_BAUD]
     if profile.link.fast_baud:
         bauds.append(profile.link.fast_baud)

@@ -68,6 +68,7 @@ def _board(profile: Profile) -> Words:
         "background_read": profile.imu.background_read,
         "imu_off_rig": profile.imu.off_rig,
         "imu_stuck_ticks": round(profile.imu.stuck_s * profile.board.rate_hz),
+        "clock_mhz": profile.board.clock_mhz or 0,
     }
 
 

@@ -31,6 +31,7 @@ def run_benchmark(
     figures = measure_ticks(board, profile, seconds, outputs=outputs)
     timings = board.ask(wire.BENCHMARK, _COMPARED_TICKS, wait_s=_PATIENCE_S)
     return figures | {
+        "clock_mhz": timings["clock_mhz"],
         "compute_us": round(timings["compute_us"], 1),
         "baseline_compute_us": round(timings["baseline_compute_us"], 1),
         "baseline_difference_pct": round(timings["difference_pct"], 4),
@@ -74,8 +75,10 @@ def measure_ticks(
     last_records = (record for record in board.poll(wait=False) if isinstance(record, TickRecord))
     backlog = counters["ticks"] - 1 - max((record.tick for record in last_records), default=tick)
     allowed_backlog = _REPORTS_IN_HAND * plan_link(profile).report_ticks
+    spare_share = counters["spare_1024_us"] * 1024e-6 * rate_hz / counters["ticks"]
     return {
         "rate_hz": rate_hz,
+        "cpu_busy_pct": round(100 * max(0.0, 1 - spare_share), 1),
         "tick_us_max": counters["tick_us_max"],
         "alloc_bytes_per_tick": max(0, counters["allocated_bytes"]) / counters["ticks"],
         "missed_deadlines": counters["missed_deadlines"],

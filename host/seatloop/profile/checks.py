@@ -11,6 +11,11 @@ def problems(profile: Profile) -> Iterator[str]:
     yield from _counts(profile)
     yield from _pins(profile)
     yield from profile.actuators.problems(profile)
+    if profile.board.clock_mhz not in (None, *profile.chip.clocks_mhz):
+        yield (
+            f"board.clock_mhz is {profile.board.clock_mhz}, and an {profile.board.chip} is rated "
+            f"for {' or '.join(map(str, profile.chip.clocks_mhz))}. Use one of those, or remove it."
+        )
     for name in profile.cueing.axes():
         if name not in profile.rig.cues:
             yield f"a {profile.rig.geometry} rig can't move in {name}. Remove [cueing.{name}]."

@@ -13,6 +13,8 @@ class Chip:
     port: Literal["rp2", "esp32"]
     architecture: str
     """As mpy-cross names it."""
+    clocks_mhz: tuple[int, ...]
+    """MicroPython's own, then any faster that its maker rates it for."""
     pins: frozenset[int]
     adc_pins: frozenset[int]
     pwm_channels: int
@@ -23,10 +25,11 @@ class Chip:
     """Pins to keep off, by what they are for."""
 
 
-def _rp2(architecture: str) -> Chip:
+def _rp2(architecture: str, *clocks_mhz: int) -> Chip:
     return Chip(
         port="rp2",
         architecture=architecture,
+        clocks_mhz=clocks_mhz,
         pins=frozenset(range(29)),
         adc_pins=frozenset({26, 27, 28}),
         pwm_channels=16,
@@ -36,11 +39,12 @@ def _rp2(architecture: str) -> Chip:
 
 
 CHIPS: dict[ChipName, Chip] = {
-    "rp2040": _rp2("armv6m"),
-    "rp2350": _rp2("armv7m"),
+    "rp2040": _rp2("armv6m", 125, 133, 150, 200),
+    "rp2350": _rp2("armv7m", 150),
     "esp32": Chip(
         port="esp32",
         architecture="xtensawin",
+        clocks_mhz=(160, 240),
         pins=frozenset(range(40)) - {20, 24, 28, 29, 30, 31},
         adc_pins=frozenset(range(32, 40)),
         pwm_channels=16,
@@ -55,6 +59,7 @@ CHIPS: dict[ChipName, Chip] = {
     "esp32s3": Chip(
         port="esp32",
         architecture="xtensawin",
+        clocks_mhz=(160, 240),
         pins=frozenset(range(49)) - {22, 23, 24, 25},
         adc_pins=frozenset(range(1, 11)),
         pwm_channels=8,
@@ -68,6 +73,7 @@ CHIPS: dict[ChipName, Chip] = {
     "esp32c3": Chip(
         port="esp32",
         architecture="rv32imc",
+        clocks_mhz=(160,),
         pins=frozenset(range(22)),
         adc_pins=frozenset(range(5)),
         pwm_channels=6,

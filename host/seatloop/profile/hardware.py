@@ -12,6 +12,8 @@ class BoardSettings(Section):
     name: str
     chip: ChipName
     rate_hz: Literal[250, 500, 1000]
+    clock_mhz: int | None = None
+    """Without it, the clock stays as MicroPython set it."""
     watchdog_ms: int = Field(default=250, ge=50, le=8000)
     standalone: bool = False
 

@@ -19,9 +19,10 @@ from seatloop.errors import BoardError
 from seatloop.profile.checks import used_pins
 from seatloop_sim.boards.board import SimulatedBoard
 from seatloop_sim.boards.cable import Cable
+from seatloop_sim.boards.emulated_clock import TrueClock, fit_pll
 from seatloop_sim.boards.emulated_i2c import I2cWire
-from seatloop_sim.boards.flash_cache import FlashCache, fit_flash_cache
 from seatloop_sim.boards.identity import EMULATED_SERIAL
+from seatloop_sim.boards.processor import MISS_FLASH_CLOCKS, Processor
 from seatloop_sim.boards.runtime import find_pico_image
 from seatloop_sim.plant.bench import Plant
 from seatloop_sim.plant.pins import STEP_S
@@ -36,9 +37,9 @@ _BRANCH_TO_ITSELF = b"\xfe\xe7"
 _PWM_FUNCTION = 4
 _PWM_COMPARE_REGISTER = 12
 _FIRST_ADC_PIN = 26
-_PIO_ALARM_NS = 30_000  # under half a cycle of the dead-man's state machine
 _READ_UNIQUE_ID = 0x4B
 _UNIQUE_ID_START = 5  # after the command and four dummy bytes
+_SSI_DIVIDER_REGISTER = 0x14
 _SSI_PAGE, _TIMER_PAGE = 0x18000, 0x40054
 
 
@@ -51,8 +52,11 @@ class EmulatedPico(SimulatedBoard):
             )
         super().__init__(plant, Cable(is_uart=False))
         self.on_pwm_write: Callable[[], object] | None = None
-        self._mcu = mcu = build_rp2040("pico")
-        self._simulator = Simulator(rp2040=mcu)
+        self._clock = TrueClock()
+        self._mcu = mcu = build_rp2040("pico", self._clock)  # each peripheral keeps this one
+        mcu.clock = self._clock.cycles
+        fit_pll(mcu, self._clock)
+        Simulator(rp2040=mcu)  # with no owner, a PIO would try to run itself
         mcu.logger = ConsoleLogger(LogLevel.ERROR)
         mcu.load_bootrom(BOOTROM_B1)
         try:
@@ -69,10 +73,9 @@ class EmulatedPico(SimulatedBoard):
         self._pins = used_pins(plant.profile)
         self._pending_read: tuple[int, int] | None = None
         self._held_write: int | None = None
-        self._step_alarm = mcu.clock.create_alarm(self._end_run)
-        self._is_running = self._is_enumerated = False
-        self._stalled_cycles = 0
-        self._flash_cache: FlashCache | None = None
+        self._processor = Processor(mcu)
+        self._step_alarm = self._clock.create_alarm(self._processor.stop)
+        self._is_enumerated = self._has_flash_cache = False
         self._wire_usb()
         self._wire_pwm()
         self._sign_the_flash_chip()
@@ -82,15 +85,12 @@ class EmulatedPico(SimulatedBoard):
                 uart.on_byte = partial(self.plant.pins.send, pin)
                 # rp2040py never lets the transmit interrupt clear. Bytes leave at once without it.
                 uart.check_interrupts = lambda: None
-        if any(use.role == "pio" for use in self._pins):
-            self._clock_the_pio()
         if plant.profile.pins.sda is not None:
             I2cWire(mcu, mcu.i2c[plant.profile.pins.sda >> 1 & 1], plant)
 
     def model_flash_cache(self) -> None:
-        """Pay for its misses from now on. It starts empty, and halves the emulator's speed."""
-        if self._flash_cache is None:
-            self._flash_cache = fit_flash_cache(self._mcu, self._stall)
+        """Pay for its misses from now on. It starts empty."""
+        self._has_flash_cache = True
 
     def step(self) -> None:
         self._drive_inputs()
@@ -103,19 +103,15 @@ class EmulatedPico(SimulatedBoard):
 
     def run_ahead(self, seconds: float) -> None:
         self._offer_input()
+        if self._has_flash_cache:
+            divider = self._mcu.peripherals[_SSI_PAGE].read_uint32(_SSI_DIVIDER_REGISTER)
+            self._processor.miss_cycles = MISS_FLASH_CLOCKS * divider
         end_ns = (self.plant.time_s + seconds) * 1e9
-        self._step_alarm.schedule(max(0.0, end_ns - self._mcu.clock.nanos))
-        self._is_running = True
-        while self._is_running:
-            self._simulator.stopped = False
-            self._simulator._execute_batch()
-            if self._stalled_cycles:
-                self._wait_for_flash()
-            elif self._simulator.stopped:
-                break  # the step is over, or the guest has reached a breakpoint
+        self._step_alarm.schedule(max(0.0, end_ns - self._clock.nanos))
+        self._processor.run()
 
     def time_s(self) -> float:
-        return float(self._mcu.clock.nanos) / 1e9
+        return self._clock.nanos / 1e9
 
     def clock_us(self) -> int:
         return int(self._mcu.peripherals[_TIMER_PAGE]._micros())
@@ -137,26 +133,10 @@ class EmulatedPico(SimulatedBoard):
 
     def wind_clock(self, until_wrap_s: float) -> None:
         timer = self._mcu.peripherals[_TIMER_PAGE]
-        timer._epoch_nanos = self._mcu.clock.nanos + until_wrap_s * 1e9 - (1 << 30) * 1000
+        timer._epoch_nanos = self._clock.nanos + until_wrap_s * 1e9 - (1 << 30) * 1000
 
     def close(self) -> None:
-        self._simulator.stop()
-
-    def _end_run(self) -> None:
-        self._is_running = False
-        self._simulator.stop()
-
-    def _stall(self, cycles: int) -> None:
-        # The wait comes after the instruction: an alarm, such as the watchdog's, can't fire in one.
-        self._stalled_cycles += cycles
-        self._simulator.stopped = True
-
-    def _wait_for_flash(self) -> None:
-        cycles, self._stalled_cycles = self._stalled_cycles, 0
-        self._mcu.clock.tick(cycles * 1e9 / self._mcu.clk_sys)
-        for pio in self._mcu.pio:
-            if not pio.stopped:
-                pio.advance(cycles)
+        pass
 
     def _wire_usb(self) -> None:
         usb = self._mcu.usb_ctrl
@@ -212,15 +192,6 @@ class EmulatedPico(SimulatedBoard):
             channel.write_register = watched(channel.write_register)
             # The plant reads the registers, so the emulator needn't make every edge.
             channel.alarm_a.enable = channel.alarm_b.enable = channel.alarm_bottom.enable = False
-
-    def _clock_the_pio(self) -> None:
-        """rp2040py gives a PIO one instruction for a whole sleep of the CPU. So wake it."""
-
-        def again() -> None:
-            alarm.schedule(_PIO_ALARM_NS)
-
-        alarm = self._mcu.clock.create_alarm(again)
-        again()
 
     def watch_pin(self, pin: int, on_edge: Callable[[bool], object]) -> None:
         """As a scope would, between the plant's steps. It is told whether the pin is now high."""

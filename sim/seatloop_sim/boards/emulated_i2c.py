@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from seatloop_sim.boards.emulated_clock import CYCLE_NS
 from seatloop_sim.imu import Chip
 from seatloop_sim.plant.bench import Plant
 
@@ -33,7 +34,7 @@ class I2cWire:
         # The controller adds about 9 system clocks to each period (datasheet, 4.3.14).
         period = controller.scl_low_period + controller.scl_high_period + 9
         self._finish = finish
-        self._alarm.schedule(_CLOCKS_PER_BYTE * period * 1e9 / self._mcu.clk_sys)
+        self._alarm.schedule(_CLOCKS_PER_BYTE * period * CYCLE_NS)
 
     def _connect(self, address: int, mode: int) -> None:
         self._chip = self._plant.chip_at(address)

@@ -164,6 +164,7 @@ class VirtualBoard(SimulatedBoard):
             "poses_as_version": self._version is not None,
             "machine": _machine_name(profile),
             "adc_noise_counts": _adc_noise_counts(chip.port),
+            "clock_hz": chip.clocks_mhz[0] * 1_000_000,
             "ring_bytes": 511 if chip.port == "rp2" else 259,
             "has_uart": chip.console != "usb",
             "baud": self.cable.board_baud,

@@ -16,8 +16,9 @@ def idle() -> None:
     port.world.step()
 
 
-def freq() -> int:
-    return 1_000_000  # the rate of time.ticks_cpu()
+def freq(frequency_hz: int = 0) -> int:
+    port.options["clock_hz"] = frequency_hz or port.options["clock_hz"]
+    return port.options["clock_hz"]
 
 
 def unique_id() -> bytes:

@@ -16,8 +16,13 @@ _RTOS_TICK_MS = 10
 class Time:
     def __init__(self, world: object, real_clock_us: object) -> None:
         self.ticks_us = world.ticks_us
-        self.ticks_cpu = real_clock_us  # the only clock that sees how long code takes
+        self._real_clock_us = real_clock_us
         self._world = world
+
+    def ticks_cpu(self) -> int:
+        """The only clock that sees how long code takes. An ESP32's counts cycles."""
+        per_us = port.options["clock_hz"] // 1_000_000 if port.platform == "esp32" else 1
+        return self._real_clock_us() * per_us & _TICKS_MASK
 
     def ticks_ms(self) -> int:
         return self._world.now_ms & _TICKS_MASK

@@ -34,15 +34,14 @@ class Driver(Actuators):
         pins = [settings[MotorSettings.OUTPUT_PINS + index] for index in range(3 * count)]
         self._first = [Pin(pin, Pin.OUT, value=0) for pin in pins[1::3]]
         self._second = [Pin(pin, Pin.OUT, value=0) for pin in pins[2::3]]
-        self._outputs = pwm.Outputs(pins[::3], pwm_hz)
-        self._loop = new_state(settings)
-        self._set_duty = self._outputs.set_duty
-        self._read_pot = [_pot(settings[MotorSettings.POT_PINS + n]).read_u16 for n in range(count)]
-        self._conversions_log2 = _ESP32_CONVERSIONS_LOG2 if IS_ESP32 else 0
+        self._outputs = outputs = pwm.Outputs(pins[::3], pwm_hz)
+        loop = new_state(settings)
         self._is_slow = pwm_hz < _QUICK_PWM_HZ
-        self._is_ibt2 = settings[MotorSettings.IS_IBT2]
-        self._count = count
-        self._directions = words(self._count)
+        self._directions = words(count)
+        # Unpacking takes less time than looking each of them up.
+        pots = [_pot(settings[MotorSettings.POT_PINS + n]).read_u16 for n in range(count)]
+        self._to_sense = (loop, pots, _ESP32_CONVERSIONS_LOG2 if IS_ESP32 else 0)
+        self._to_drive = (loop, words(count), words(count), self._directions, outputs.set_duties)
         self._dead_man = _open_dead_man(
             settings[MotorSettings.DEAD_MAN_PIN], settings[MotorSettings.RATE_HZ]
         )
@@ -50,25 +49,31 @@ class Driver(Actuators):
 
     @micropython.viper
     def sense(self, signals: ptr32) -> object:
-        log2 = int(self._conversions_log2)
-        for index in range(int(self._count)):
-            read_pot = self._read_pot[index]
+        loop, pots, conversions_log2 = self._to_sense
+        log2 = int(conversions_log2)
+        slot = Signal.POT_COUNTS
+        for read_pot in pots:
             total = 0
             for _ in range(1 << log2):
                 total += int(read_pot())
             counts = total >> (4 + log2)
-            change = counts - signals[Signal.POT_COUNTS + index]
+            change = counts - signals[slot]
             if log2 and change < _NOISE_COUNTS and change > -_NOISE_COUNTS:
                 counts -= change >> 1
-            signals[Signal.POT_COUNTS + index] = counts
-        locate(self._loop, signals)
+            signals[slot] = counts
+            slot += 1
+        locate(loop, signals)
 
     @micropython.viper
     def drive(self, signals: ptr32) -> object:
-        step(self._loop, signals)
-        directions = ptr32(self._directions)
-        is_ibt2 = int(self._is_ibt2)
-        for index in range(int(self._count)):
+        own, duty_words, wanted_words, direction_words, set_duties = self._to_drive
+        loop = ptr32(own)
+        duties = ptr32(duty_words)
+        wanted = ptr32(wanted_words)
+        directions = ptr32(direction_words)
+        step(loop, signals)
+        count = loop[MotorSettings.COUNT]
+        for index in range(count):
             duty = signals[Signal.DUTY_Q10 + index] << 6
             direction = _BACKWARD if duty < 0 else _FORWARD
             if duty < 0:
@@ -78,33 +83,35 @@ class Driver(Actuators):
             if not signals[Signal.DRIVING]:
                 direction = _OFF
                 duty = 0
-            elif is_ibt2 and direction == _BACKWARD:
+            elif loop[MotorSettings.IS_IBT2] and direction == _BACKWARD:
                 duty = _FULL_U16 - duty  # the other half-bridge is high, so it is low that drives
-            if direction == directions[index]:
-                self._set_duty[index](duty)
-                continue
-
+            duties[index] = duty
+            wanted[index] = direction
             # Off while the duty and the direction disagree, which would be a pulse at full power.
-            first = self._first[index]
-            second = self._second[index]
-            second(0)
-            first(0)
-            self._set_duty[index](duty)
+            if direction != directions[index]:
+                self._second[index](0)
+                self._first[index](0)
+        set_duties(duties, count)
+
+        for index in range(count):
+            direction = wanted[index]
+            if direction == directions[index]:
+                continue
             if self._is_slow and directions[index] != direction + _PENDING:
                 directions[index] = direction + _PENDING
                 continue
             directions[index] = direction
-            if direction == (_BACKWARD if is_ibt2 else _FORWARD):
-                first(1)
-            if direction == _BACKWARD or (is_ibt2 and direction == _FORWARD):
-                second(1)
+            if direction == (_BACKWARD if loop[MotorSettings.IS_IBT2] else _FORWARD):
+                self._first[index](1)
+            if direction == _BACKWARD or (loop[MotorSettings.IS_IBT2] and direction == _FORWARD):
+                self._second[index](1)
 
     def stop(self) -> None:
-        for index in range(self._count):
+        for index in range(len(self._first)):
             self._second[index](0)
             self._first[index](0)
             self._directions[index] = _OFF
-            self._set_duty[index](0)
+            self._outputs.set_duty[index](0)
 
     def close(self) -> None:
         self.stop()

@@ -46,9 +46,10 @@ class Countdown(DeadMan):
         self._passes = max(_SHORTEST_US, 2_000_000 // rate_hz) // _PASS_US + 1
         self._machine = rp2.StateMachine(0, _count_down, freq=_PIO_HZ, sideset_base=Pin(pin))
         self._machine.active(1)
+        self._put = self._machine.put
 
     def feed(self) -> None:
-        self._machine.put(self._passes)
+        self._put(self._passes)
 
     def close(self) -> None:
         self._machine.active(0)

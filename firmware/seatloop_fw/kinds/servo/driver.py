@@ -26,7 +26,7 @@ class Driver(Actuators):
             duty, then_hz = _left_at.get(pin, (0, 1))
             self._last_duties[index] = (duty * frequency_hz + then_hz // 2) // then_hz
         self._outputs = pwm.Outputs(self._pins, frequency_hz)
-        self._set_duty = self._outputs.set_duty
+        self._parts = (settings, words(count), self._last_duties, self._outputs.set_duties)
 
     def restart(self, signals: ptr32) -> None:
         settings, most = self._settings, wire.MAX_POSITION_Q14
@@ -38,9 +38,10 @@ class Driver(Actuators):
 
     @micropython.viper
     def drive(self, signals: ptr32) -> object:
-        settings = ptr32(self._settings)
-        last_duties = ptr32(self._last_duties)
-        set_duty = self._set_duty
+        own, wanted, last, set_duties = self._parts
+        settings = ptr32(own)
+        duties = ptr32(wanted)
+        last_duties = ptr32(last)
         for index in range(settings[ServoSettings.COUNT]):
             duty = 0
             if signals[Signal.DRIVING]:
@@ -52,10 +53,11 @@ class Driver(Actuators):
                 elif duty > settings[ServoSettings.HIGHEST_U16 + index]:
                     duty = settings[ServoSettings.HIGHEST_U16 + index]
                 last_duties[index] = duty
-            set_duty[index](duty)
+            duties[index] = duty
+        set_duties(duties, settings[ServoSettings.COUNT])
 
     def stop(self) -> None:
-        for set_duty in self._set_duty:
+        for set_duty in self._outputs.set_duty:
             set_duty(0)
 
     def close(self) -> None:

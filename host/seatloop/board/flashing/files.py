@@ -27,6 +27,8 @@ def firmware_files(
     if not (kind := profile.actuators.firmware).startswith(f"{PACKAGE}."):
         sources |= _sources_of_package(kind)
     files = build(sources)
+    if profile.chip.port != "rp2":  # some are in Arm's assembly language
+        files = {name: content for name, content in files.items() if "/rp2_" not in name}
     main = files.pop(f"{PACKAGE}/{_MAIN}")
     if compiled:
         architecture = profile.chip.architecture

@@ -1,4 +1,4 @@
-"""Reads the IMU between ticks, on the RP2040's I2C controller (datasheet section 4.3).
+"""Reads the IMU between ticks, on an rp2's I2C controller (RP2040 datasheet, section 4.3).
 
 A burst spends 0.4 ms on the wire, and `machine.I2C` waits for all of it. But the whole transfer
 fits the controller's 16-entry FIFOs, so one tick can queue it and the next collect it.
@@ -8,8 +8,9 @@ fits the controller's 16-entry FIFOs, so one tick can queue it and the next coll
 import micropython
 from micropython import const
 
-_BASE_PAGE = const(0x40044)  # a viper literal must be below 2^30
-_PAGES_PER_BUS = const(4)
+from seatloop_fw.hal.chip import IS_RP2350
+from seatloop_fw.hal.imu_chips import BURST_BYTES
+
 # Registers, as word offsets
 _DATA_CMD = const(0x10 // 4)
 _RAW_INTR_STAT = const(0x34 // 4)
@@ -24,13 +25,16 @@ _READ = const(1 << 8)
 _END_WITH_STOP = const(1 << 9)
 _RESTART = const(1 << 10)
 
-BURST_BYTES = const(14)
+
+def controller_page(bus: int) -> int:
+    """Its address over 4096, since a whole one is too large for a small integer."""
+    return (0x40090, 0x40098)[bus] if IS_RP2350 else (0x40044, 0x40048)[bus]
 
 
 @micropython.viper
-def exchange(burst: ptr8, bus: int, register: int) -> bool:
+def exchange(burst: ptr8, page: int, register: int) -> bool:
     """Collect the last burst, if it came whole, and queue the next."""
-    controller = ptr32((_BASE_PAGE + bus * _PAGES_PER_BUS) << 12)
+    controller = ptr32(page << 12)
     aborted = controller[_RAW_INTR_STAT] & _TX_ABRT
     if aborted:
         aborted |= controller[_CLR_TX_ABRT]  # reading it lets the FIFO take commands again
