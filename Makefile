@@ -1,6 +1,8 @@
 # Needs Python 3.11 or later. Every target sets up what it uses, inside .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of processes, and each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 

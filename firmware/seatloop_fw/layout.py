@@ -34,6 +34,7 @@ class Layout:
     WORDS = 0
     FIELDS: "dict[str, int]" = {}
     """How many words each has."""
+    STARTS: "tuple[int, ...]" = ()
     WIDTHS: "tuple[int, ...]" = ()
     HASH = 0
 
@@ -43,6 +44,7 @@ class Layout:
                 if hasattr(cls.__mro__[1], name):
                     raise TypeError(f"{cls.__name__}.{name} is declared twice")
                 setattr(cls, name, cls.WORDS)
+                cls.STARTS += (cls.WORDS,)
                 cls.WORDS += field
                 cls.FIELDS = {**cls.FIELDS, name: int(field)}
                 cls.WIDTHS += (field.width,) * field

@@ -20,11 +20,14 @@ def load_settings() -> "list[int] | None":
             stored = json.load(file)
         settings: list[int] = stored["words"]
         if stored["protocol"] == 1:
-            from seatloop_fw.version_1 import migrated
+            from seatloop_fw import version_1
 
-            return migrated(settings)
-        is_ours = stored["layout"] == LAYOUT_HASH and len(settings) == Settings.WORDS
-        return settings if is_ours else None
+            return version_1.migrated(settings)
+        if stored["layout"] != LAYOUT_HASH:
+            from seatloop_fw import version_2
+
+            return version_2.migrated(stored["layout"], settings)
+        return settings if len(settings) == Settings.WORDS else None
     except (OSError, ValueError, KeyError, TypeError, AttributeError, IndexError):
         return None
 

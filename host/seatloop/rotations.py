@@ -1,5 +1,6 @@
 """Rotation matrices, in the frame that `seatloop.samples` defines."""
 
+from collections.abc import Sequence
 from math import asin, atan2, cos, hypot, sin
 
 from seatloop.samples import Vector
@@ -42,6 +43,16 @@ def rotate(matrix: Matrix, vector: Vector) -> Vector:
     (a, b, c), (d, e, f), (g, h, i) = matrix
     x, y, z = vector
     return (a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z)
+
+
+def placed(matrix: Matrix, offset: Sequence[float], points: Sequence[Vector]) -> list[Vector]:
+    """Each point turned, and then moved by the first three of `offset`."""
+    (a, b, c), (d, e, f), (g, h, i) = matrix
+    u, v, w = offset[0], offset[1], offset[2]
+    return [
+        (a * x + b * y + c * z + u, d * x + e * y + f * z + v, g * x + h * y + i * z + w)
+        for x, y, z in points
+    ]
 
 
 def transpose(matrix: Matrix) -> Matrix:

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import isfinite
+from math import inf, isfinite
 
 from seatloop.errors import BoardError
 from seatloop_sim.boards.board import SimulatedBoard
@@ -44,6 +44,8 @@ def parse_faults(texts: Sequence[str]) -> list[Fault]:
 class FaultSchedule:
     def __init__(self, board: SimulatedBoard, texts: Sequence[str]) -> None:
         self.faults: list[Fault] = []
+        self.first_s = inf
+        """On the plant's clock, when the first fault strikes or struck."""
         self._board = board
         self._random = random.Random(0)
         self._zero_s: float | None = None
@@ -79,6 +81,7 @@ class FaultSchedule:
             )
 
     def _at(self, time_s: float, action: Callable[[], object]) -> None:
+        self.first_s = min(self.first_s, time_s)
         self._timers.append((time_s, action))
         self._timers.sort(key=lambda timer: timer[0])
 

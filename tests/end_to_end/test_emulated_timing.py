@@ -10,12 +10,14 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.records import TickRecord
 from seatloop.check.benchmark import measure_ticks
+from seatloop.errors import BoardError
 from seatloop.profile import load_profile
 from seatloop.readings import Reader
 from seatloop.states import Source
 from seatloop_fw import wire
 from seatloop_sim import MANOEUVRES
 from support.commands import require_emulator, seatloop
+from support.mutants import firmware_with
 
 pytestmark = pytest.mark.long
 
@@ -25,43 +27,55 @@ def _emulator():
     require_emulator()
 
 
-def benchmark(*options):
-    result = seatloop("benchmark", "--json", "--port", "emu://", *options)
+@pytest.mark.parametrize("rig", ["seat-mover", "seat-mover-wiper", "stewart"])
+def test_a_rig_holds_1_khz_with_room_to_spare_and_beats_floating_point_tenfold(rig):
+    result = seatloop("benchmark", "--json", "--port", "emu://", "--rig", rig)
     assert result.returncode == 0, result.stderr
     figures = json.loads(result.stdout)
     print(figures)
     assert (figures["kind"], figures["imu"]) == ("emulated", "MPU-6050")
-    assert figures["ticks"] >= 2 * figures["rate_hz"]
+    assert (figures["rate_hz"], figures["clock_mhz"]) == (1000, 200)
+    assert figures["ticks"] >= 2000
     assert figures["missed_deadlines"] == figures["dropped_ticks"] == 0
     assert figures["flash_cache"] and figures["reports_kept_up"]
     assert figures["alloc_bytes_per_tick"] == 0
-    return figures
-
-
-def test_the_seat_mover_holds_its_shipped_rate_and_beats_floating_point_tenfold():
-    figures = benchmark()
-    assert figures["rate_hz"] >= 500
-    assert figures["latency_us_max"] < 2e6 / figures["rate_hz"]
+    assert figures["cpu_busy_pct"] <= 80
+    assert figures["latency_us_max"] <= 2000
     assert figures["baseline_compute_us"] > 10 * figures["compute_us"]
     assert figures["baseline_difference_pct"] < 0.1, "the baseline must do the same sums"
 
 
-def test_two_motors_with_pid_hold_their_shipped_rate():
-    assert benchmark("--rig", "seat-mover-wiper")["rate_hz"] >= 500
-
-
-def test_at_1_khz_the_flash_cache_makes_ticks_late_and_reports_fall_behind():
-    """Why a Pico ships at less. If this fails, the firmware got faster or the model kinder."""
-    profile = load_profile("pico", "seat-mover-wiper", overrides=["board.rate_hz=1000"])
+def test_at_125_mhz_ticks_are_late_and_reports_fall_behind():
+    """Why a Pico is sped up. If this fails, the firmware got faster or the model kinder."""
+    profile = load_profile("pico", "seat-mover-wiper", overrides=["board.clock_mhz=125"])
     with Board(open_port("emu://", profile)) as board:
-        figures = measure_ticks(board, profile, 0.3, outputs=True)
+        figures = measure_ticks(board, profile, 0.5, outputs=True)
     print(figures)
     assert figures["missed_deadlines"] > 0
     assert not figures["reports_kept_up"]
+    assert figures["cpu_busy_pct"] > 95
 
 
-def test_a_stewart_platform_with_full_washout_holds_500_hz_as_shipped():
-    assert benchmark("--rig", "stewart")["rate_hz"] >= 500
+def test_the_boards_own_figure_for_its_load_is_near_the_time_that_its_core_is_awake():
+    profile = load_profile("pico", "stewart")
+    port, awake = open_port("emu://", profile), []
+
+    def look():
+        if port.plant.is_powered:
+            awake.append(not port.board._mcu.core.waiting)
+        alarm.schedule(61_803)
+
+    alarm = port.board._clock.create_alarm(look)
+    look()
+    with Board(port) as board:
+        figures = measure_ticks(board, profile, 0.5, outputs=True)
+    assert figures["cpu_busy_pct"] == pytest.approx(100 * sum(awake) / len(awake), abs=3)
+
+
+def test_200_mhz_at_the_usual_voltage_is_refused(tmp_path):
+    firmware = firmware_with(tmp_path, "hal/speed.py", "const(0xC0)", "const(0xB0)")
+    with pytest.raises(BoardError, match=r"200 MHz with its core at 1\.10 V"):
+        Board(open_port("emu://", load_profile(), firmware=firmware))
 
 
 def test_seen_from_outside_a_frame_reaches_the_pwm_register_within_two_ticks():

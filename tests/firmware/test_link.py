@@ -60,7 +60,7 @@ def from_board():
 
 
 def test_the_crc_gives_the_published_check_value():
-    assert codec.crc16(0xFFFF, b"123456789", 9) == 0x29B1
+    assert codec.crc16(0xFFFF, 0, b"123456789", 9) == 0x29B1
 
 
 @given(host_frames())

@@ -22,7 +22,7 @@ DRIVING, REASON = Signal.DRIVING, Signal.REASON
 
 def after_ticks(*spans_us):
     """The timing of a 1 kHz board, once ticks have started and ended at these times."""
-    timing = array("i", [1000, -1] + [0] * 6)
+    timing = array("i", [1000, -1, 730] + [0] * (tick.Timing.WORDS - 3))
     for started_us, ended_us in spans_us:
         tick._keep_time(timing, started_us % WRAP_US, ended_us % WRAP_US)
     return timing
@@ -88,7 +88,7 @@ def test_after_a_tick_the_link_is_polled_again_before_any_report_is_packed(monke
 
     fake = SimpleNamespace(outbox=SimpleNamespace(pack=pack), inbox=None, timing=timing, error=None)
     monkeypatch.setattr(program, "has_input", has_input)
-    monkeypatch.setattr(program, "idle", lambda: calls.append("idle"))
+    monkeypatch.setattr(program, "sleep", lambda: calls.append("idle"))
     with pytest.raises(RuntimeError, match="enough"):
         program._stream(None, SimpleNamespace(sample_kind=wire.AXES_FRAME, is_fast=False), fake)
     assert calls == ["poll", "poll", "pack"]
@@ -101,7 +101,7 @@ def test_a_lasting_backlog_stops_the_rig(backlog, reason):
         settings[pin] = -1
     driving = []
     actuators = SimpleNamespace(drive=lambda signals: driving.append(signals[DRIVING]))
-    actuators.restart, actuators.senses = lambda _: None, False
+    actuators.restart, actuators.senses, actuators.confirm = lambda _: None, False, None
     running = tick.Tick(settings, Imu(settings), actuators)
     running.restart(wire.FROM_AXES | wire.OUTPUTS_ENABLED)
     running.paused = False

@@ -144,12 +144,12 @@ def test_a_bad_file_says_what_to_do(tmp_path, old, new, message):
 @pytest.mark.parametrize(
     ("board", "overrides", "rate_hz"),
     [
-        ("pico", [], 500),
+        ("pico", [], 1000),
         ("esp32", [], 250),
-        ("pico", ["board.rate_hz=1000"], 1000),
-        ("pico", ["rig.max_rate_hz=250"], 250),
-        (PICO_AT_1_KHZ, [], 500),
-        (PICO_AT_1_KHZ, ["rig.max_rate_hz=1000"], 1000),
+        ("pico", ["rig.max_rate_hz=500"], 500),
+        ("pico", ["rig.max_rate_hz=500", "board.rate_hz=1000"], 1000),
+        (PICO_AT_1_KHZ, ["rig.max_rate_hz=250"], 250),
+        (PICO_AT_1_KHZ, [], 1000),
     ],
 )
 def test_a_rig_caps_the_boards_rate_unless_told_otherwise(board, overrides, rate_hz):

@@ -2,23 +2,26 @@
 
 import struct
 
+import numpy as np
 import pytest
 from rp2040py.boards import build_rp2040
 
 from seatloop.board.port import open_simulated_port
 from seatloop.errors import BoardError
 from seatloop.profile import load_profile
-from seatloop_sim.boards.flash_cache import MISS_CYCLES, FlashCache, fit_flash_cache
+from seatloop_sim.boards import thumb
+from seatloop_sim.boards.processor import CACHE_LINES, MISS_FLASH_CLOCKS, Processor
 from support.commands import require_emulator
 
 FLASH, RAM, FLUSH = 0x1000_0000, 0x2000_0000, 0x1400_0004
 A, B, C = 0, 8192, 16384  # all in the first set
-NOTHING, LOAD_R1_FROM_R0, BRANCH_TO_ITSELF = 0x46C0, 0x6801, 0xE7FE
+NOTHING, BRANCH_TO_ITSELF = 0x46C0, 0xE7FE
+LOAD_WORD, LOAD_BYTE, LOAD_HALF = 0x6801, 0x7801, 0x8801  # into r1, from r0
 
 
 def waits(*offsets):
-    cache = FlashCache()
-    return [cache.read(FLASH + offset) for offset in offsets]
+    lines = np.zeros(CACHE_LINES, np.uint32)
+    return [0 if thumb.is_cached(lines, FLASH + offset) else 56 for offset in offsets]
 
 
 @pytest.mark.parametrize(
@@ -44,24 +47,29 @@ def test_a_loop_over_16_kb_fits_and_each_line_more_costs_its_set_three_misses(si
 
 @pytest.fixture
 def chip():
-    mcu, stalls = build_rp2040("pico"), []
-    fit_flash_cache(mcu, stalls.append)
-    return mcu, stalls
+    """With a function that runs one instruction, and counts its misses."""
+    mcu = build_rp2040("pico")
+    processor = Processor(mcu)
+    processor.miss_cycles = 56
+
+    def misses():
+        before_ns = mcu.clock.nanos
+        mcu.clock.create_alarm(processor.stop).schedule(1)
+        processor.run()
+        return (mcu.clock.nanos - before_ns) // 8 // 56
+
+    return mcu, misses
 
 
 def test_the_processor_pays_for_fetches_and_loads_from_flash_alone(chip):
-    mcu, stalls = chip
-    code = struct.pack("<5H", NOTHING, NOTHING, LOAD_R1_FROM_R0, LOAD_R1_FROM_R0, NOTHING)
+    mcu, misses = chip
+    code = struct.pack("<5H", NOTHING, NOTHING, LOAD_WORD, LOAD_WORD, NOTHING)
     mcu.flash[:10] = mcu.sram[:10] = code
     mcu.flash[64:68] = mcu.flash[128:132] = mcu.sram[64:68] = struct.pack("<I", 0x8765_4321)
 
     def misses_by_instruction(start, loaded):
         mcu.core.pc, mcu.core.registers[0], mcu.core.registers[1] = start, loaded, 0
-        counts = []
-        for _ in range(5):
-            stalls.clear()
-            mcu.step()
-            counts.append(len(stalls))
+        counts = [misses() for _ in range(5)]
         assert mcu.core.registers[1] == 0x8765_4321
         return counts
 
@@ -72,15 +80,19 @@ def test_the_processor_pays_for_fetches_and_loads_from_flash_alone(chip):
 
 
 def test_every_width_shares_one_cache_which_the_flush_register_empties(chip):
-    mcu, stalls = chip
+    mcu, misses = chip
     mcu.flash[8:16] = bytes(range(1, 9))
-    found = mcu.read_uint8(FLASH + 9), mcu.read_uint16(FLASH + 10), mcu.read_uint32(FLASH + 12)
-    assert (found, stalls) == ((2, 0x0403, 0x0807_0605), [56])
-    mcu.read_uint8(FLASH + 8 + B)
+
+    def load(instruction, offset):
+        mcu.write_uint16(RAM, instruction)
+        mcu.core.pc, mcu.core.registers[0] = RAM, FLASH + offset
+        return misses(), mcu.core.registers[1]
+
+    found = [load(LOAD_BYTE, 9), load(LOAD_HALF, 10), load(LOAD_WORD, 12)]
+    assert found == [(1, 2), (0, 0x0403), (0, 0x0807_0605)]
+    load(LOAD_BYTE, 8 + B)
     mcu.write_uint32(FLUSH, 1)
-    mcu.read_uint8(FLASH + 8)
-    mcu.read_uint8(FLASH + 8 + B)
-    assert stalls == [56] * 4
+    assert [load(LOAD_BYTE, offset)[0] for offset in (8, 8 + B)] == [1, 1]
 
 
 def blank_pico(options=""):
@@ -91,6 +103,7 @@ def blank_pico(options=""):
 @pytest.mark.parametrize(("options", "cycles_a_line"), [("", 4), ("&cache=yes", 4 + 56)])
 def test_misses_take_the_emulated_boards_time(options, cycles_a_line):
     board = blank_pico(options)
+    board._mcu.write_uint32(0x1800_0014, 2)  # the divider, as the boot stage sets it
     board._mcu.flash[:8002] = struct.pack("<4001H", *[NOTHING] * 4000, BRANCH_TO_ITSELF)
     board.run_ahead(2400 / 125e6)
     assert (board._mcu.core.pc - FLASH) / 8 == pytest.approx(2400 / cycles_a_line, abs=1)
@@ -105,7 +118,7 @@ def test_a_miss_costs_what_the_image_sets_the_flash_interface_to():
     address_clocks, wait_clocks = control >> 2 & 15, control >> 11 & 31
     assert is_quad_address
     assert not command_length
-    assert divider * (address_clocks + wait_clocks + 64 // 4) == MISS_CYCLES
+    assert (divider, address_clocks + wait_clocks + 64 // 4) == (2, MISS_FLASH_CLOCKS)
 
 
 @pytest.mark.parametrize(

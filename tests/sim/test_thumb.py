@@ -18,8 +18,17 @@ SHIFTS_BY_REGISTER = range(0x4080, 0x4140)
 def test_each_instruction_gives_the_same_registers_flags_memory_and_cycles():
     mcu, draw = build_rp2040("pico"), random.Random(0)
     core, ram = mcu.core, np.frombuffer(mcu.sram, np.uint8)
-    registers, data = np.asarray(core.registers), np.frombuffer(draw.randbytes(DATA_BYTES), np.uint8)
-    arrays = (np.zeros(thumb.STATUS_WORDS, np.uint32), ram[:0], ram[:0], ram, np.zeros(2, np.uint32))
+    registers, data = (
+        np.asarray(core.registers),
+        np.frombuffer(draw.randbytes(DATA_BYTES), np.uint8),
+    )
+    arrays = (
+        np.zeros(thumb.STATUS_WORDS, np.uint32),
+        ram[:0],
+        ram[:0],
+        ram,
+        np.zeros(2, np.uint32),
+    )
     compared = 0
     # Those from 0x4000 to 0x4400 have the most to go wrong in the fewest encodings.
     for op in [*range(0xE800), *range(0xF000, 0xF800), *list(range(0x4000, 0x4400)) * 10]:

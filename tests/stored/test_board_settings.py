@@ -12,7 +12,12 @@ from seatloop_fw import store
 from seatloop_fw.settings import RecordSettings, Settings
 
 STORED = Path(__file__).parent
-AS_THEY_WERE = ("board.rate_hz=1000", "board.standalone=true", "imu.off_rig=true")
+AS_THEY_WERE = (
+    "board.clock_mhz=none",
+    "board.rate_hz=1000",
+    "board.standalone=true",
+    "imu.off_rig=true",
+)
 
 
 @pytest.mark.parametrize(

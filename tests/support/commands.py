@@ -12,21 +12,29 @@ import pytest
 
 from seatloop.errors import BoardError
 from seatloop_sim.boards.runtime import find_micropython, find_pico_image
+from support.forked import run_forked
 
 SEATLOOP = (sys.executable, "-m", "seatloop")
 
 
 def seatloop(*arguments, cwd=None, input=None, env=None):
-    """The finished process, with its output as text. No run may end in a traceback."""
-    process = subprocess.run(
-        [*SEATLOOP, *map(str, arguments)],
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        cwd=cwd,
-        input=input or "",
-        env=os.environ | (env or {}),
-    )
+    """The finished process, with its output as text. No run may end in a traceback.
+
+    With `env`, even an empty one, it starts from nothing, as a user's does.
+    """
+    arguments = list(map(str, arguments))
+    if env is None and sys.platform != "win32":
+        process = run_forked(arguments, cwd, input or "")
+    else:
+        process = subprocess.run(
+            [*SEATLOOP, *arguments],
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            cwd=cwd,
+            input=input or "",
+            env=os.environ | (env or {}),
+        )
     assert "Traceback (most recent call last):\n  File" not in process.stderr, process.stderr
     return process
 

@@ -33,6 +33,9 @@ class Console:
     def write(self, buffer, count):
         self.outgoing += buffer[:count]
 
+    def freq(self):
+        return 125_000_000
+
     def idle(self):
         self.now_us += 1000
 

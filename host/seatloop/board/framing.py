@@ -3,6 +3,9 @@
 import re
 from binascii import crc_hqx
 from collections.abc import Iterable, Iterator, Sequence
+from typing import cast
+
+import numpy as np
 
 from seatloop_fw import wire
 
@@ -11,7 +14,7 @@ _MAX_TEXT_BYTES = 2000
 
 _FRAME = re.compile(rb"([A-Z])([\x80-\xff]{3,})\n")
 _UNFINISHED = re.compile(rb"[A-Z][\x80-\xff]*\Z")
-_BITS = [format(byte & 0x7F, "07b") for byte in range(256)]
+_SEPTET_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)[:, 1:].astype(float)
 
 
 def bit_count(widths: Iterable[int]) -> int:
@@ -38,15 +41,14 @@ class Fields:
     """A way to cut a run of bits into values."""
 
     def __init__(self, widths: Sequence[int]) -> None:
-        self.bits = end = bit_count(widths)
-        self._cuts = []
-        for width in widths:
+        self.bits, start = bit_count(widths), 0
+        self.weights = np.zeros((self.bits, len(widths)))
+        """What each bit adds to each value."""
+        for field, width in enumerate(widths):
             size = width & ~wire.SIGNED
-            end -= size
-            self._cuts.append((end, (1 << size) - 1, 1 << size - 1 if width & wire.SIGNED else 0))
-
-    def cut(self, number: int) -> list[int]:
-        return [(number >> end & mask ^ sign) - sign for end, mask, sign in self._cuts]
+            self.weights[start : start + size, field] = 2 ** np.arange(size)[::-1]
+            self.weights[start, field] *= -1 if width & wire.SIGNED else 1
+            start += size
 
 
 class Payload:
@@ -55,13 +57,20 @@ class Payload:
     def __init__(self, kind: int, body: bytes) -> None:
         self.kind = kind
         self.body = body
-        self.bits_left = 7 * len(body)
-        self._number = int("".join([_BITS[byte] for byte in body]) or "0", 2)
+        self._bits = _SEPTET_BITS.take(np.frombuffer(body, np.uint8), axis=0).ravel()
+
+    @property
+    def bits_left(self) -> int:
+        return len(self._bits)
 
     def take(self, fields: Fields) -> list[int]:
         """Raises ValueError if the frame is too short."""
-        self.bits_left -= fields.bits
-        return fields.cut(self._number >> self.bits_left)
+        return self.take_several(fields, 1)[0]
+
+    def take_several(self, fields: Fields, count: int) -> list[list[int]]:
+        taken, self._bits = self._bits[: count * fields.bits], self._bits[count * fields.bits :]
+        values = taken.reshape(count, fields.bits).dot(fields.weights)
+        return cast(list[list[int]], values.astype(int).tolist())
 
     def text(self) -> str:
         return bytes(byte & 0x7F for byte in self.body).decode("ascii")

@@ -73,11 +73,13 @@ class RecordReader:
         tick = self._unwrap(*payload.take(_HEADER))
         while payload.bits_left >= self._inputs_only.bits:
             has_outputs = tick % self._output_ticks == 0
-            values = payload.take(self._everything if has_outputs else self._inputs_only)
-            self.next_tick = max(self.next_tick, tick + 1)
-            outputs = self._outputs(values) if has_outputs else None
-            yield TickRecord(tick, self._inputs(values), outputs)
-            tick += 1
+            fields = self._everything if has_outputs else self._inputs_only
+            alike = max(1, payload.bits_left // fields.bits) if self._output_ticks == 1 else 1
+            self.next_tick = max(self.next_tick, tick + alike)
+            for values in payload.take_several(fields, alike):
+                outputs = self._outputs(values) if has_outputs else None
+                yield TickRecord(tick, self._inputs(values), outputs)
+                tick += 1
 
     def event(self, payload: Payload) -> EventRecord:
         kind, tick, first_tick, damage, peak, delta_v, clipped = payload.take(_EVENT)

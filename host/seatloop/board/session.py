@@ -27,6 +27,7 @@ LIVE_SHARE = 0.95
 _MOST_IN_A_BURST = 32
 _ROW_HZ = 250
 _OVERLAP_TICKS = 4
+_NOTICE_S = 0.02  # for a frame to reach a simulated board
 _PATIENCE_S = 2.0  # beyond the profile's ramps
 
 Progress = Callable[[float], object]
@@ -176,7 +177,7 @@ class Session:
         for sample in samples:
             tick = max(due_tick + 1, self.tick_of(sample.time_s))
             while tick > self.tick + lead_ticks or len(waiting) >= MAX_WAITING:
-                self.pump()
+                self._pump_before(tick)
                 if self.state is State.FAULT:
                     return
                 waiting = [due for due in waiting if due > self.tick]
@@ -185,7 +186,7 @@ class Session:
                 due_tick = tick
                 waiting.append(tick)
         while self.tick < due_tick - lead_ticks // 2 and self.state is not State.FAULT:
-            self.pump()
+            self._pump_before(due_tick)
         self.last_due_tick = due_tick
 
     def end_input(self, end_s: float, progress: Progress) -> None:
@@ -193,7 +194,7 @@ class Session:
         lead_ticks = self.profile.ticks(LEAD_S)
         end_tick = max(self.tick_of(end_s), self.last_due_tick) + 1
         while self.tick < end_tick - lead_ticks and self.state is not State.FAULT:
-            self.pump()
+            self._pump_before(end_tick)
             progress(self.time_s)
         self.board.command(wire.END_INPUT, due_tick=None if self.state is State.FAULT else end_tick)
         last_tick = min(end_tick, self.tick + 2 * lead_ticks) + _OVERLAP_TICKS
@@ -260,7 +261,8 @@ class Session:
             self._backlog += self.board.poll(wait=wait)
         if most is None:
             # A virtual board works while we do, so it pays to check one tick for each of its own.
-            most = max(1, len(self._backlog) - _OVERLAP_TICKS * bool(self.simulation))
+            steps = self.simulation.latest_steps if self.simulation else inf
+            most = max(steps * self._rate_hz / 1000, 1, len(self._backlog) - 2 * _OVERLAP_TICKS)
         self._digest(most)
         return bool(self._backlog or (self.simulation and self.simulation.is_behind))
 
@@ -275,6 +277,17 @@ class Session:
         """End the reports. Returns the board's counters, unless it is lost."""
         self._digest(inf)
         return {} if self.is_lost else self.board.finish()
+
+    def _pump_before(self, tick: int) -> None:
+        """Pump, knowing that the board needs nothing from us until this tick."""
+        if not self.simulation:
+            self.pump()
+            return
+        self.simulation.undisturbed_until_s = self.plant_zero_s + self.time_of(tick) - _NOTICE_S
+        try:
+            self.pump()
+        finally:
+            self.simulation.undisturbed_until_s = 0.0
 
     def _send(self, kind: int, fields: Sequence[int], due_tick: int | None) -> int:
         self.samples_sent += 1

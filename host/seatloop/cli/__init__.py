@@ -1,6 +1,7 @@
 """The `seatloop` command. Each command's module imports its heavy parts only when it runs."""
 
 import contextlib
+import gc
 import importlib
 import io
 import os
@@ -30,6 +31,7 @@ _COMMANDS = {
     "benchmark": "benchmark",
     "simulate": "simulate",
 }
+_OBJECTS_A_COLLECTION = 20_000  # a run makes no cycles, and imports make many objects to look at
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
@@ -78,6 +80,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8" if wants_utf8 else None, errors="replace")
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     guard_standard_streams()
     interrupt_on_closing()
     seatloop(prog_name="seatloop", windows_expand_args=False)

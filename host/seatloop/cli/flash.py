@@ -130,7 +130,7 @@ def _copy_firmware(device: str, port: str, profile: "Profile", source: Path | No
             err=True,
         )
         require_version(runtime)
-        advices = version_advice(str(runtime), chip), rate_advice(chip, profile.board.rate_hz, kind)
+        advices = version_advice(str(runtime), chip), rate_advice(profile.board, kind)
         for advice in filter(None, advices):
             click.echo(f"Warning: {advice}", err=True)
         plan = plan_flash(repl, runtime, profile, source)

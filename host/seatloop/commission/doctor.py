@@ -84,7 +84,7 @@ def check_identity(board: Board, profile: Profile) -> Iterator[Finding]:
         return
     yield _micropython(identity.runtime, identity.machine, profile)
     yield Finding("ok", "Firmware", f"protocol {wire.PROTOCOL_VERSION}")
-    if advice := rate_advice(profile.board.chip, profile.board.rate_hz, board.kind):
+    if advice := rate_advice(profile.board, board.kind):
         yield Finding("note", "Rate", advice)
     yield from (Finding("note", "Trips", advice) for advice in weakened_trips(profile))
 

@@ -252,11 +252,12 @@ class Comparison(Observer):
         expected: Sequence[float],
         scale: float,
     ) -> None:
-        errors = list(map(abs, map(sub, firmware, expected)))
-        if max(errors) * scale > self.max_error[group]:
-            index = errors.index(max(errors))
-            channel = f"{stem}_{'xyz'[index] if group == 'up' else index + 1}"
-            self._note_error(tick, group, channel, firmware[index], expected[index], scale)
+        for index, value in enumerate(firmware):
+            if abs(value - expected[index]) * scale > self.max_error[group]:
+                errors = list(map(abs, map(sub, firmware, expected)))
+                worst = errors.index(max(errors))
+                channel = f"{stem}_{'xyz'[worst] if group == 'up' else worst + 1}"
+                self._note_error(tick, group, channel, firmware[worst], expected[worst], scale)
 
     def _note_error(
         self, tick: int, group: str, channel: str, firmware: float, expected: float, scale: float

@@ -3,8 +3,9 @@
 It compares changes over a short span, so the gyroscope's drift has no time to build up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import radians
 
 import numpy as np
@@ -34,7 +35,8 @@ class Fit:
     misses_deg: Array
     stakes: Array
     """How far a story puts an actuator from where a sound one would be, in the same unit."""
-    heave_misses: Array
+    heave_misses: Callable[[], Array]
+    """Worked out only when there is a fault to place."""
 
 
 class Fitter:
@@ -54,7 +56,7 @@ class Fitter:
         if models is None:
             return np.tile(commanded, (len(self._strides), 1))
         steps = (commanded - models) * self._weights
-        return np.asarray(models + steps.clip(-self._strides, self._strides))
+        return np.asarray(models + np.minimum(np.maximum(steps, -self._strides), self._strides))
 
     def lifts(self, positions: Array) -> Array:
         """A crank lifts by its sine, and the platform follows the lift nearly in proportion."""
@@ -66,15 +68,17 @@ class Fitter:
         """Over the last `count` rows. `felt` has three angles in degrees, and the rate of rise."""
         rows = np.arange(len(felt) - count, len(felt))[:: -(1 + count // _MOST_ROWS)]
         delayed = rows - DELAY_ROWS[:, None]
-        asked = _centred(np.moveaxis(lifts[delayed] - lifts[delayed - SPAN_ROWS], 2, 0))
-        sluggish = asked[_SLUGGISH, 0]
-        asked = asked.reshape(-1, *sluggish.shape)
+        # By model, actuator, delay and row, since the sums run over rows.
+        spans = (lifts[SPAN_ROWS:] - lifts[:-SPAN_ROWS]).transpose(1, 2, 0)
+        spans = np.ascontiguousarray(spans).take(delayed - SPAN_ROWS, axis=2)
+        spans -= (spans @ np.full(len(rows), 1 / len(rows)))[..., None]
+        across = spans.swapaxes(1, 2).reshape(-1, lifts.shape[2], len(rows))
+        asked, sluggish = across.swapaxes(1, 2), spans[_SLUGGISH, :, 0].T
         changes = _centred(felt[rows] - felt[rows - SPAN_ROWS])
         turned = changes[:, :3]
 
         # Least squares for every model and story at once, from their products alone.
         maps = self._mixings @ self.turns_deg
-        across = np.swapaxes(asked, 1, 2)
         shared = _flat(across @ turned) @ _flat(maps).T
         power = _flat(across @ asked) @ _flat(maps @ np.swapaxes(maps, 1, 2)).T
         gains = np.clip(shared / (power + 1e-12), *_GAINS)
@@ -88,7 +92,7 @@ class Fitter:
             misses_deg=np.sqrt(np.maximum(squares.min(axis=0), 1e-12) / len(rows)),
             asked_travel=float(_rms(sluggish).max()),
             stakes=_rms(departures).max(axis=1),
-            heave_misses=self._heave_misses(lifts, felt, rows, models, delayed[delays]),
+            heave_misses=partial(self._heave_misses, lifts, felt, rows, models, delayed[delays]),
         )
 
     def _heave_misses(
@@ -109,11 +113,11 @@ class Fitter:
 
 
 def _centred(rows: Array) -> Array:
-    return np.asarray(rows - rows.mean(axis=-2, keepdims=True))
+    return np.asarray(rows - rows.sum(axis=-2, keepdims=True) / rows.shape[-2])
 
 
 def _rms(rows: Array) -> Array:
-    return np.asarray(np.sqrt((rows**2).mean(axis=-2)))
+    return np.asarray(np.sqrt((rows * rows).sum(axis=-2) / rows.shape[-2]))
 
 
 def _flat(matrices: Array) -> Array:

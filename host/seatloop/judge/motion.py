@@ -1,6 +1,5 @@
 """Whether the rig follows its command, by the IMU on it. docs/checking.md has the method."""
 
-from collections import deque
 from dataclasses import dataclass
 from math import degrees, hypot
 from typing import Literal
@@ -66,7 +65,8 @@ class MotionJudge:
         self._commanded = list(start.positions)
         self._sums = [0.0] * 4  # of the rates and the upward acceleration
         self._models: Array | None = None
-        self._rows: deque[tuple[Array, Array]] = deque(maxlen=_KEPT_ROWS)
+        self._rows: list[tuple[Array, list[float]]] = []
+        self._kept = (np.empty(0), np.empty(0))
         self._good_rows = self._unmetered_rows = 0
         self._was_armed = self._has_followed = False
         self._alarmed_looks = self._baffled_looks = 0
@@ -76,7 +76,8 @@ class MotionJudge:
 
     def take(self, record: TickRecord) -> None:
         """A tick that the reference has just taken."""
-        is_driving = self._reference.supervisor.driving and self._reference.supervisor.is_engaged
+        supervisor = self._reference.supervisor
+        is_driving = supervisor.driving and supervisor.is_engaged
         if is_driving:
             self._feedback.take(record.inputs)
         is_next, self._tick = record.tick == self._tick + 1, record.tick
@@ -139,9 +140,7 @@ class MotionJudge:
     def _add_row(self) -> None:
         commanded = np.array(self._commanded)
         is_first, self._models = self._models is None, self._fitter.follow(self._models, commanded)
-        per_sum = [degrees(self._tick_s)] * 3 + [self._tick_s]
-        row = (self._fitter.lifts(self._models), np.multiply(self._sums, per_sum))
-        self._rows.extend([row] * (_KEPT_ROWS if is_first else 1))
+        self._rows += [(self._models, self._sums)] * (_KEPT_ROWS if is_first else 1)
         self._good_rows = -_FIRST_PULSE_ROWS if is_first else self._good_rows + 1
         self._unmetered_rows += self._good_rows > 0
         if self._good_rows > 0 and self._good_rows % _LOOK_ROWS == 0:
@@ -150,11 +149,19 @@ class MotionJudge:
     def _break_off(self) -> None:
         if self._unmetered_rows >= 2 * _LOOK_ROWS:
             self._meter(*self._arrays())
-        self._models, self._unmetered_rows = None, 0
+        self._models, self._unmetered_rows, self._rows = None, 0, []
 
     def _arrays(self) -> tuple[Array, Array]:
-        lifts, felt = zip(*self._rows, strict=True)
-        return np.array(lifts), np.array(felt)
+        """The latest rows: each model's lifts, and what was felt."""
+        if self._rows:
+            models, sums = zip(*self._rows[-_KEPT_ROWS:], strict=True)
+            per_sum = [degrees(self._tick_s)] * 3 + [self._tick_s]
+            lifts, felt = self._fitter.lifts(np.array(models)), np.multiply(sums, per_sum)
+            if (new := len(felt)) < _KEPT_ROWS:
+                lifts = np.concatenate([self._kept[0][new:], lifts])
+                felt = np.concatenate([self._kept[1][new:], felt])
+            self._kept, self._rows = (lifts, felt), []
+        return self._kept
 
     def _meter(self, lifts: Array, felt: Array) -> None:
         # The first model is as quick as the command itself.
@@ -174,7 +181,7 @@ class MotionJudge:
         alarming = [fit for fit in fits if _is_alarming(fit)]
         self._alarmed_looks = self._alarmed_looks + 1 if alarming else 0
         for fit in alarming:
-            self._evidence += np.log([fit.misses_deg, fit.heave_misses])
+            self._evidence += np.log([fit.misses_deg, fit.heave_misses()])
             self._witnesses += 1
         if self._alarmed_looks >= 2:
             self._complain(self._likeliest())

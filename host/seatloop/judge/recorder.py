@@ -3,12 +3,12 @@
 import io
 import json
 import time
-from dataclasses import fields
 from math import asin, atan2, degrees, isfinite
 from pathlib import Path
 from typing import Any
 
 from mcap.writer import IndexType, Writer
+from pydantic_core import to_json
 
 from seatloop import rotations
 from seatloop.board.records import TickOutputs
@@ -34,8 +34,8 @@ class Recorder:
         columns += [f"ref_actuator_{number}" for number in numbers]
         columns += ["ref_roll_deg", "ref_pitch_deg", "imu_roll_deg", "imu_pitch_deg"]
         columns += ["imu_x_g", "imu_y_g", "imu_z_g", "imu_x_dps", "imu_y_dps", "imu_z_dps"]
-        self._row = "%.4f,%s" + ",%.4f" * len(columns) + "\n"
-        self._json = '{"time_s":%.4f,"state":"%s"' + "".join(f',"{c}":%.4f' for c in columns) + "}"
+        self._row = "%.4f,%s" + ",%.4f" * len(columns)
+        self._json = '{"time_s":%s,"state":"%s"' + "".join(f',"{c}":%s' for c in columns) + "}"
         self._to_sensor = rotations.transpose(mounting)
         self._trace = io.TextIOWrapper(open_stream(folder / "trace.csv"), "ascii", newline="")
         self._trace.write(",".join(["time_s", "state", *columns]) + "\n")
@@ -54,11 +54,10 @@ class Recorder:
         self._flushed_s = time.perf_counter()
 
     def sample(self, sample: Sample) -> None:
-        values = {field.name: getattr(sample, field.name) for field in fields(sample)}
-        kept = {name: value for name, value in values.items() if value is not None and value != ()}
-        try:
-            text = json.dumps(kept, allow_nan=False)
-        except ValueError:
+        values = ((name, getattr(sample, name)) for name in sample.__slots__)
+        kept = {name: value for name, value in values if value is not None and value != ()}
+        text = to_json(kept).decode()
+        if "NaN" in text or "Infinity" in text:
             text = json.dumps({name: _spelt_out(value) for name, value in kept.items()})
         self._write(TOPICS[type(sample)], sample.time_s, text)
 
@@ -86,8 +85,9 @@ class Recorder:
             *[part / GRAVITY_MPS2 for part in reference.inertial.force_mps2],
             *map(degrees, reference.inertial.rates_radps),
         )
-        self._trace.write(self._row % row)
-        self._write("/trace", time_s, self._json % row)
+        line = self._row % row
+        self._trace.write(line + "\n")
+        self._write("/trace", time_s, self._json % tuple(line.split(",")))
 
     def close(self) -> None:
         with self._trace, self._file:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from seatloop.judge.summary import RunSummary
+from seatloop.profile.hardware import BoardSettings
 from seatloop.profile.rates import rate_advice
 
 
 def warnings_for(summary: RunSummary) -> Iterator[str]:
     board, counters = summary.board, summary.counters
-    if advice := rate_advice(summary.profile["board"]["chip"], board.rate_hz, board.kind):
+    if advice := rate_advice(BoardSettings(**summary.profile["board"]), board.kind):
         yield advice
     if summary.input.source != "injected_imu":
         if not board.imu:

@@ -55,20 +55,24 @@ class Crank(Leg):
     crank_mm: float
     rod_mm: float
 
+    @cached_property
+    def _heading(self) -> tuple[float, float]:
+        return cos(self.heading_rad), sin(self.heading_rad)
+
     def tip_mm(self, angle_deg: float) -> Vector:
-        (x, y, z), angle = self.base_mm, radians(angle_deg)
+        (x, y, z), (forward, left), angle = self.base_mm, self._heading, radians(angle_deg)
         level_mm = self.crank_mm * cos(angle)
-        x, y = x + level_mm * cos(self.heading_rad), y + level_mm * sin(self.heading_rad)
-        return x, y, z + self.crank_mm * sin(angle)
+        return x + level_mm * forward, y + level_mm * left, z + self.crank_mm * sin(angle)
 
     def misfit_mm(self, joint_mm: Vector, position: float) -> float:
         return dist(joint_mm, self.tip_mm(self.neutral + position)) - self.rod_mm
 
     def _reach(self, joint_mm: Vector) -> tuple[float, float]:
-        base = self.base_mm
+        base, (forward, left) = self.base_mm, self._heading
+        crank_mm, rod_mm = self.crank_mm, self.rod_mm
         x, y, z = joint_mm[0] - base[0], joint_mm[1] - base[1], joint_mm[2] - base[2]
-        along = x * cos(self.heading_rad) + y * sin(self.heading_rad)
-        wanted = (x * x + y * y + z * z + self.crank_mm**2 - self.rod_mm**2) / (2 * self.crank_mm)
+        along = x * forward + y * left
+        wanted = (x * x + y * y + z * z + crank_mm * crank_mm - rod_mm * rod_mm) / (2 * crank_mm)
         sine = wanted / (hypot(z, along) or 1e-9)
-        angle = asin(max(-_DEAD_CENTRE, min(_DEAD_CENTRE, sine))) - atan2(along, z)
-        return degrees(angle), abs(sine) / _DEAD_CENTRE
+        strain = abs(sine) / _DEAD_CENTRE
+        return degrees(asin(sine / strain if strain > 1 else sine) - atan2(along, z)), strain

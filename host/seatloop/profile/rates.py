@@ -1,18 +1,26 @@
 """Advice on a rate that is valid, but more than the board is known to hold."""
 
-from seatloop.profile.chips import ChipName
+from seatloop.profile.hardware import BoardSettings
 
 # docs/performance.md has the measurements. The ESP32s have none.
-_LIMITS_HZ: dict[ChipName, int] = {"rp2040": 500, "rp2350": 500}
+_SAFE_HZ = 500
+_FULL_SPEED_MHZ = 200
 
 
-def rate_advice(chip: ChipName, rate_hz: int, board_kind: str) -> str | None:
+def rate_advice(board: BoardSettings, board_kind: str) -> str | None:
     """None if the rate holds, or if the board is virtual and so has no deadlines."""
-    limit_hz = _LIMITS_HZ.get(chip)
-    if board_kind == "virtual" or limit_hz is None or rate_hz <= limit_hz:
+    if board_kind == "virtual" or board.rate_hz <= _SAFE_HZ:
         return None
-    return (
-        f"board.rate_hz is {rate_hz}, and an {chip.upper()} is only expected to hold {limit_hz}: "
-        f"ticks may end late, and reports be lost. Set rate_hz = {limit_hz} under [board] in the "
-        f"board's profile, or add --set board.rate_hz={limit_hz}."
-    )
+    if board.chip == "rp2350":
+        return (
+            f"board.rate_hz is {board.rate_hz}, and an RP2350 is only known to hold {_SAFE_HZ}. "
+            f"If `seatloop benchmark` shows missed deadlines, set rate_hz = {_SAFE_HZ} under "
+            "[board] in the board's profile."
+        )
+    if board.chip == "rp2040" and board.clock_mhz != _FULL_SPEED_MHZ:
+        return (
+            f"board.rate_hz is {board.rate_hz}, which an RP2040 holds only at {_FULL_SPEED_MHZ} "
+            "MHz: ticks may end late, and reports be lost. Under [board] in the board's profile, "
+            f"set clock_mhz = {_FULL_SPEED_MHZ} or rate_hz = {_SAFE_HZ}."
+        )
+    return None

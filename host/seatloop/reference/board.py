@@ -40,6 +40,7 @@ class ReferenceBoard:
         self.pose: Pose = (0, 0, 0, 0, 0, 0)
         self._source = start.source
         self._follows_imu = start.source in (Source.IMU, Source.INJECTED_IMU)
+        self._takes_axes, self._is_probing = (start.source is s for s in (Source.AXES, Source.DUTY))
         self._interval_s = 1 / rate_hz
         self._travel = profile.rig.travel
         self._kinematics = Kinematics(profile.rig)
@@ -63,7 +64,7 @@ class ReferenceBoard:
         self.supervisor.step(
             inputs.flags,
             inputs.command,
-            blind=self._source is Source.IMU and not imu_was_read,
+            blind=not imu_was_read and self._source is Source.IMU,
             trip=self.loop.trip if self.loop else wire.NO_REASON,
         )
         self._move(inputs)
@@ -112,9 +113,9 @@ class ReferenceBoard:
         share = blend * limiter.scale
         x, y, z, roll, pitch, yaw = self.washout.step()
         self.pose = (x * share, y * share, z * share, roll * share, pitch * share, yaw * share)
-        probing = self._source is Source.DUTY
+        probing = self._is_probing
         if supervisor.is_engaged and not probing:
-            if self._source is Source.AXES:
+            if self._takes_axes:
                 targets, strain = [axis * blend for axis in self._axes], 0.0
             else:
                 units, strain = self._kinematics.solve(self.pose)

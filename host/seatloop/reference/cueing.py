@@ -26,7 +26,9 @@ class _Channel:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.cue = self.output = 0.0
+        self.index = CUES.index(name)
+        self.cue = self._output = 0.0
+        self._weights: list[tuple[int, float]] = []
         self._memory = [0.0] * 4
 
     def tune(self, axis: Translation | Rotation | Tilt, interval_s: float) -> None:
@@ -45,18 +47,25 @@ class _Channel:
             self.gain, self.limit = axis.gain / corner, radians(axis.limit_deg)
             corners = [corner if self.name == "yaw" else 0, corner, 0]
         corners.append(tau * (axis.smoothing_hz or 0))
-        self._weights = [c * interval_s / (2 + c * interval_s) for c in corners]
+        # Only these two can be turned on in mid-run. Each starts from its input, with no jump.
+        for index, value in ((0, self.cue), (3, self._output)):
+            if index not in dict(self._weights):
+                self._memory[index] = value
+        self._weights = [
+            (index, corner * interval_s / (2 + corner * interval_s))
+            for index, corner in enumerate(corners)
+            if corner
+        ]
 
-    def step(self) -> None:
+    def step(self) -> float:
         value, memory = self.cue, self._memory
-        for index, weight in enumerate(self._weights):
-            if weight:
-                low = memory[index] + weight * (value - memory[index])
-                memory[index] = 2 * low - memory[index]
-                value = low if index else value - low
-            else:
-                memory[index] = value
-        self.output = value
+        for index, weight in self._weights:
+            change = weight * (value - memory[index])
+            low = memory[index] + change
+            memory[index] = low + change
+            value = low if index else value - low
+        self._output = value
+        return value
 
 
 class Washout:
@@ -69,6 +78,7 @@ class Washout:
         """Set it from a crash detector. What is being felt then is held as the jolt."""
         self._rate_hz = rate_hz
         self._channels = {name: _Channel(name) for name in CUES}
+        self._outputs = [0.0] * len(CUES)
         self._arbiter = arbiter or Arbiter()
         self._felt: tuple[float, ...] | None = None
         self._jolt_left = self._hold_left = self._recover_left = 0
@@ -78,6 +88,7 @@ class Washout:
     def tune(self, settings: CueingSettings) -> None:
         """Change the settings. The pose doesn't jump, because they act ahead of the filters."""
         self._settings = settings
+        self._tilt_step_rad = radians(settings.tilt_rate_dps) / self._rate_hz
         self._active = [self._channels[name] for name in settings.axes()]
         for channel, axis in zip(self._active, settings.axes().values(), strict=True):
             channel.tune(axis, 1 / self._rate_hz)
@@ -99,12 +110,10 @@ class Washout:
             self._shape(self._felt)
             self._felt = None
         for channel in self._active:
-            channel.step()
+            self._outputs[channel.index] = channel.step()
 
-        surge, sway, heave, roll, pitch, yaw, roll_sine, pitch_sine = [
-            channel.output for channel in self._channels.values()
-        ]
-        most = radians(self._settings.tilt_rate_dps) / self._rate_hz
+        surge, sway, heave, roll, pitch, yaw, roll_sine, pitch_sine = self._outputs
+        most = self._tilt_step_rad
         pitch_tilt = asin(clamp(pitch_sine, 1))
         roll_tilt = asin(clamp(roll_sine / cos(pitch_tilt), 1))
         self._pitch_tilt += clamp(pitch_tilt - self._pitch_tilt, most)

@@ -7,11 +7,11 @@ from seatloop.calibration import Calibration, ImuScales
 from seatloop.profile.hardware import ImuSettings
 from seatloop.reference.arbiter import Arbiter, Decision
 from seatloop.reference.motion import Acceleration, clamp
-from seatloop.rotations import cross, dot, rotate
+from seatloop.rotations import Matrix, cross, dot
 from seatloop.samples import GRAVITY_MPS2, Vector
 
 _CLIPPING_COUNTS = 32760
-_STILL_COUNTS = (128, 128, 128, 16, 16, 16)
+_STILL_COUNTS = ((3, 16), (4, 16), (5, 16), (0, 128), (1, 128), (2, 128))  # axis, and how far
 _MAX_DRIFT_RADPS = 0.1
 _MAX_CORRECTION_RADPS = 1 / 1024
 _MAX_FORCE_MPS2 = 8 * GRAVITY_MPS2
@@ -38,16 +38,14 @@ class TiltFilter:
         if self._gravity is None:
             self._gravity, self._trend = (x, y, z), (0.0, 0.0, 0.0)
         else:
-            gravity = _seen_after_turning(self._gravity, rates_radps, interval_s)
-            trend = _seen_after_turning(self._trend, rates_radps, interval_s)
+            gx, gy, gz = _seen_after_turning(self._gravity, rates_radps, interval_s)
+            tx, ty, tz = _seen_after_turning(self._trend, rates_radps, interval_s)
             weight = interval_s / self._time_constant_s
-            error = (
-                x - gravity[0] - trend[0],
-                y - gravity[1] - trend[1],
-                z - gravity[2] - trend[2],
-            )
-            self._trend = _plus(trend, error, 2 * weight)
-            self._gravity = _plus(gravity, self._trend, weight)
+            tx += 2 * weight * (x - gx - tx)
+            ty += 2 * weight * (y - gy - ty)
+            tz += 2 * weight * (z - gz - tz)
+            self._trend = (tx, ty, tz)
+            self._gravity = (gx + weight * tx, gy + weight * ty, gz + weight * tz)
         x, y, z = self._gravity
         size = max(hypot(x, y, z), _MIN_GRAVITY_MPS2)
         self.up = (x / size, y / size, z / size)
@@ -66,7 +64,11 @@ class Inertial:
         """Brought up to the present."""
         self.force_mps2: Vector = (0.0, 0.0, 0.0)
         self.rates_radps: Vector = (0.0, 0.0, 0.0)
-        self._calibration = calibration
+        offsets_mps2 = [offset_g * GRAVITY_MPS2 for offset_g in calibration.accelerometer_offset_g]
+        self._to_force = _map_of(calibration.accelerometer, scales.mps2_per_count, offsets_mps2)
+        self._to_rates = _map_of(
+            calibration.mounting, scales.radps_per_count, calibration.gyroscope_offset_radps
+        )
         self._scales = scales
         self._interval_s = 1 / rate_hz
         self._rest_ticks = round(settings.rest_s * rate_hz)
@@ -74,14 +76,15 @@ class Inertial:
         self._tilt = TiltFilter(settings.tilt_time_s)
         self._still: list[Sequence[int]] = []
         self._drift_radps: Vector | None = None
-        self._clipped = False
+        self._counts: Sequence[int] = [0] * 6
 
     def update(self, counts: Sequence[int]) -> None:
-        self._clipped = max(counts[:3]) >= _CLIPPING_COUNTS or min(counts[:3]) <= -_CLIPPING_COUNTS
+        self._counts = counts
         self.force_mps2, rates_radps = self._calibrated(counts)
         if self._still:
-            for now, first, most in zip(counts, self._still[0], _STILL_COUNTS, strict=True):
-                if abs(now - first) > most:
+            first = self._still[0]
+            for axis, most in _STILL_COUNTS:
+                if abs(counts[axis] - first[axis]) > most:
                     self._still.clear()
                     break
         self._still.append(counts)
@@ -101,20 +104,12 @@ class Inertial:
             horizontal_mps2=_plus(self.force_mps2, self._tilt.up, -along),
             vertical_mps2=along - GRAVITY_MPS2,
             felt_mps2=(x, y, z - GRAVITY_MPS2),
-            clipped=self._clipped,
+            clipped=max(map(abs, self._counts[:3])) >= _CLIPPING_COUNTS,
         )
 
     def _calibrated(self, counts: Sequence[float]) -> tuple[Vector, Vector]:
-        calibration, scales = self._calibration, self._scales
         ax, ay, az, gx, gy, gz = counts
-        force = scales.mps2_per_count
-        rate = scales.radps_per_count
-        force_mps2 = rotate(calibration.accelerometer, (ax * force, ay * force, az * force))
-        rates_radps = rotate(calibration.mounting, (gx * rate, gy * rate, gz * rate))
-        return (
-            _plus(force_mps2, calibration.accelerometer_offset_g, -GRAVITY_MPS2),
-            _plus(rates_radps, calibration.gyroscope_offset_radps, -1),
-        )
+        return _mapped(self._to_force, ax, ay, az), _mapped(self._to_rates, gx, gy, gz)
 
     def _learn_from_rest(self) -> None:
         means = [sum(axis) / len(self._still) for axis in zip(*self._still, strict=True)]
@@ -133,10 +128,27 @@ class Inertial:
             self._drift_radps = (x, y, z)
 
 
+def _map_of(matrix: Matrix, per_count: float, offsets: Sequence[float]) -> tuple[float, ...]:
+    return (*(part * per_count for row in matrix for part in row), *offsets)
+
+
+def _mapped(terms: tuple[float, ...], x: float, y: float, z: float) -> Vector:
+    a, b, c, d, e, f, g, h, i, u, v, w = terms
+    return (a * x + b * y + c * z - u, d * x + e * y + f * z - v, g * x + h * y + i * z - w)
+
+
 def _seen_after_turning(vector: Vector, rates_radps: Vector, interval_s: float) -> Vector:
     """A fixed direction, as a turning sensor sees it one step later (the midpoint rule)."""
-    middle = _plus(vector, cross(vector, rates_radps), interval_s / 2)
-    return _plus(vector, cross(middle, rates_radps), interval_s)
+    (x, y, z), (roll, pitch, yaw) = vector, rates_radps
+    roll, pitch, yaw = roll * interval_s, pitch * interval_s, yaw * interval_s
+    middle_x = x + (y * yaw - z * pitch) / 2
+    middle_y = y + (z * roll - x * yaw) / 2
+    middle_z = z + (x * pitch - y * roll) / 2
+    return (
+        x + middle_y * yaw - middle_z * pitch,
+        y + middle_z * roll - middle_x * yaw,
+        z + middle_x * pitch - middle_y * roll,
+    )
 
 
 def _plus(a: Vector, b: Vector, scale: float) -> Vector:

@@ -8,6 +8,7 @@ from seatloop.reference.cueing import Pose
 class Kinematics:
     def __init__(self, rig: Rig) -> None:
         self._legs = rig.legs
+        self._joints_mm = [leg.joint_mm for leg in self._legs]
 
     def solve(self, pose: Pose) -> tuple[list[float], float]:
         """Each actuator from neutral, in degrees for cranks and otherwise millimetres.
@@ -15,10 +16,11 @@ class Kinematics:
         Also the strain: above 1, a crank is at or near dead centre and can't reach the pose.
         """
         rotation = rotations.from_angles(pose[3], pose[4], pose[5])
+        joints_mm = rotations.placed(rotation, pose, self._joints_mm)
         positions, most_strain = [], 0.0
-        for leg in self._legs:
-            x, y, z = rotations.rotate(rotation, leg.joint_mm)
-            position, strain = leg.position_for((x + pose[0], y + pose[1], z + pose[2]))
+        for index, leg in enumerate(self._legs):
+            position, strain = leg.position_for(joints_mm[index])
             positions.append(position)
-            most_strain = max(most_strain, strain)
+            if strain > most_strain:
+                most_strain = strain
         return positions, most_strain

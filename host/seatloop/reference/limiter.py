@@ -17,7 +17,7 @@ class Limiter:
         self.scale = 1.0
         """Of the whole pose, on the next tick."""
         self._groups = [
-            (slice(members.start, members.stop), profile.stride(speed_limit))
+            (members, profile.stride(speed_limit))
             for members, speed_limit in profile.rig.limited_groups
         ]
         self._park = profile.actuators.park_positions
@@ -37,21 +37,33 @@ class Limiter:
             targets = [t + offset * clamp(p, 1) for t, p in zip(targets, self._parked, strict=True)]
         if parking:
             targets = [t + parking * p for t, p in zip(targets, self._park, strict=True)]
-        load = min(2.0, max(strain, *map(abs, targets[self._groups[0][0]])))
-        self.scale += min(self._recovery, (1 - load) / 4 * self.scale)
-        self.scale = min(1.0, max(_MIN_SCALE, self.scale))
-        self.is_at_travel_limit = max(strain, *map(abs, targets)) > _AT_THE_END
-        self.is_at_speed_limit = False
-
-        moved = []
-        for group, max_step in self._groups:
-            wanted, positions = targets[group], self.positions[group]
-            fit = max(1.0, *map(abs, wanted))
-            steps = [target / fit - now for target, now in zip(wanted, positions, strict=True)]
+        self.is_at_travel_limit, self.is_at_speed_limit = strain > _AT_THE_END, False
+        positions = self.positions = self.positions.copy()
+        for members, max_step in self._groups:
+            largest = _largest(targets[members.start : members.stop])
+            self.is_at_travel_limit |= largest > _AT_THE_END
+            if not members.start:
+                self._rescale(strain if strain > largest else largest)
+            fit = largest if largest > 1 else 1.0
+            steps = [targets[index] / fit - positions[index] for index in members]
             if offset:
-                beyond = [parked - clamp(parked, 1) for parked in self._parked[group]]
+                beyond = [self._parked[index] - clamp(self._parked[index], 1) for index in members]
                 steps = [step + offset * part for step, part in zip(steps, beyond, strict=True)]
-            haste = max(1.0, max(map(abs, steps)) / max_step)
+            haste = _largest(steps) / max_step
             self.is_at_speed_limit |= haste > 1
-            moved += [now + step / haste for now, step in zip(positions, steps, strict=True)]
-        self.positions = moved
+            for index, step in enumerate(steps, members.start):
+                positions[index] += step / haste if haste > 1 else step
+
+    def _rescale(self, load: float) -> None:
+        if load > 1 or self.scale < 1:
+            self.scale += min(self._recovery, (1 - min(2.0, load)) / 4 * self.scale)
+            self.scale = min(1.0, max(_MIN_SCALE, self.scale))
+
+
+def _largest(values: Sequence[float]) -> float:
+    """Of their sizes. For so few, this is twice as quick as `max`."""
+    largest = 0.0
+    for value in values:
+        if abs(value) > largest:
+            largest = abs(value)
+    return largest

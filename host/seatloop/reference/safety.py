@@ -4,6 +4,9 @@ from seatloop.profile import Profile
 from seatloop.states import State
 from seatloop_fw import wire
 
+_AT_REST = frozenset({State.DISARMED, State.FAULT})
+_WORRIES = wire.STOP_OPEN | wire.OVERLOADED | wire.LINK_SILENT
+
 
 class Supervisor:
     def __init__(self, profile: Profile, state: State, reason: int, outputs_enabled: bool) -> None:
@@ -17,37 +20,40 @@ class Supervisor:
         self._imu_timeout_ticks = profile.ticks(profile.imu.timeout_s)
         self._park_ticks = self._ramp_ticks * any(profile.actuators.park_positions)
         self._faded_in = self._engaged = self._parked = self._settled = self._blind = 0
+        self.is_engaged = False
+        """Whether the ramp has begun, which waits until the actuators are ready."""
+        self.parking = 0.0
+        """How far the rig has gone to its park position."""
+        self.blend = 0.0
+        """The share of the motion that reaches the rig."""
+        self.offset = 1.0
+        """The share that remains of where the rig stood when it was armed."""
 
     @property
     def armed(self) -> bool:
-        return self.state is not State.DISARMED and self.state is not State.FAULT
+        return self.state not in _AT_REST
 
     @property
     def driving(self) -> bool:
-        return self._outputs_enabled and self.armed
-
-    @property
-    def is_engaged(self) -> bool:
-        """Whether the ramp has begun, which waits until the actuators are ready."""
-        return self._engaged > 0
-
-    @property
-    def parking(self) -> float:
-        """How far the rig has gone to its park position."""
-        return _smoothstep(self._parked / self._ramp_ticks)
-
-    @property
-    def blend(self) -> float:
-        """The share of the motion that reaches the rig."""
-        return _smoothstep(self._faded_in / self._ramp_ticks)
-
-    @property
-    def offset(self) -> float:
-        """The share that remains of where the rig stood when it was armed."""
-        return 1 - _smoothstep(self._engaged / self._ramp_ticks)
+        return self._outputs_enabled and self.state not in _AT_REST
 
     def step(self, inputs: int, command: int, *, blind: bool, trip: int) -> None:
         self._blind = self._blind + 1 if blind else 0
+        if command or trip or blind or inputs & _WORRIES:
+            self._react(inputs, command, trip)
+        if self.blend == 1 and self.live and self.state is State.RUNNING:
+            return  # as on nearly every tick
+        if inputs & wire.NOT_READY and not self._engaged:
+            if self.state is State.PARKING:
+                self._turn_off()
+        elif self.armed:
+            self._ramp()
+        self.is_engaged = self._engaged > 0
+        self.parking = _smoothstep(self._parked / self._ramp_ticks)
+        self.blend = _smoothstep(self._faded_in / self._ramp_ticks)
+        self.offset = 1 - _smoothstep(self._engaged / self._ramp_ticks)
+
+    def _react(self, inputs: int, command: int, trip: int) -> None:
         if command == wire.CLEAR and self.state is State.FAULT:
             self._enter(State.DISARMED, wire.NO_REASON)
         elif command == wire.ARM and self.state is State.DISARMED:
@@ -68,17 +74,14 @@ class Supervisor:
                 self._enter(State.PARKING, wire.IMU_LOST)
             elif command == wire.PARK:
                 self._enter(State.PARKING, wire.PARKED)
-        if inputs & wire.NOT_READY and not self.is_engaged:
-            if self.state is State.PARKING:
-                self._turn_off()
-        elif self.armed:
-            self._ramp()
 
     def _ramp(self) -> None:
         parking = self.state is State.PARKING
-        self._engaged = min(self._ramp_ticks, self._engaged + 1)
-        self._faded_in += 1 if self.live and not parking else -1
-        self._faded_in = min(self._ramp_ticks, max(0, self._faded_in))
+        self._engaged += self._engaged < self._ramp_ticks
+        if self.live and not parking:
+            self._faded_in += self._faded_in < self._ramp_ticks
+        elif self._faded_in:
+            self._faded_in -= 1
         if self._engaged < self._ramp_ticks:
             return
         if not parking:

@@ -27,8 +27,8 @@ class SimulatedBoard(ABC):
         """Begin the next step, on a board whose clock is finer than that."""
 
     @abstractmethod
-    def step(self) -> None:
-        """Run the board and the plant for one millisecond."""
+    def step(self, most_steps: int = 1) -> None:
+        """Run the board and the plant for a millisecond, or more if that saves time."""
 
     @abstractmethod
     def clock_us(self) -> int:

@@ -92,7 +92,7 @@ class EmulatedPico(SimulatedBoard):
         """Pay for its misses from now on. It starts empty."""
         self._has_flash_cache = True
 
-    def step(self) -> None:
+    def step(self, most_steps: int = 1) -> None:
         self._drive_inputs()
         if self._held_write is not None and not self.cable.is_backed_up:
             endpoint, self._held_write = self._held_write, None

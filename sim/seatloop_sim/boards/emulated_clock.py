@@ -75,7 +75,9 @@ def fit_pll(mcu: Any, clock: TrueClock) -> None:
             feedback = value
         elif offset == _POST_DIVIDERS_REGISTER:
             mcu.clk_sys = _CRYSTAL_HZ * feedback // (value >> 16 & 7) // (value >> 12 & 7)
-            _require_rating(mcu.clk_sys, round(0.55 + 0.05 * (mcu.vreg_and_chip_reset.vreg >> 4 & 15), 2))
+            _require_rating(
+                mcu.clk_sys, round(0.55 + 0.05 * (mcu.vreg_and_chip_reset.vreg >> 4 & 15), 2)
+            )
             clock.run_at(mcu.clk_sys)
 
     mcu.peripherals[_PLL_PAGE].write_uint32 = write

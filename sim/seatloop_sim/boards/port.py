@@ -38,6 +38,10 @@ class SimulatedPort:
         self.faults = FaultSchedule(board, faults)
         self.outlives_resets = False
         """Unlike a board's own USB, which then has to be opened again."""
+        self.undisturbed_until_s = 0.0
+        """Nothing that the host sends is needed before then, so a read may take many steps."""
+        self.latest_steps = 1
+        """How many the last read took."""
         self._wall_zero_s: float | None = None
 
     def keep_real_time(self) -> None:
@@ -90,10 +94,21 @@ class SimulatedPort:
             raise PortLostError(f"Lost {self.name}: its USB port went away as the board reset.")
 
     def _let_time_pass(self, wait: bool) -> None:
-        if self._wall_zero_s is None or self.is_behind:
+        if self._wall_zero_s is None:
+            before = self.plant.steps
+            self.board.step(self._undisturbed_steps())
+            self.latest_steps = self.plant.steps - before
+        elif self.is_behind:
             self.board.step()
         elif wait:
             time.sleep(STEP_S / 2)
+
+    def _undisturbed_steps(self) -> int:
+        """Between those of a batch the pins are stale, and no watcher or fault may see that."""
+        if len(self.plant.watchers) > 1:
+            return 1
+        until_s = min(self.undisturbed_until_s, self.faults.first_s)
+        return max(1, int((until_s - self.plant.time_s) / STEP_S) - 1)
 
     def set_baud(self, baud: int) -> None:
         self.board.cable.host_baud = baud

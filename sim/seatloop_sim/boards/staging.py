@@ -51,7 +51,10 @@ class _OverflowTrap(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
-        return _call("_word", node) if isinstance(node.op, self._CAN_GROW) else node
+        return _if_it_fits(node) if isinstance(node.op, self._CAN_GROW) else node
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        return node  # an index that overflowed would be out of range
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
         current = ast.parse(ast.unparse(node.target), mode="eval").body
@@ -70,6 +73,18 @@ class _OverflowTrap(ast.NodeTransformer):
         self.generic_visit(node)
         node.value = node.value and _call("_small", node.value)
         return node
+
+
+def _if_it_fits(value: ast.expr) -> ast.expr:
+    """As `_word(value)`, but with no call unless it fails."""
+    trap = ast.parse(
+        "_v if -0x80000000 <= (_v := 0) <= 0x7FFFFFFF else _word(_v)", mode="eval"
+    ).body
+    for node in list(ast.walk(trap)):
+        ast.copy_location(node, value)
+        if isinstance(node, ast.NamedExpr):
+            node.value = value
+    return trap
 
 
 def _call(name: str, argument: ast.expr) -> ast.expr:

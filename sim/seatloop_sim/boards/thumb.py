@@ -319,7 +319,9 @@ def _miscellaneous(chip: _Chip, op: int) -> int:
         return _load_or_store_several(chip, op)
     elif op >> 6 == 0xBA00 >> 6:  # REV
         value = _get(chip, op >> 3 & 7)
-        chip.registers[op & 7] = value << 24 | value << 8 & 0xFF_0000 | value >> 8 & 0xFF00 | value >> 24
+        chip.registers[op & 7] = (
+            value << 24 | value << 8 & 0xFF_0000 | value >> 8 & 0xFF00 | value >> 24
+        )
     elif op == 0xB672:  # CPSID. To unmask may let an interrupt in, so that is for rp2040py.
         chip.status[_PRIMASK] = 1
     elif op == 0xBF40:  # SEV, which rp2040py ignores

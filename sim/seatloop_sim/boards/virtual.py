@@ -27,13 +27,17 @@ from seatloop_sim.boards.runtime import find_micropython, has_native_emitter
 from seatloop_sim.boards.scratch import Scratch
 from seatloop_sim.boards.staging import ViperAs, stage
 from seatloop_sim.guest import messages
+from seatloop_sim.imu import Chip
 from seatloop_sim.plant.bench import Plant
+from seatloop_sim.plant.pins import STEP_S
 
 RUNTIMES = ("auto", "micropython", "cpython", "checked")
 
 _LAUNCHER = Path(messages.__file__).with_name("launcher.py")
 _PATIENCE_S = 20
 _POLLS_BEFORE_SLEEP = 60 if (os.cpu_count() or 1) > 1 else 0
+_MOST_BYTES_A_STEP = 256  # more than a UART carries
+_MOST_RECEIVED_BYTES = 65536
 _ESP32_BOOT_STEPS = 600
 _ESP32_BOOT_TEXT = b"ets Jul 29 2019 12:21:46\r\n\r\nrst:0x1 (POWERON_RESET),boot:0x13\r\n"
 _WRAP_MS = (1 << 30) // 1000
@@ -96,11 +100,11 @@ class VirtualBoard(SimulatedBoard):
         self.reset()
         self.port_returns_s = None
 
-    def step(self) -> None:
-        """The child is left working on the new millisecond, while the host gets on with its own."""
+    def step(self, most_steps: int = 1) -> None:
+        """The child is left working on the new time, while the host gets on with its own."""
         if not self._process:
             self._boot_steps -= 1
-            self.cable.board_read(messages.BYTE_SLOTS)  # a booting chip hears nothing
+            self.cable.board_read(_MOST_BYTES_A_STEP)  # a booting chip hears nothing
             if self._boot_steps < 0:
                 self._launch()
         while self._process and not self._serve():
@@ -108,8 +112,16 @@ class VirtualBoard(SimulatedBoard):
         self.plant.step()
         self.cable.step()
         if self._process:
-            self._clock_ms += 1
-            self._answer(self._up[messages.I2C_VALUE], with_serial=True)
+            steps = 1 + self._further_steps(most_steps - 1) if most_steps > 1 else 1
+            for _ in range(steps - 1):
+                self.plant.step()
+            self._grant(steps)
+
+    def _further_steps(self, most: int) -> int:
+        """Those that need no word from the child, since nothing will look at its pins."""
+        if self.cable.is_uart or len(self.cable.to_board.waiting) > self._up[messages.ROOM]:
+            return 0
+        return min(most, messages.MOST_STEPS - 1, self.plant.steps_without_pins())
 
     def clock_us(self) -> int:
         return self._clock_ms * 1000
@@ -200,6 +212,7 @@ class VirtualBoard(SimulatedBoard):
                 except TimeoutError:
                     raise self._died("didn't start") from None
         self._socket.settimeout(_PATIENCE_S)
+        self._received = bytearray()
         self._clock_ms = 0
 
     def _start_child(self, command: list[str], *descriptors: int) -> None:
@@ -207,18 +220,16 @@ class VirtualBoard(SimulatedBoard):
 
     def _serve(self) -> bool:
         """Take one request. True if it is for time to pass, which is answered after it has."""
-        up = self._up
-        self._receive()
+        up = self._up = array("i", self._receive(4 * messages.WORDS))
         for change in range(up[messages.CHANGE_COUNT]):
             slot = messages.FIRST_CHANGE + 3 * change
             if up[slot + 2] == messages.SERIAL_BYTE:
                 self.plant.pins.send(up[slot], up[slot + 1])
             else:
                 self.plant.pins.set(up[slot], up[slot + 1] / 65535, up[slot + 2])
-        if count := up[messages.BYTE_COUNT]:
-            first = messages.FIRST_BYTE
-            self.cable.board_write(bytes(up[first : first + count].tolist()))
         self.cable.board_baud = up[messages.BAUD]
+        if count := up[messages.BYTE_COUNT]:
+            self.cable.board_write(bytes(self._receive(count)))
 
         request, value = up[messages.REQUEST], up[messages.I2C_VALUE]
         if request == messages.STEP:
@@ -233,72 +244,71 @@ class VirtualBoard(SimulatedBoard):
         elif request == messages.SOFT_RESET:
             self._stop_child()
             self._boot_options |= {"raw_repl": bool(value)}
-        elif request == messages.I2C_SCAN:
-            imu = self.plant.imu
-            self._down[messages.FIRST_I2C_BYTE] = up[messages.I2C_ADDRESS] = (
-                imu.address if imu else 0
-            )
-            self._transfer(0)
-            self._answer(0)
-        elif request == messages.I2C_WRITE:
-            if chip := self.plant.chip_at(up[messages.I2C_ADDRESS]):
-                chip.write(up[messages.I2C_REGISTER], bytes([value]), self.plant.time_s)
-            self._transfer(0)
-            self._answer(0)
-        else:
-            self._answer(value if request == messages.I2C_READ else 0)
+        elif request != messages.FLUSH:
+            self._serve_i2c(request, value)
         return False
 
-    def _transfer(self, count: int) -> None:
-        """Address the IMU, and read `count` bytes into the answer."""
-        plant, up, down = self.plant, self._up, self._down
-        chip = plant.chip_at(up[messages.I2C_ADDRESS])
-        failure = messages.BUS_HELD if plant.bus == "held" else messages.NO_ANSWER
-        down[messages.I2C_RESULT] = messages.ACKNOWLEDGED if chip else failure
-        if chip and count:
-            data = chip.read(up[messages.I2C_REGISTER], count, plant.time_s)
-            first = messages.FIRST_I2C_BYTE
-            down[first : first + count] = array("i", list(data))
+    def _addressed_chip(self) -> Chip | None:
+        """Also puts the bus's result in the answer."""
+        chip = self.plant.chip_at(self._up[messages.I2C_ADDRESS])
+        failure = messages.BUS_HELD if self.plant.bus == "held" else messages.NO_ANSWER
+        self._down[messages.I2C_RESULT] = messages.ACKNOWLEDGED if chip else failure
+        return chip
 
-    def _answer(self, read_count: int, *, with_serial: bool = False) -> None:
-        plant, down = self.plant, self._down
-        if read_count:
-            self._transfer(read_count)
-        data = b""
-        down[messages.ORDER] = 0
-        if with_serial:
-            room = messages.BYTE_SLOTS
-            if not self.cable.is_uart:  # USB holds the host back, where a UART loses bytes
-                room = min(room, self._up[messages.ROOM])
-            data = self.cable.board_read(room)
-            down[messages.FIRST_BYTE : messages.FIRST_BYTE + len(data)] = array("i", list(data))
-            down[messages.ORDER], down[messages.ORDER_VALUE] = self._order
-            if self._order[0] == messages.SET_CLOCK_MS:
-                self._clock_ms = self._order[1] + 1
-            self._order = (0, 0)
-            grounded = [*plant.grounded_pins(), -1, -1]
-            down[messages.FIRST_GROUNDED], down[messages.FIRST_GROUNDED + 1] = grounded[:2]
-            for index, reading in enumerate(plant.analog_inputs()):
-                slot = messages.FIRST_POT + 2 * index
-                down[slot], down[slot + 1] = reading
-            down[messages.BACKED_UP] = self.cable.is_backed_up
-        down[messages.BYTE_COUNT] = len(data)
+    def _serve_i2c(self, request: int, value: int) -> None:
+        plant, up, down, first = self.plant, self._up, self._down, messages.FIRST_I2C_BYTE
+        if request == messages.I2C_SCAN:
+            down[first] = up[messages.I2C_ADDRESS] = plant.imu.address if plant.imu else 0
+        chip = self._addressed_chip()
+        if chip and request == messages.I2C_WRITE:
+            chip.write(up[messages.I2C_REGISTER], bytes([value]), plant.time_s)
+        elif chip and request == messages.I2C_READ:
+            data = chip.read(up[messages.I2C_REGISTER], value, plant.time_s)
+            down[first : first + value] = array("i", list(data))
+        down[messages.ORDER] = down[messages.BYTE_COUNT] = 0
         self._socket.sendall(down)
 
-    def _receive(self) -> None:
-        remaining = memoryview(self._up).cast("B")
+    def _grant(self, steps: int) -> None:
+        """Answer a step, with all that the child would otherwise ask for."""
+        plant, up, down = self.plant, self._up, self._down
+        bursts, count = b"", up[messages.I2C_VALUE]
+        if count and (steps > 1 or up[messages.IS_TICK_NEXT]) and (chip := self._addressed_chip()):
+            times_s = [step * STEP_S for step in range(plant.steps - steps + 1, plant.steps + 1)]
+            bursts = chip.read_at_each(up[messages.I2C_REGISTER], count, times_s)
+        # USB holds the host back, where a UART loses bytes.
+        data = self.cable.board_read(
+            _MOST_BYTES_A_STEP if self.cable.is_uart else up[messages.ROOM]
+        )
+        down[messages.STEP_COUNT], down[messages.BURST_BYTES] = steps, len(bursts) // steps
+        down[messages.BYTE_COUNT], down[messages.BACKED_UP] = len(data), self.cable.is_backed_up
+        down[messages.ORDER], down[messages.ORDER_VALUE] = self._order
+        if self._order[0] == messages.SET_CLOCK_MS:
+            self._clock_ms = self._order[1]
+        self._clock_ms += steps
+        self._order = (0, 0)
+        grounded = [*plant.grounded_pins(), -1, -1]
+        down[messages.FIRST_GROUNDED], down[messages.FIRST_GROUNDED + 1] = grounded[:2]
+        for index, reading in enumerate(plant.analog_inputs()):
+            slot = messages.FIRST_POT + 2 * index
+            down[slot], down[slot + 1] = reading
+        self._socket.sendall(down.tobytes() + data + bursts)
+
+    def _receive(self, count: int) -> bytearray:
+        received = self._received
         try:
-            # The child is seldom long, and waking from a sleep takes longer than it does.
-            for _ in range(_POLLS_BEFORE_SLEEP):
-                if select.select([self._socket], [], [], 0)[0]:
-                    break
-            while remaining:
-                count = self._socket.recv_into(remaining)
-                if not count:
+            while len(received) < count:
+                # The child is seldom long, and waking from a sleep takes longer than it does.
+                for _ in range(_POLLS_BEFORE_SLEEP):
+                    if select.select([self._socket], [], [], 0)[0]:
+                        break
+                if not (more := self._socket.recv(_MOST_RECEIVED_BYTES)):
                     raise self._died("crashed")
-                remaining = remaining[count:]
+                received += more
         except OSError:
             raise self._died("hung, or was killed") from None
+        taken = received[:count]
+        del received[:count]
+        return taken
 
     def _died(self, how: str) -> BoardError:
         self._stop_child()

@@ -20,11 +20,9 @@ class SoftI2C:
     def __init__(self, scl: object, sda: object, freq: int, timeout: int = 50_000) -> None:
         self._is_wired = [sda.number, scl.number] == port.options["imu_pins"]
         self._timeout_ms = timeout // 1000
-        self._asked_ms = -1
 
     def scan(self) -> "list[int]":
         port.world.exchange(messages.I2C_SCAN)
-        self._asked_ms = port.world.now_ms
         if self._is_wired and port.world.down[messages.I2C_RESULT] == messages.BUS_HELD:
             port.world.stall(_SCANNED_ADDRESSES * min(self._timeout_ms, _ESP32_PROBE_MS))
         found = self._is_wired and port.world.down[messages.I2C_RESULT] == messages.ACKNOWLEDGED
@@ -43,24 +41,25 @@ class SoftI2C:
         return bytes(data)
 
     def readfrom_mem_into(self, address: int, register: int, data: bytearray) -> None:
-        up, down = port.world.up, port.world.down
+        world, count = port.world, len(data)
+        up, source, first = world.up, world.bursts, world.burst_at
         came_with_the_step = (
-            up[messages.I2C_VALUE] == len(data)
+            first >= 0
+            and up[messages.I2C_VALUE] == count
             and up[messages.I2C_REGISTER] == register
             and up[messages.I2C_ADDRESS] == address
-            and self._asked_ms != port.world.now_ms
         )
         if not came_with_the_step:
-            self._ask(messages.I2C_READ, address, register, len(data))
+            self._ask(messages.I2C_READ, address, register, count)
+            source, first = world.down, messages.FIRST_I2C_BYTE
         self._check()
-        for index in range(len(data)):
-            data[index] = down[32 + index]
+        for index in range(count):
+            data[index] = source[first + index]
 
     def _ask(self, request: int, address: int, register: int, value: int) -> None:
         up = port.world.up
         up[messages.I2C_ADDRESS], up[messages.I2C_REGISTER] = address, register
         up[messages.I2C_VALUE] = value
-        self._asked_ms = port.world.now_ms
         port.world.exchange(request)
 
     def _check(self) -> None:

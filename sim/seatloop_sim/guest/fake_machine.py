@@ -115,7 +115,7 @@ class UART:
             raise ValueError("bad TX pin")
         if number != 0 or port.platform != "esp32":
             return
-        port.world.exchange(messages.FLUSH)
+        port.world.flush()
         port.world.up[messages.BAUD] = baudrate
         if timeout_char < 12000 // baudrate + 1:
             raise OSError(-259, "ESP_ERR_INVALID_STATE")  # uart_set_rx_full_threshold

@@ -67,8 +67,7 @@ class Console:
         self._is_heard = True
 
     def readinto(self, data: bytearray, count: int) -> int:
-        for index in range(count):
-            data[index] = self._world.take_byte()
+        self._world.take_bytes(data, count)
         return count
 
     def write(self, data: "bytes | str", count: int = -1) -> int:
@@ -79,7 +78,7 @@ class Console:
             count = len(data)
         if not self._wait_for_usb():
             return 0
-        world.send_bytes(data, count)
+        world.flush(data, count)
         if self._has_uart:
             self._wait_for_the_fifo(count)
         return count

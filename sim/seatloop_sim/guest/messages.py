@@ -1,8 +1,12 @@
-"""The two messages between the virtual board and its plant. Each is an array of `WORDS` words."""
+"""The messages between the virtual board and its plant.
 
-WORDS = 256
-BYTE_SLOTS = 192  # one byte in each word, from `FIRST_BYTE`
-FIRST_BYTE = 64
+Each is an array of `WORDS` words, and then the console's bytes. An answer to a step goes on with an
+I2C read for each millisecond that it grants.
+"""
+
+WORDS = 64
+MOST_STEPS = 20
+MOST_BURST_BYTES = 32
 
 # From the board
 REQUEST = 0
@@ -13,12 +17,13 @@ I2C_ADDRESS = 4
 I2C_REGISTER = 5
 I2C_VALUE = 6  # the byte to write, or how many to read
 BAUD = 7
+IS_TICK_NEXT = 8
 FIRST_CHANGE = 10  # pin, duty of 65535, frequency
 CHANGE_SLOTS = 18
 
 # Requests. A step also repeats the last I2C read, so that a tick needs no second exchange.
 STEP = 1
-FLUSH = 2
+FLUSH = 2  # the only one with no answer
 I2C_READ = 3
 I2C_WRITE = 4
 I2C_SCAN = 5
@@ -33,7 +38,9 @@ I2C_RESULT = 2
 BACKED_UP = 3
 ORDER_VALUE = 4
 FIRST_GROUNDED = 5  # two pins, or -1
+STEP_COUNT = 7
 FIRST_POT = 8  # pin and counts, six times
+BURST_BYTES = 20  # for each step
 FIRST_I2C_BYTE = 32
 
 # I2C results

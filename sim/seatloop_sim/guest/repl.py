@@ -23,10 +23,11 @@ def run(source: str, scope: dict, world: object, console: object) -> str:
 
 def serve(world: object, console: object, raw: bool) -> None:
     scope = {"__name__": "__main__"}
-    line = bytearray()
+    line, received = bytearray(), bytearray(1)
     console.write(_RAW_BANNER if raw else "MicroPython on a seatloop virtual board\n>>> ")
     while True:
-        byte = world.take_byte()
+        world.take_bytes(received, 1)
+        byte = received[0]
         if byte == 1 and line == _RAW_PASTE:
             console.write(b"R\x00")
         elif byte == 1 or byte == 2:

@@ -8,6 +8,7 @@ from array import array
 
 import messages
 
+_HEADER_BYTES = 4 * messages.WORDS
 _TICKS_MASK = 0x3FFFFFFF
 _QUEUED_CALLBACKS = 8
 _INJECTED = RuntimeError("injected fault")  # made now, because the heap is locked inside a tick
@@ -36,34 +37,64 @@ class World:
         self.ring_start = 0
         self.ring_count = 0
         self.lock_heap = self.unlock_heap = lambda: None
-        self._due_callbacks = 0
+        self.bursts = bytearray(messages.MOST_STEPS * messages.MOST_BURST_BYTES)
+        self.burst_at = -1
+        """Where this millisecond's I2C read is among them, if it came with the step."""
+        self._burst_bytes = self._steps_left = self._due_callbacks = 0
+        self._incoming = bytearray(1024)
         self._later = []
         if on_micropython:
             stream = open(line, "r+b")  # noqa: SIM115
             self._send, self._receive = stream.write, stream.readinto
         else:
             stream = socket.create_connection(("127.0.0.1", line))
-            self._send, self._receive = stream.sendall, stream.makefile("rb").readinto
+            stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            reader = stream.makefile("rb")
+            # As MicroPython's streams do, these take a count.
+            self._send = lambda data, count: stream.sendall(bytes(data)[:count])
+            self._receive = lambda data, count: reader.readinto(memoryview(data).cast("B")[:count])
 
     def ticks_us(self) -> int:
         return (self.now_ms * 1000 + self.clock_offset_us) & _TICKS_MASK
 
+    def flush(self, data: bytes = b"", count: int = 0) -> None:
+        """Pass on the pins' changes, and these bytes from the console."""
+        self._tell(messages.FLUSH, count)
+        if count:
+            self._send(data, count)
+
+    def _tell(self, request: int, byte_count: int) -> None:
+        up = self.up
+        up[messages.REQUEST], up[messages.BYTE_COUNT] = request, byte_count
+        self._send(up, _HEADER_BYTES)
+        up[messages.CHANGE_COUNT] = 0
+
     def exchange(self, request: int) -> None:
-        up, down = self.up, self.down
-        up[messages.REQUEST] = request
-        up[messages.ROOM] = len(self.ring) - self.ring_count
-        self._send(up)
-        up[messages.BYTE_COUNT] = up[messages.CHANGE_COUNT] = 0
-        if self._receive(down) != 4 * messages.WORDS:
+        down = self.down
+        self.up[messages.ROOM] = len(self.ring) - self.ring_count
+        self._tell(request, 0)
+        if self._receive(down, _HEADER_BYTES) != _HEADER_BYTES:
             raise SystemExit  # the plant has gone
+        self.burst_at = -1
         if down[messages.ORDER] == messages.SET_CLOCK_MS:
             self.clock_offset_us = (down[messages.ORDER_VALUE] - self.now_ms) * 1000
         elif down[messages.ORDER] == messages.AGE_FEED_MS:
             self.fed_ms -= down[messages.ORDER_VALUE]
         elif down[messages.ORDER]:
             self.order = down[messages.ORDER]
-        for slot in range(messages.FIRST_BYTE, messages.FIRST_BYTE + down[messages.BYTE_COUNT]):
-            self._receive_byte(down[slot])
+        if count := down[messages.BYTE_COUNT]:
+            self._receive(self._incoming, count)
+            self._take_in(count)
+
+    def _ask_for_time(self) -> None:
+        period_ms = self.timer_period_ms
+        self.up[messages.IS_TICK_NEXT] = period_ms and (self.now_ms + 1) % period_ms == 0
+        self.exchange(messages.STEP)
+        self._steps_left = self.down[messages.STEP_COUNT] - 1
+        self._burst_bytes = self.down[messages.BURST_BYTES]
+        if self._burst_bytes:
+            self._receive(self.bursts, self._burst_bytes * (self._steps_left + 1))
+            self.burst_at = 0
 
     def step(self, run_timers: bool = True) -> None:
         """Let one millisecond pass."""
@@ -71,7 +102,12 @@ class World:
             self.beside_the_cpu()
         while self._later and self._later[0][0] <= self.now_ms:
             self.set_pin(*self._later.pop(0)[1:])
-        self.exchange(messages.STEP)
+        if self._steps_left:
+            self._steps_left -= 1
+            if self.burst_at >= 0:
+                self.burst_at += self._burst_bytes
+        else:
+            self._ask_for_time()
         self.now_ms += 1
         if self.watchdog_ms and self.now_ms - self.fed_ms > self.watchdog_ms:
             self.exchange(self.watchdog_bite)
@@ -102,7 +138,7 @@ class World:
     def set_pin(self, pin: int, duty_u16: int, frequency_hz: int) -> None:
         up = self.up
         if up[messages.CHANGE_COUNT] == messages.CHANGE_SLOTS:
-            self.exchange(messages.FLUSH)
+            self.flush()
         slot = messages.FIRST_CHANGE + 3 * up[messages.CHANGE_COUNT]
         up[slot], up[slot + 1], up[slot + 2] = pin, duty_u16, frequency_hz
         up[messages.CHANGE_COUNT] += 1
@@ -111,32 +147,24 @@ class World:
         """This allocates, so it is for start-up."""
         self._later.append((self.now_ms + delay_ms, pin, duty_u16, frequency_hz))
 
-    def send_bytes(self, data: bytes, count: int) -> None:
-        up = self.up
-        used = up[messages.BYTE_COUNT]
+    def take_bytes(self, data: bytearray, count: int) -> None:
+        """Waits for them all."""
+        ring, size = self.ring, len(self.ring)
         for index in range(count):
-            if used == messages.BYTE_SLOTS:
-                up[messages.BYTE_COUNT], used = used, 0
-                self.exchange(messages.FLUSH)
-            up[64 + used] = data[index]
-            used += 1
-        up[messages.BYTE_COUNT] = used
+            while not self.ring_count:
+                self.step()
+            data[index] = ring[self.ring_start]
+            self.ring_start = (self.ring_start + 1) % size
+            self.ring_count -= 1
 
-    def take_byte(self) -> int:
-        """Waits for one."""
-        while not self.ring_count:
-            self.step()
-        byte = self.ring[self.ring_start]
-        self.ring_start = (self.ring_start + 1) % len(self.ring)
-        self.ring_count -= 1
-        return byte
-
-    def _receive_byte(self, byte: int) -> None:
-        if byte == 3 and self.can_interrupt:
-            self.interrupted = True
-        elif self.ring_count < len(self.ring):  # a UART drops what its ring can't hold
-            self.ring[(self.ring_start + self.ring_count) % len(self.ring)] = byte
-            self.ring_count += 1
+    def _take_in(self, count: int) -> None:
+        ring, size, incoming = self.ring, len(self.ring), self._incoming
+        for index in range(count):
+            if incoming[index] == 3 and self.can_interrupt:
+                self.interrupted = True
+            elif self.ring_count < size:  # a UART drops what its ring can't hold
+                ring[(self.ring_start + self.ring_count) % size] = incoming[index]
+                self.ring_count += 1
 
     def _run_callbacks(self) -> None:
         # Only those already due: a slow callback mustn't starve the main program for ever.

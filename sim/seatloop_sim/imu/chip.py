@@ -1,10 +1,12 @@
 """What every chip shares: a register file, two sensors, and time to reset and start."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from math import inf
 from struct import Struct
 from typing import ClassVar
+
+import numpy as np
 
 from seatloop_sim.imu.motion import Motion
 from seatloop_sim.imu.sensor import ROUNDING_S, Sensor, Setting
@@ -81,6 +83,31 @@ class Chip(ABC):
             return data
         return bytes(self._read_byte(address) for address in self._burst(register, count))
 
+    def read_at_each(self, register: int, count: int, times_s: Sequence[float]) -> bytes:
+        """The same as one read after another, and far quicker if they are only of samples."""
+        if len(times_s) < 3 or not self._streams(register, count, times_s[0]):
+            return b"".join([self.read(register, count, time_s) for time_s in times_s])
+        counts = [sensor.samples(self.motion, times_s) for sensor, _, _ in self._outputs]
+        lasts = bytearray(self.read(register, count, times_s[-1]) * len(times_s))
+        bursts = np.frombuffer(lasts, np.uint8).reshape(-1, count)
+        for each, (_, data_register, _) in zip(counts, self._outputs, strict=True):
+            at = data_register - register
+            bursts[:, at : at + 6] = each.astype(self._count_type).view(np.uint8)
+        return bursts.tobytes()
+
+    def _streams(self, register: int, count: int, time_s: float) -> bool:
+        """Whether a burst holds both sensors, each with a new sample, and nothing else changes."""
+        burst = range(register, register + count)
+        return (
+            self._plain_bus
+            and not self.stuck
+            and self._STATUS not in burst
+            and all(
+                time_s >= sensor.due_s and at in burst and at + 5 in burst
+                for sensor, at, _ in self._outputs
+            )
+        )
+
     def write(self, register: int, data: bytes, time_s: float) -> None:
         self._catch_up(time_s)
         for address, value in zip(self._burst(register, len(data)), data, strict=True):
@@ -153,6 +180,7 @@ class Chip(ABC):
         )
         order = ">" if self._is_big_endian() else "<"
         self._pack_axes = Struct(order + "3h").pack_into
+        self._count_type = np.dtype(order + "i2")
         self._pack_word = Struct(order + "h").pack_into
         self._plain_bus = self._increments() and not self._bus_is_off()
 

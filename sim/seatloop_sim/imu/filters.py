@@ -50,6 +50,13 @@ def kernel(low_pass: LowPass, step_s: float) -> NDArray[np.float64]:
     return taps[::-1].copy()
 
 
+@lru_cache(maxsize=256)
+def kernels(low_pass: LowPass, step_s: float, starts: tuple[int, ...]) -> NDArray[np.float64]:
+    """A row of weights for each of several samples, whose kernels begin at these rows."""
+    taps = kernel(low_pass, step_s)
+    return np.array([np.pad(taps, (start, starts[-1] - start)) for start in starts])
+
+
 def _taps(corner_radps: float, delay_s: float, step_s: float) -> NDArray[np.float64]:
     """The impulse response, newest first."""
     spare_delay = delay_s * corner_radps - _POLE_DELAY

@@ -14,6 +14,7 @@ Rows = NDArray[np.float64]
 HISTORY_S = 3.0
 """How far back a `Motion` remembers: the longest filter, plus the slowest output period."""
 
+_MOST_UNFILED = 6 * 32  # NumPy takes as long over one row as over many
 _AT_REST = (0.0, 0.0, GRAVITY_MPS2, 0.0, 0.0, 0.0)
 
 
@@ -66,10 +67,23 @@ class MotionLog(_Window):
 
     def __init__(self, step_s: float) -> None:
         super().__init__(step_s, _AT_REST)
+        self._unfiled: list[float] = []
 
     def append(self, row: Sequence[float]) -> None:
         """Adds one step: three specific forces, then three rates."""
-        self._rows[self._claim(1)] = row
+        self._unfiled += row
+        if len(self._unfiled) >= _MOST_UNFILED:
+            self._file()
+
+    def history(self, time_s: float, count: int) -> Rows:
+        if self._unfiled:
+            self._file()
+        return _Window.history(self, time_s, count)
+
+    def _file(self) -> None:
+        start = self._claim(len(self._unfiled) // 6)
+        self._rows[start : self._end].flat = self._unfiled
+        self._unfiled = []
 
 
 class Playback(_Window):

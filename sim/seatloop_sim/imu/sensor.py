@@ -1,5 +1,6 @@
 """One three-axis sensor inside a chip: from motion to counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import degrees, inf, radians, sqrt
 from typing import Self
@@ -7,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from seatloop.samples import GRAVITY_MPS2, Vector
-from seatloop_sim.imu.filters import LowPass, kernel
-from seatloop_sim.imu.motion import Motion
+from seatloop_sim.imu.filters import LowPass, kernel, kernels
+from seatloop_sim.imu.motion import Motion, Rows
 
 ROUNDING_S = 1e-9
 """Times this close are the same instant, so that waiting exactly long enough is enough."""
@@ -55,7 +56,7 @@ class Sensor:
         self._step_s = 0.0
         self._kernel = np.ones(1)
         self._block_number: int | None = None
-        self._block: list[list[float]] = []
+        self._block = np.zeros(0)
         self.set_errors((0.0, 0.0, 0.0), (1.0, 1.0, 1.0), noisy=False)
 
     def set_errors(self, offset: Vector, gain: Vector, *, noisy: bool) -> None:
@@ -88,16 +89,12 @@ class Sensor:
         if motion.step_s != self._step_s:
             self._step_s = motion.step_s
             self._kernel = kernel(setting.low_pass, motion.step_s)
-        if number // _NOISE_BLOCK != self._block_number:
-            self._block_number = number // _NOISE_BLOCK
-            self._block = self._draw_errors(setting, self._block_number)
-
         weights = self._kernel
         x, y, z = weights.dot(motion.history(number / rate_hz, len(weights))).tolist()[
             self._columns
         ]
         gain_x, gain_y, gain_z = self._gain
-        error_x, error_y, error_z = self._block[number % _NOISE_BLOCK]
+        error_x, error_y, error_z = self._errors(setting, number)[number % _NOISE_BLOCK].tolist()
         x = round((x * gain_x + error_x) * scale)
         y = round((y * gain_y + error_y) * scale)
         z = round((z * gain_z + error_z) * scale)
@@ -106,10 +103,34 @@ class Sensor:
             x, y, z = (min(max(count, low), high) for count in (x, y, z))
         return (x, y, z)
 
-    def _draw_errors(self, setting: Setting, block_number: int) -> list[list[float]]:
+    def samples(self, motion: Motion, times_s: Sequence[float]) -> Rows:
+        """What `sample` would give at each of these times, a row for each."""
+        setting = self.setting
+        assert setting is not None
+        rate_hz = setting.rate_hz
+        numbers = [int((time_s + 2 * ROUNDING_S) * rate_hz) for time_s in times_s]
+        ends = [round(number / rate_hz / motion.step_s) for number in numbers]
+        weights = kernels(setting.low_pass, motion.step_s, tuple([end - ends[0] for end in ends]))
+        rows = motion.history(numbers[-1] / rate_hz, weights.shape[1])
+        if numbers[0] // _NOISE_BLOCK == numbers[-1] // _NOISE_BLOCK:
+            errors = self._errors(setting, numbers[0])[[n % _NOISE_BLOCK for n in numbers]]
+        else:
+            errors = np.array([self._errors(setting, n)[n % _NOISE_BLOCK] for n in numbers])
+        readings = weights.dot(rows)[:, self._columns] * self._gain + errors
+        counts = np.rint(readings * setting.counts_per_unit)
+        return np.asarray(np.minimum(np.maximum(counts, self._lowest_count), _HIGHEST_COUNT))
+
+    def _errors(self, setting: Setting, number: int) -> Rows:
+        """The block that holds this sample's."""
+        if number // _NOISE_BLOCK != self._block_number:
+            self._block_number = number // _NOISE_BLOCK
+            self._block = self._draw_errors(setting, self._block_number)
+        return self._block
+
+    def _draw_errors(self, setting: Setting, block_number: int) -> Rows:
         """Offset plus noise for a block of samples. How often the chip is read changes nothing."""
         if not self._noisy:
-            return [list(self._offset)] * _NOISE_BLOCK
+            return np.tile(self._offset, (_NOISE_BLOCK, 1))
         white = np.random.default_rng((*self._seed, block_number)).normal(size=(3, _NOISE_BLOCK))
         # The noise passes the filter too, so samples closer than its time constant are alike.
         frequencies_hz = np.abs(np.fft.fftfreq(_NOISE_BLOCK, 1 / setting.rate_hz))
@@ -117,5 +138,4 @@ class Sensor:
         shape = np.sqrt(power / power.mean())[: _NOISE_BLOCK // 2 + 1]
         unit_noise = np.fft.irfft(np.fft.rfft(white) * shape).T
         rms = np.array(setting.noise_per_root_hz) * sqrt(setting.low_pass.noise_bandwidth_hz)
-        errors: list[list[float]] = (unit_noise * rms + self._offset).tolist()
-        return errors
+        return np.asarray(unit_noise * rms + self._offset)

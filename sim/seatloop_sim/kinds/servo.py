@@ -9,6 +9,7 @@ from seatloop_sim.plant.pins import STEP_S, Pins
 
 INERTIA_S = 0.004
 """How long its speed takes to follow its controller. Without it the IMU would feel blows."""
+_FRAME_END = 0.999999
 
 
 class _Settings(Protocol):
@@ -45,10 +46,16 @@ class Servo(Actuator):
     def is_powered(self, pins: Pins) -> bool:
         return pins.duty(self.pin) > 0
 
+    def steps_without_pins(self, pins: Pins) -> int:
+        return max(0, int((_FRAME_END - self._frame_phase) / self._frames_a_step(pins)))
+
+    def _frames_a_step(self, pins: Pins) -> float:
+        return STEP_S * pins.frequency_hz(self.pin) or 1
+
     def step(self, pins: Pins) -> None:
         physics = self._physics
-        self._frame_phase += STEP_S * (pins.frequency_hz(self.pin) or 1 / STEP_S)
-        if self._frame_phase >= 0.999999:
+        self._frame_phase += self._frames_a_step(pins)
+        if self._frame_phase >= _FRAME_END:
             self._frame_phase -= 1
             self._heard = self.command(pins)
         self._delayed.append(self._heard)
@@ -59,6 +66,7 @@ class Servo(Actuator):
             error = target - self.position
             slack = physics.dead_band / 2
             error = error - slack if error > slack else error + slack if error < -slack else 0.0
-            wanted = max(-physics.top_speed, min(physics.top_speed, error / physics.lag_s))
+            wanted, most = error / physics.lag_s, physics.top_speed
+            wanted = most if wanted > most else -most if wanted < -most else wanted
         self._speed += (wanted - self._speed) * STEP_S / INERTIA_S
         self.position += self._speed * STEP_S

@@ -17,6 +17,10 @@ class Actuator:
         """Let a millisecond pass."""
         raise NotImplementedError
 
+    def steps_without_pins(self, pins: Pins) -> int:
+        """For how many steps it won't look at them. A virtual board then runs much faster."""
+        return 0
+
     def is_powered(self, pins: Pins) -> bool:
         raise NotImplementedError
 

@@ -52,6 +52,10 @@ class Plant:
         for watcher in self.watchers:
             watcher(self)
 
+    def steps_without_pins(self) -> int:
+        """How many of the next steps would go the same way, whatever the board did meanwhile."""
+        return min(actuator.steps_without_pins(self.pins) for actuator in self.actuators)
+
     def swap(self, first: int, second: int) -> None:
         """Exchange all the wires of two actuators."""
         one, other = self.actuators[first], self.actuators[second]

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from math import cos, sin
+from operator import mul
 
 import numpy as np
 
 from seatloop import rotations
 from seatloop.profile.geometry import Rig
-from seatloop.samples import GRAVITY_MPS2
+from seatloop.samples import GRAVITY_MPS2, Vector
 from seatloop_sim.plant.pins import STEP_S
+
+_MPS2_PER_MM = 0.001 / STEP_S**2
 
 
 class Platform:
@@ -17,34 +20,34 @@ class Platform:
     def __init__(self, rig: Rig) -> None:
         self.pose = [0.0] * 6
         """Surge, sway and heave in millimetres; roll, pitch and yaw in radians."""
-        self._rig = rig
         self._legs = rig.legs
-        self._attitude = rotations.IDENTITY
-        self._imu_mm = self._imu_before_mm = rig.imu_mm
+        self._misfit_mm = type(self._legs[0]).misfit_mm
+        self._points_mm = [*(leg.joint_mm for leg in self._legs), rig.imu_mm]
+        self._placed_mm, self._imu_before_mm = self._points_mm, rig.imu_mm
 
         at_rest = [0.0] * len(self._legs)
         columns = []
         for axis in rig.free_axes:
             nudged = [1e-6 if index == axis else 0.0 for index in range(6)]
-            attitude = rotations.from_angles(*nudged[3:])
-            columns.append(np.array(self._misfits(nudged, attitude, at_rest)) / 1e-6)
+            joints_mm = rotations.placed(
+                rotations.from_angles(*nudged[3:]), nudged, self._points_mm
+            )
+            columns.append(np.array(self._misfits(joints_mm, at_rest)) / 1e-6)
         inverse = np.linalg.pinv(np.array(columns).T).tolist()
         self._corrections = list(zip(rig.free_axes, inverse, strict=True))
 
     def step(self, positions: Sequence[float]) -> tuple[float, ...]:
         """Follow the actuators. Returns the IMU's specific force and rates."""
         pose = self.pose
-        roll, pitch, yaw = pose[3:]
-        misfits = self._misfits(pose, self._attitude, positions)
+        roll, pitch, yaw = pose[3], pose[4], pose[5]
+        misfits = self._misfits(self._placed_mm, positions)
         for axis, row in self._corrections:
-            pose[axis] -= sum(map(float.__mul__, row, misfits))
-        attitude = self._attitude = rotations.from_angles(pose[3], pose[4], pose[5])
+            pose[axis] -= sum(map(mul, row, misfits))
+        attitude = rotations.from_angles(pose[3], pose[4], pose[5])
 
-        x, y, z = rotations.rotate(attitude, self._rig.imu_mm)
-        now = (x + pose[0], y + pose[1], z + pose[2])
-        last, before = self._imu_mm, self._imu_before_mm
-        self._imu_before_mm, self._imu_mm = last, now
-        scale = 0.001 / STEP_S**2
+        before, last = self._imu_before_mm, self._placed_mm[-1]
+        self._placed_mm = rotations.placed(attitude, pose, self._points_mm)
+        self._imu_before_mm, now, scale = last, self._placed_mm[-1], _MPS2_PER_MM
         x = (now[0] - 2 * last[0] + before[0]) * scale
         y = (now[1] - 2 * last[1] + before[1]) * scale
         z = (now[2] - 2 * last[2] + before[2]) * scale + GRAVITY_MPS2
@@ -59,12 +62,6 @@ class Platform:
             yaw_rate * up_z - pitch_rate * sin(roll),
         )
 
-    def _misfits(
-        self, pose: Sequence[float], attitude: rotations.Matrix, positions: Sequence[float]
-    ) -> list[float]:
+    def _misfits(self, joints_mm: Sequence[Vector], positions: Sequence[float]) -> list[float]:
         """How far each leg is from joining up, in millimetres."""
-        misfits = []
-        for leg, position in zip(self._legs, positions, strict=True):
-            x, y, z = rotations.rotate(attitude, leg.joint_mm)
-            misfits.append(leg.misfit_mm((x + pose[0], y + pose[1], z + pose[2]), position))
-        return misfits
+        return list(map(self._misfit_mm, self._legs, joints_mm, positions))

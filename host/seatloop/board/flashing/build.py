@@ -128,4 +128,5 @@ def _inlined(node: ast.AST, scope: dict[str, Any], path: str) -> Iterator[_Edit]
         if hasattr(owner, "FIELDS"):
             raise BoardError(f"{path}, line {node.lineno}: {ast.unparse(node)} is not declared.")
     for child in ast.iter_child_nodes(node):
-        yield from _inlined(child, scope, path)
+        if child._fields:  # operators have none, and are a third of all nodes
+            yield from _inlined(child, scope, path)
