@@ -1,4 +1,7 @@
-"""Time and memory of `seatloop check` on six minutes of telemetry and on an hour. POSIX only."""
+"""Time and memory of `seatloop check` on six minutes of telemetry and on an hour. POSIX only.
+
+A number of minutes may be given in place of the six.
+"""
 
 import os
 import shutil
@@ -47,9 +50,12 @@ def measure(minutes, folder):
         f"{seconds_to_draw(report):.1f} s.",
         flush=True,
     )
+    return took_s
 
 
 if __name__ == "__main__":
-    for minutes in (6, 60):
+    shorter_minutes, times_s = int(sys.argv[1]) if sys.argv[1:] else 6, []
+    for minutes in (shorter_minutes, 10 * shorter_minutes):
         with tempfile.TemporaryDirectory() as scratch:
-            measure(minutes, Path(scratch))
+            times_s.append(measure(minutes, Path(scratch)))
+    print(f"Ten times the input took {times_s[1] / times_s[0]:.1f} times as long.")

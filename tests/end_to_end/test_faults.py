@@ -16,10 +16,10 @@ SLALOM = ("car:slalom", "--start", 5, "--end", 8)
 WIPER = ("--rig", "seat-mover-wiper")
 RAISE_ON_TICK_400 = (
     "tick.py",
-    "        pipeline.steer(signals, sample)\n",
+    "        steer(signals, sample)\n",
     "        if signals[Signal.TICK] == 400:\n"
     "            self.no_such_method()\n"
-    "        pipeline.steer(signals, sample)\n",
+    "        steer(signals, sample)\n",
 )
 
 

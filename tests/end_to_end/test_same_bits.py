@@ -20,7 +20,6 @@ from seatloop_fw.signals import Signal
 from seatloop_sim.boards.virtual import VirtualBoard
 from seatloop_sim.plant.bench import Plant
 from support.commands import require_emulator, require_micropython
-from support.profiles import fastest_pico
 from support.recordings import recording
 
 # In place of main.py: plays files of settings and inputs through the pipeline.
@@ -58,7 +57,7 @@ LIVE = wire.OUTPUTS_ENABLED
 
 def scenario(rig, mode, ticks):
     """`ticks` yields each tick's frame fields or None, its IMU counts and its pots."""
-    profile = fastest_pico(rig, ["safety.ramp_s=0.2", "cueing.preset=race"])
+    profile = load_profile("pico", rig, overrides=["safety.ramp_s=0.2", "cueing.preset=race"])
     words, sequence = [*compile_settings(profile), mode, profile.actuators.closes_loop], 0
     for tick, (fields, counts, pots) in enumerate(ticks):
         sequence = (sequence + bool(fields)) & wire.SEQUENCE_MASK

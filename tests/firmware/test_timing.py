@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from seatloop.board.settings import compile_settings
+from seatloop.profile import load_profile
 from seatloop_fw import wire
 from seatloop_fw.settings import BoardSettings
 from seatloop_fw.signals import Signal
 from support.firmware import console
-from support.profiles import fastest_pico
 
 from seatloop_fw import program, tick  # isort: skip
 from seatloop_fw.hal.imu import Imu  # isort: skip
@@ -96,7 +96,7 @@ def test_after_a_tick_the_link_is_polled_again_before_any_report_is_packed(monke
 
 @pytest.mark.parametrize(("backlog", "reason"), [(49, wire.NO_REASON), (50, wire.OVERRUN)])
 def test_a_lasting_backlog_stops_the_rig(backlog, reason):
-    settings = array("i", compile_settings(fastest_pico()))
+    settings = array("i", compile_settings(load_profile("pico", "seat-mover")))
     for pin in (BoardSettings.STOP_PIN, BoardSettings.BUTTON_PIN, BoardSettings.SDA_PIN):
         settings[pin] = -1
     driving = []

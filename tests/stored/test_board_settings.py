@@ -9,7 +9,7 @@ import support.firmware  # noqa: F401 - it must come before the firmware
 from seatloop.board.settings import compile_settings
 from seatloop.profile import load_profile
 from seatloop_fw import store
-from seatloop_fw.settings import RecordSettings, Settings
+from seatloop_fw.settings import BoardSettings, RecordSettings, Settings
 
 STORED = Path(__file__).parent
 AS_THEY_WERE = (
@@ -18,6 +18,13 @@ AS_THEY_WERE = (
     "board.standalone=true",
     "imu.off_rig=true",
 )
+
+
+def with_no_host(settings):
+    """Without the shape of the reports, which a host always sends first."""
+    settings[Settings.RECORD : Settings.SENSOR] = [0] * RecordSettings.WORDS
+    settings[BoardSettings.REPORT_TICKS] = 0
+    return settings
 
 
 @pytest.mark.parametrize(
@@ -33,8 +40,7 @@ def test_version_1_becomes_what_its_profile_gives_now(tmp_path, monkeypatch, nam
     profile = load_profile("pico", rig, overrides=(*AS_THEY_WERE, "pins.dead_man=none", *changes))
     # Some words have gained bits, or are rounded with more care.
     expected = compile_settings(profile)
-    expected[Settings.RECORD : Settings.SENSOR] = [0] * RecordSettings.WORDS  # only for a host
-    assert store.load_settings() == pytest.approx(expected, rel=2e-3)
+    assert with_no_host(store.load_settings()) == pytest.approx(with_no_host(expected), rel=2e-3)
 
 
 @pytest.mark.parametrize("rig", ["seat-mover", "seat-mover-wiper"])
@@ -43,6 +49,4 @@ def test_version_2_still_opens(tmp_path, monkeypatch, rig):
     shutil.copy(STORED / "version-2" / f"{rig}.json", tmp_path / store.SETTINGS_FILE)
     monkeypatch.chdir(tmp_path)
     profile = load_profile("pico", rig, overrides=AS_THEY_WERE)
-    settings, expected = store.load_settings(), compile_settings(profile)
-    settings[Settings.RECORD : Settings.SENSOR] = expected[Settings.RECORD : Settings.SENSOR]
-    assert settings == expected
+    assert with_no_host(store.load_settings()) == with_no_host(compile_settings(profile))

@@ -3,11 +3,11 @@
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.records import TickRecord
+from seatloop.profile import load_profile
 from seatloop.states import Source
 from seatloop_fw import wire
-from support.profiles import fastest_pico
 
-PICO = fastest_pico(overrides=["safety.ramp_s=0.2"])
+PICO = load_profile("pico", "seat-mover", overrides=["safety.ramp_s=0.2"])
 
 
 def wait(board, seconds):

@@ -7,7 +7,9 @@ import plotly.offline  # noqa: F401
 import seatloop.check.playing
 import seatloop.cli.check
 import seatloop.drive.drive
-import seatloop.report  # noqa: F401
+import seatloop.measure.measurement
+import seatloop.report
+import seatloop.size.lap  # noqa: F401
 from seatloop.board.flashing.files import firmware_files
 from seatloop.profile import load_profile
 

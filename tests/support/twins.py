@@ -24,15 +24,12 @@ from seatloop_fw.settings import Settings
 from seatloop_fw.signals import Signal
 from seatloop_fw.stages import estimator
 from seatloop_fw.stages.crash import Events
-from support.profiles import fastest_pico
 
 G = 9.80665
 _SLOTS = {name.lower(): getattr(Signal, name) for name in Signal.FIELDS}
 
 
 def profile_with(*overrides, rig="seat-mover", board="pico"):
-    if board == "pico":
-        return fastest_pico(rig, overrides)
     return load_profile(board, rig, overrides=overrides)
 
 

@@ -38,6 +38,7 @@ def benchmark(setup: Setup, as_json: bool, seconds: float | None, arm: bool) -> 
         click.echo(f"  speed             {figures['times_real_time']} times real time")
     else:
         click.echo(f"  longest tick      {figures['tick_us_max']} us")
+        click.echo(f"  busy              {figures['cpu_busy_pct']} % at {figures['clock_mhz']} MHz")
         click.echo(f"  missed deadlines  {figures['missed_deadlines']}")
         click.echo(f"  frame to PWM      {figures['latency_us_max']} us at most")
         click.echo(f"  reports           {_reports(figures)}")

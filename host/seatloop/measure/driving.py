@@ -113,8 +113,8 @@ class Driver:
         session = self._run.session
         profile, scales = session.profile, session.start.scales
         rates_radps = np.reshape(self._counts, (-1, 3)) * scales.radps_per_count
-        # An RP2040 collects the reading that it asked for a tick before.
-        is_a_tick_late = profile.imu.background_read and "RP2040" in session.board.identity.machine
+        # An rp2 collects the reading that it asked for a tick before. A virtual one doesn't.
+        is_a_tick_late = profile.imu.background_read and "RP2" in session.board.identity.machine
         return Capture(
             rate_hz=profile.board.rate_hz,
             commanded=np.array(self._commanded)

@@ -87,5 +87,6 @@ def _require_rating(frequency_hz: int, core_v: float) -> None:
     if not any(frequency_hz <= most_hz and core_v >= least_v for most_hz, least_v in _RATINGS):
         raise BoardError(
             f"The firmware ran the RP2040 at {frequency_hz / 1e6:g} MHz with its core at "
-            f"{core_v:.2f} V. It is rated to 133 MHz, or to 200 at 1.15 V. Check any --firmware copy."
+            f"{core_v:.2f} V. It is rated to 133 MHz, or to 200 at 1.15 V. Check any "
+            "--firmware copy."
         )

@@ -29,9 +29,9 @@ class Processor:
         self._mcu = mcu
         self._is_running = False
         self._lines = np.zeros(CACHE_LINES, np.uint32)
-        memories = (np.frombuffer(part, np.uint8) for part in (mcu.bootrom, mcu.flash, mcu.sram))
+        rom, flash, ram = (np.frombuffer(m, np.uint8) for m in (mcu.bootrom, mcu.flash, mcu.sram))
         status = np.zeros(thumb.STATUS_WORDS, np.uint32)
-        self._arrays = (np.asarray(mcu.core.registers), status, *memories, self._lines)
+        self._arrays = (np.asarray(mcu.core.registers), status, rom, flash, ram, self._lines)
 
         control = mcu.peripherals[_CONTROL_PAGE]
         write = control.write_uint32

@@ -6,7 +6,8 @@ changed nothing and rp2040py must run it. Numba's cache watches only this file, 
 compiles is here.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -28,8 +29,12 @@ _LINE_SHIFT = 3  # 8 bytes
 _WORD = 0xFFFF_FFFF
 _EXCEPTION_RETURN = 0xF000_0000
 
-# Otherwise counting references, and passing the arrays, would take most of the time.
-_compiled = njit(cache=True, forceinline=True, _nrt=False)
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+def _compiled(function: _Function) -> _Function:
+    """Without these options, counting references and passing arrays would take most of the time."""
+    return cast(_Function, njit(cache=True, forceinline=True, _nrt=False)(function))
 
 
 class _Chip(NamedTuple):

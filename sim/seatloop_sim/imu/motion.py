@@ -82,7 +82,7 @@ class MotionLog(_Window):
 
     def _file(self) -> None:
         start = self._claim(len(self._unfiled) // 6)
-        self._rows[start : self._end].flat = self._unfiled
+        self._rows[start : self._end].flat[:] = self._unfiled
         self._unfiled = []
 
 

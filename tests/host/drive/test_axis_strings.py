@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from seatloop.drive.axes import AxesFeed, Plane
 from seatloop.drive.axis_strings import AxisTemplate
 from seatloop.errors import InputError
+from seatloop.profile.loading import with_changes
 from seatloop.states import State
 from support.driving import LOOPBACK, quick_profile, stepped, udp_socket
 
@@ -120,7 +121,7 @@ def test_four_posts_lose_their_twist_and_nothing_else():
 def test_positions_reach_the_pins_in_one_plane_and_junk_and_strangers_never_do(tmp_path):
     template = AxisTemplate("<Axis1a>,<Axis2a>,<Axis3a>,<Axis4a>X", "decimal", 8)
     with udp_socket() as other:
-        profile = quick_profile(rig="four-post")
+        profile = with_changes(quick_profile(rig="four-post"), "board.rate_hz=500")
         feed = AxesFeed(template, profile, LOOPBACK, 0, [other.getsockname()])
         with stepped(feed, tmp_path) as bench:
             bench.port = feed.port
