@@ -3,6 +3,7 @@
 from machine import Timer
 
 # Now, while a classic ESP32's heap has yet to grow into the memory that machine code needs.
+import seatloop_fw.kinds.controller.driver
 import seatloop_fw.kinds.motor.driver
 import seatloop_fw.kinds.servo.driver  # noqa: F401
 from seatloop_fw.actuators import Actuators

@@ -7,6 +7,7 @@ from seatloop_fw.fixed import ONE_Q14, clear, copy, multiply, words
 from seatloop_fw.settings import (
     CrashSettings,
     EstimatorSettings,
+    ExtrasSettings,
     LegsSettings,
     LimiterSettings,
     MotionSettings,
@@ -21,6 +22,7 @@ from seatloop_fw.signals import Signal
 from seatloop_fw.stages import (
     crash,
     estimator,
+    extras,
     legs,
     limiter,
     motion,
@@ -61,6 +63,7 @@ class Pipeline:
         self.shaping = words(shaping.Slot.WORDS)
         self.washout = words(washout.Slot.WORDS)
         self.legs = words(legs.Slot.WORDS)
+        self.extras = words(extras.Slot.WORDS)
         self.limiter = words(limiter.Slot.WORDS)
         self.safety = words(safety.Slot.WORDS)
 
@@ -75,6 +78,7 @@ class Pipeline:
             (self.shaping, Settings.SHAPING, ShapingSettings.WORDS, shaping.Slot.WORDS),
             (self.washout, Settings.WASHOUT, WashoutSettings.WORDS, washout.Slot.WORDS),
             (self.legs, Settings.LEGS, LegsSettings.WORDS, legs.Slot.WORDS),
+            (self.extras, Settings.EXTRAS, ExtrasSettings.WORDS, extras.Slot.WORDS),
             (self.limiter, Settings.LIMITER, LimiterSettings.WORDS, limiter.Slot.WORDS),
             (self.safety, Settings.SAFETY, SafetySettings.WORDS, safety.Slot.WORDS),
         ):
@@ -93,6 +97,7 @@ class Pipeline:
         clear(signals, 0, Signal.WORDS)
         signals[Signal.STATE], signals[Signal.REASON] = stopped
         signals[Signal.MODE] = mode
+        signals[Signal.EXTRA_COUNT] = self.extras[ExtrasSettings.COUNT]
         signals[Signal.SCALE_Q14] = ONE_Q14
 
     def step(self, frame: ptr32) -> None:
@@ -124,6 +129,8 @@ class Pipeline:
         shape(self.shaping, signals)
         wash_out(self.washout, signals)
         solve_legs(self.legs, signals)
+        if signals[Signal.EXTRA_COUNT]:
+            extras.step(self.extras, signals, frame)
         limit(self.limiter, signals)
 
     @micropython.viper

@@ -127,6 +127,7 @@ class LimiterSettings(Layout):
     GROUP_ENDS = word(MAX_ACTUATORS)  # one past each group's last actuator
     MAX_STEP_Q22 = word(MAX_ACTUATORS)  # for each group; below 2^19
     PARK_Q14 = word(MAX_ACTUATORS)
+    MAX_CHANGE_Q26 = word(MAX_ACTUATORS)  # of a step, for each group; below 2^19, and 0 is none
 
 
 class SafetySettings(Layout):
@@ -135,6 +136,19 @@ class SafetySettings(Layout):
     IMU_TIMEOUT_TICKS = word()
     BUTTON_TICKS = word()
     PARK_TICKS = word()  # 0 if the rig parks at neutral
+    HOMES = word()
+
+
+class Extra(Layout):
+    GAIN_Q16 = word(3)  # for forward force, left force and slip; within +-32
+    SMOOTHING_Q24 = word()
+    RETURN_Q24 = word()  # 0 for a cue that is sustained
+
+
+class ExtrasSettings(Layout):
+    COUNT = word()
+    FIRST = word()  # among the actuators
+    EXTRAS = word(wire.MAX_EXTRAS * Extra.WORDS)
 
 
 class KindSettings(Layout):
@@ -160,6 +174,7 @@ class Settings(Layout):
     LEGS = word(LegsSettings.WORDS)
     LIMITER = word(LimiterSettings.WORDS)
     SAFETY = word(SafetySettings.WORDS)
+    EXTRAS = word(ExtrasSettings.WORDS)
     KIND = word(KindSettings.WORDS + 70)
 
 

@@ -12,6 +12,7 @@ class Signal(Layout):
     COUNTS = word(6)
     MODE = word()
     MOTION = word()
+    EXTRA_COUNT = word()
     ACCELERATION_Q16 = word(3)
     RATES_Q16 = word(3)
     UP_Q14 = word(3)
@@ -38,6 +39,8 @@ class Signal(Layout):
     LATERAL_Q16 = word()
     PEAK_BRAKING_Q16 = word()
     PEAK_CORNERING_Q16 = word()
+    MUTED_Q16 = word()  # by a crash
+    LINES = word()  # a bit for each drive that signals home, and then for each that isn't ready
     FELT_Q16 = word(6)  # specific force less 1 g upward, then body rates
     CUE_Q26 = word(8)
     POSE_Q22 = word(6)  # lengths within +-2, angles within +-0.5 rad
@@ -49,7 +52,9 @@ class Signal(Layout):
     DUTY_Q10 = word(MAX_ACTUATORS)
 
 
-def record_of(actuator_count: int, closes_loop: bool) -> "tuple[list[tuple[int, int, int]], int]":
+def record_of(
+    actuator_count: int, closes_loop: bool, homes: bool = False
+) -> "tuple[list[tuple[int, int, int]], int]":
     """One tick of a report, as (signal, bits dropped, width), and its count of inputs.
 
     Inputs come first and leave on every tick. Outputs may be thinned. A position loop counts as
@@ -65,6 +70,8 @@ def record_of(actuator_count: int, closes_loop: bool) -> "tuple[list[tuple[int, 
     if closes_loop:
         fields += positions + each(Signal.POT_COUNTS, actuator_count, 0, 12)
         fields += each(Signal.DUTY_Q10, actuator_count, 0, SIGNED | 12)
+    if homes:
+        fields += [(Signal.TRIP, 0, 7), (Signal.LINES, 0, 2 * MAX_ACTUATORS)]
     input_count = len(fields)
     fields += [(Signal.STATE, 0, 3), (Signal.REASON, 0, 7), (Signal.LIMITS, 0, 2)]
     forces = Signal.LONG_Q16, Signal.LATERAL_Q16, Signal.PEAK_BRAKING_Q16, Signal.PEAK_CORNERING_Q16

@@ -7,6 +7,7 @@ from seatloop_fw.layout import Layout, bits
 
 PROTOCOL_VERSION = 2
 MAX_ACTUATORS = 6
+MAX_EXTRAS = 4
 MAX_POSITION_Q14 = (8 << 14) - 1  # a rig can stand far past its travel, though never be sent there
 
 # Frames from the host. Each kind has one length.
@@ -67,6 +68,7 @@ RUNNING = 2
 HOLDING = 3
 PARKING = 4
 FAULT = 5
+HOMING = 6
 
 # Why the rig stopped. Anything past PARKED latches.
 NO_REASON = 0
@@ -83,6 +85,8 @@ POT_JUMP = 10
 STALLED = 11
 WRONG_WAY = 12
 FOLLOWING_ERROR = 13
+HOMING_FAILED = 14
+DRIVE_ALARM = 15
 
 # Bits of the `inputs` signal.
 SAMPLE_TAKEN = 1

@@ -1,5 +1,6 @@
 """What the options of a command or of pytest name: a profile, a board and an input."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,22 +27,33 @@ class Choices:
     overwrite: bool
     firmware: Path | None
     faults: tuple[str, ...]
+    controller: str | None = None
 
     def profile(self, game: str | None = None, rig: dict[str, Any] | None = None) -> "Profile":
         """Validated in full. `rig` stands in when none is named."""
+        from seatloop.board.relay import with_controller
         from seatloop.board.settings import compile_settings
         from seatloop.profile import load_profile
 
         profile = load_profile(self.board, self.rig or rig, game=game, overrides=self.overrides)
+        if self.controller:
+            profile = with_controller(profile, self.controller)
         compile_settings(profile)
         return profile
 
     def open_board(self, profile: "Profile", default_port: str = "sim://") -> "Board":
         from seatloop.board.client import Board
         from seatloop.board.port import open_port
+        from seatloop.board.relay import Relay
 
         name = self.port or default_port
-        return Board(open_port(name, profile, firmware=self.firmware, faults=self.faults))
+        board = Board(open_port(name, profile, firmware=self.firmware, faults=self.faults))
+        if self.controller:
+            with ExitStack() as on_error:
+                on_error.callback(board.close)
+                board.relay = Relay(self.controller, profile, board.port)
+                on_error.pop_all()
+        return board
 
 
 def is_car(name: str) -> bool:

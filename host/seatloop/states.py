@@ -13,6 +13,7 @@ class State(IntEnum):
     HOLDING = wire.HOLDING
     PARKING = wire.PARKING
     FAULT = wire.FAULT
+    HOMING = wire.HOMING
 
     def __str__(self) -> str:
         return self.name.lower()
@@ -97,6 +98,16 @@ _STOPS = {
         "following-error",
         "Motor {number} stayed too far behind its command",
         "Lower the rig's speed limit or its load, or raise actuators.max_duty.",
+    ),
+    wire.HOMING_FAILED: (
+        "homing-failed",
+        "Homing failed: drive {number} didn't signal home in time, or didn't stop signalling",
+        "Check its home wire and switch or torque output, and its direction with `seatloop jog`.",
+    ),
+    wire.DRIVE_ALARM: (
+        "drive-alarm",
+        "Drive {number} isn't ready: it has an alarm, no power, or an unplugged cable",
+        "Read the drive's display, clear the cause, and arm again. The rig will home first.",
     ),
 }
 

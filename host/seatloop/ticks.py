@@ -32,3 +32,12 @@ class TickInputs:
     commanded: Sequence[float] = ()
     pot_counts: Sequence[int] = ()
     duties: Sequence[float] = ()
+    # Only where it homes
+    trip: int = wire.NO_REASON
+    lines: int = 0
+
+    def is_home(self, index: int) -> bool:
+        return bool(self.lines >> index & 1)
+
+    def is_ready(self, index: int) -> bool:
+        return not self.lines >> (wire.MAX_ACTUATORS + index) & 1

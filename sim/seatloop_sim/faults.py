@@ -56,7 +56,7 @@ class FaultSchedule:
 
     def add(self, fault: Fault) -> None:
         self.faults.append(fault)
-        if FAULTS[fault.name] in _BEFORE_A_RUN:
+        if fault.name in _BEFORE_A_RUN:
             FAULTS[fault.name](self, fault)
         else:
             self._schedule(fault)
@@ -70,7 +70,7 @@ class FaultSchedule:
 
     def _schedule(self, fault: Fault) -> None:
         action = FAULTS[fault.name]
-        if self._zero_s is not None and action not in _BEFORE_A_RUN:
+        if self._zero_s is not None and fault.name not in _BEFORE_A_RUN:
             self._at(self._zero_s + fault.time_s, lambda: action(self, fault))
 
     def require_effect(self) -> None:
@@ -197,10 +197,8 @@ class FaultSchedule:
         plant.stop_pressed = True
         fault.took_effect = plant.profile.pins.emergency_stop is not None
 
-    def pot_loose(self, fault: Fault) -> None:
-        fault.took_effect = self._board.plant.actuators[0].suffer(fault.name)
-
-    def motor_reversed(self, fault: Fault) -> None:
+    def of_its_kind(self, fault: Fault) -> None:
+        """One that only some kinds of actuator can have."""
         fault.took_effect = self._board.plant.actuators[0].suffer(fault.name)
 
     def actuator_jammed(self, fault: Fault) -> None:
@@ -215,11 +213,8 @@ class FaultSchedule:
         fault.took_effect = True
 
 
-_BEFORE_A_RUN = (
-    FaultSchedule.reset_on_connect,
-    FaultSchedule.clock_wrap,
-    FaultSchedule.power_cut_in_write,
-)
+_BEFORE_A_RUN = ("reset-on-connect", "clock-wrap", "power-cut-in-write", "home-switch-open")
+_OF_SOME_KINDS = ("pot-loose", "motor-reversed", "home-switch-open", "drive-alarm", "steps-lost")
 FAULTS: dict[str, Callable[[FaultSchedule, Fault], None]] = {
     action.__name__.replace("_", "-"): action
     for action in (
@@ -240,11 +235,11 @@ FAULTS: dict[str, Callable[[FaultSchedule, Fault], None]] = {
         FaultSchedule.tick_exception,
         FaultSchedule.tick_hang,
         FaultSchedule.emergency_stop,
-        FaultSchedule.pot_loose,
-        FaultSchedule.motor_reversed,
         FaultSchedule.actuator_jammed,
         FaultSchedule.actuator_reversed,
         FaultSchedule.actuators_swapped,
-        *_BEFORE_A_RUN,
+        FaultSchedule.reset_on_connect,
+        FaultSchedule.clock_wrap,
+        FaultSchedule.power_cut_in_write,
     )
-}
+} | dict.fromkeys(_OF_SOME_KINDS, FaultSchedule.of_its_kind)

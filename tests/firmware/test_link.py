@@ -175,7 +175,7 @@ class TestTheOutbox:
         self.box, self.link = Outbox(board, self.events), new_link()
         self.link.credit_bytes = 10**6
         self.signals = array("i", [0] * Signal.WORDS)
-        self.reader = RecordReader(2, False, 2)
+        self.reader = RecordReader(load_profile("pico", "seat-mover"), 2)
 
     def keep(self, *ticks):
         for tick in ticks:

@@ -69,7 +69,7 @@ def _on_the_line(data, ending):
 
 
 def host_link(data, _folder):
-    deframer, reader = framing.Deframer(), RecordReader(2, True, 1)
+    deframer, reader = framing.Deframer(), RecordReader(load_profile("pico", "seat-mover-wiper"), 1)
     start = RunStart(source=Source.TELEMETRY, outputs_enabled=True)
     comparison = Comparison(_profile("seat-mover-wiper"), start, float, strict=False)
     for chunk in _on_the_line(data, b"\n"):

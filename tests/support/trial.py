@@ -3,13 +3,12 @@
 from math import cos, sin
 
 from seatloop.board import frames
-from seatloop.board.records import RecordReader, TickRecord
+from seatloop.board.records import RecordReader, TickRecord, record_fields
 from seatloop.judge.comparison import Comparison
 from seatloop.samples import TelemetrySample
 from seatloop.states import Source
 from seatloop.ticks import RunStart
 from seatloop_fw import wire
-from seatloop_fw.signals import record_of
 from support.random_profiles import spread
 from support.twins import FirmwareTwin, G
 
@@ -20,13 +19,10 @@ class Trial(FirmwareTwin):
     def __init__(self, profile, source=Source.TELEMETRY):
         super().__init__(profile, source)
         start = RunStart(source=source, outputs_enabled=True)
-        rate_hz, shape = (
-            profile.board.rate_hz,
-            (profile.actuator_count, profile.actuators.closes_loop),
-        )
+        rate_hz = profile.board.rate_hz
         self.comparison = Comparison(profile, start, lambda tick: tick / rate_hz, strict=True)
-        self._records = RecordReader(*shape, 1)
-        self._fields = [(slot, dropped_bits) for slot, dropped_bits, _ in record_of(*shape)[0]]
+        self._records = RecordReader(profile, 1)
+        self._fields = [(slot, dropped_bits) for slot, dropped_bits, _ in record_fields(profile)[0]]
         self._shafts = list(self.pots)
         self.furthest = 0.0
 

@@ -39,21 +39,21 @@ class BusServos(Actuators):
         return [PinUse("the servos' bus", self.tx_pin, "uart")]
 
     def words(self, installation: Installation) -> KindWords:
-        span = int(installation.rig.travel * STEPS_PER_DEGREE)
+        spans = [int(travel * STEPS_PER_DEGREE) for travel in installation.travels]
         return BusSettings, {
             "uart": self.uart,
             "wake_ticks": installation.ticks(self.wake_s),
             "ids": self.ids,
             "center_steps": self.center_steps,
-            "span_steps": [-span if backwards else span for backwards in self.reversed],
+            "span_steps": [-s if back else s for s, back in zip(spans, self.reversed, strict=True)],
             "park_q14": [round(position * (1 << 14)) for position in self.park],
         }
 
     def problems(self, installation: Installation) -> Iterator[str]:
         if len(set(self.ids)) < len(self.ids):
             yield "two servos have one number in actuators.ids. Give each its own."
-        span = installation.rig.travel * STEPS_PER_DEGREE
-        for center in self.center_steps:
+        for center, travel in zip(self.center_steps, installation.travels, strict=True):
+            span = travel * STEPS_PER_DEGREE
             if not span <= center <= MOST_STEPS - span:
                 yield (
                     f"a centre of {center} steps leaves no room for {span:.0f} each way, within 0 "

@@ -1,6 +1,6 @@
-"""Travel and speed limits. Every position passes through here, whatever its source.
+"""Travel, speed and acceleration limits. Every position passes through here, whatever its source.
 
-Both limits scale all of a group's actuators by one factor, so a frame on four posts never twists.
+All three scale all of a group's actuators by one factor, so a frame on four posts never twists.
 The pose itself shrinks over the next few ticks to fit the first group, and grows back slowly.
 """
 
@@ -8,7 +8,7 @@ import micropython
 from micropython import const
 
 from seatloop_fw import wire
-from seatloop_fw.fixed import ONE_Q14
+from seatloop_fw.fixed import ONE_Q14, root
 from seatloop_fw.layout import word
 from seatloop_fw.settings import LimiterSettings
 from seatloop_fw.signals import Signal
@@ -22,9 +22,8 @@ class Slot(LimiterSettings):
     SHRINK_Q22 = word()  # one less the pose's scale
     WANTED_Q22 = word(wire.MAX_ACTUATORS)
     POSITION_Q22 = word(wire.MAX_ACTUATORS)
-    PARKED_Q14 = word(
-        wire.MAX_ACTUATORS
-    )  # where the rig stood when it was armed, as far as its travel
+    STEP_Q26 = word(wire.MAX_ACTUATORS)  # the last, where acceleration is limited
+    PARKED_Q14 = word(wire.MAX_ACTUATORS)  # where it stood when armed, as far as its travel
     BEYOND_Q14 = word(wire.MAX_ACTUATORS)  # and how far past that
 
 
@@ -93,18 +92,29 @@ def _limit(state: ptr32, signals: ptr32, group: int, first: int) -> object:
             furthest = change
 
     max_step = state[Slot.MAX_STEP_Q22 + group]
-    shift = 0
-    if furthest > max_step:
+    max_change = state[Slot.MAX_CHANGE_Q26 + group]
+    braking_step = max_step
+    if max_change:  # the fastest from which half of that stops it in time
+        distance = (furthest >> 8) + 1 if furthest < 1 << 23 else 1 << 15
+        square = distance * (max_change >> 4) + (distance * (max_change & 15) >> 4)
+        braking_step = int(root(square, ONE_Q14 >> 4)) << 4
+    if braking_step < max_step:
+        max_step = braking_step
+    elif furthest > max_step:
         limits |= wire.SPEED_LIMITED
+    if furthest > max_step:
+        shift = 0
         while furthest >> shift >= 1 << 18:
             shift += 1
-    for index in range(first, end):
-        change = state[Slot.WANTED_Q22 + index]
-        if furthest > max_step:
+        for index in range(first, end):
+            change = state[Slot.WANTED_Q22 + index]
             size = -change if change < 0 else change
             size = ((((size >> shift) << 12) // (furthest >> shift)) * max_step) >> 12
-            change = -size if change < 0 else size
-        position = state[Slot.POSITION_Q22 + index] + change
+            state[Slot.WANTED_Q22 + index] = -size if change < 0 else size
+    if max_change:
+        _ease(state, first, end, max_change)
+    for index in range(first, end):
+        position = state[Slot.POSITION_Q22 + index] + state[Slot.WANTED_Q22 + index]
         state[Slot.POSITION_Q22 + index] = position
         signals[Signal.FOUND_Q22 + index] = position
         signals[Signal.POSITION_Q14 + index] = (position + 128) >> 8
@@ -112,10 +122,39 @@ def _limit(state: ptr32, signals: ptr32, group: int, first: int) -> object:
 
 
 @micropython.viper
+def _ease(state: ptr32, first: int, end: int, max_change: int) -> object:
+    """Bring the wanted steps within that of the last ones."""
+    sharpest = 0
+    for index in range(first, end):
+        change = (state[Slot.WANTED_Q22 + index] << 4) - state[Slot.STEP_Q26 + index]
+        change = -change if change < 0 else change
+        if change > sharpest:
+            sharpest = change
+    shift = 0
+    while sharpest >> shift >= 1 << 16:
+        shift += 1
+    for index in range(first, end):
+        change = (state[Slot.WANTED_Q22 + index] << 4) - state[Slot.STEP_Q26 + index]
+        if sharpest > max_change:
+            share_q14 = ((change >> shift) << 14) // (sharpest >> shift)
+            change = (share_q14 * (max_change >> 4) + (share_q14 * (max_change & 15) >> 4)) >> 10
+        state[Slot.STEP_Q26 + index] += change
+        stride = (state[Slot.STEP_Q26 + index] + 8) >> 4
+        # It never coasts further out than its travel.
+        position = state[Slot.POSITION_Q22 + index]
+        room = _ONE_Q22 - (position if stride > 0 else -position)
+        room = room if room > 0 else 0
+        state[Slot.WANTED_Q22 + index] = (
+            room if stride > room else -room if stride < -room else stride
+        )
+
+
+@micropython.viper
 def _rest(state: ptr32, signals: ptr32) -> object:
     for index in range(state[Slot.ACTUATOR_COUNT]):
         position = signals[Signal.FOUND_Q22 + index]
         state[Slot.POSITION_Q22 + index] = position
+        state[Slot.STEP_Q26 + index] = 0
         stands = (position + 128) >> 8
         parked = ONE_Q14 if stands > ONE_Q14 else -ONE_Q14 if stands < -ONE_Q14 else stands
         state[Slot.PARKED_Q14 + index] = parked

@@ -80,7 +80,11 @@ def step(state: ptr32, signals: ptr32) -> object:
     if inputs & wire.NOT_READY and not engaged_ticks:
         if now == wire.PARKING:  # it never moved, so there is nothing to ease
             now = wire.DISARMED if reason == wire.PARKED else wire.FAULT
+        elif now == wire.ARMING and state[Slot.HOMES]:
+            now = wire.HOMING
     elif now != wire.DISARMED and now != wire.FAULT:
+        if now == wire.HOMING:
+            now = wire.ARMING
         if engaged_ticks < ramp_ticks:
             engaged_ticks += 1
         if state[Slot.LIVE] and now != wire.PARKING:

@@ -42,6 +42,7 @@ def step(state: ptr32, signals: ptr32) -> object:
     muted_q16 = (state[Slot.RECOVER_LEFT] << 16) // state[Slot.RECOVER_TICKS]
     if state[Slot.HOLD_LEFT] or muted_q16 > ONE_Q16:
         muted_q16 = ONE_Q16
+    signals[Signal.MUTED_Q16] = muted_q16
     gate = state[Slot.GATE_Q16]
     for slot in range(Signal.FELT_Q16, Signal.FELT_Q16 + 3):
         felt = signals[slot]

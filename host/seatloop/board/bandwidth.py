@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from math import ceil
 
 from seatloop.board.framing import bit_count
+from seatloop.board.records import record_fields
 from seatloop.errors import ProfileError
 from seatloop.profile import Profile
 from seatloop.profile.chips import BOOT_BAUD
 from seatloop_fw import wire
-from seatloop_fw.signals import record_of
 
 _FRAME_OVERHEAD_BYTES = 5  # the kind, the CRC and the newline
 _MAX_UART_FRAME_BYTES = 128  # an ESP32's FIFO
@@ -33,7 +33,7 @@ def plan_link(profile: Profile) -> LinkPlan:
     if profile.link.fast_baud:
         bauds.append(profile.link.fast_baud)
 
-    fields, input_count = record_of(profile.actuator_count, profile.actuators.closes_loop)
+    fields, input_count = record_fields(profile)
     input_bits = bit_count(field[2] for field in fields[:input_count])
     output_bits = bit_count(field[2] for field in fields[input_count:])
     sample_bytes = bit_count(wire.Telemetry.WIDTHS) / 7 + 5

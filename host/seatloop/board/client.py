@@ -15,6 +15,7 @@ from seatloop.board.heartbeats import Heartbeats
 from seatloop.board.ordering import TickOrder
 from seatloop.board.port import Kind, Port, SerialPort
 from seatloop.board.records import EventRecord, RecordReader, TickRecord
+from seatloop.board.relay import Relay
 from seatloop.board.settings import compile_settings
 from seatloop.calibration import Calibration, scales_of
 from seatloop.errors import BoardError, PortLostError
@@ -66,6 +67,8 @@ class Board:
         self.port = port
         self.imu: dict[str, Any] = {"name": None}
         """What the board found on its I2C bus: name, address, identity, scan, error."""
+        self.relay: Relay | None = None
+        """To the rig's own controller, if it has one. It is closed with the board."""
         self.deframer = framing.Deframer()
         self.order = TickOrder(mends=False)
         self._profile: Profile | None = None
@@ -102,6 +105,10 @@ class Board:
 
         return kind_of(self.identity.machine, self.identity.serial)
 
+    @property
+    def moves_a_real_rig(self) -> bool:
+        return self.kind == "physical" or bool(self.relay and self.relay.is_real)
+
     def configure(self, profile: Profile, calibration: Calibration | None = None) -> None:
         """Send a profile, with the board's own calibration unless another is given."""
         if self.identity.platform != profile.chip.port:
@@ -128,9 +135,7 @@ class Board:
         """
         profile = self._profile
         assert profile, "configure first"
-        self._reader = RecordReader(
-            profile.actuator_count, profile.actuators.closes_loop, plan_link(profile).output_ticks
-        )
+        self._reader = RecordReader(profile, plan_link(profile).output_ticks)
         self.order = TickOrder(mends=mends)
         self._records.clear()
         high, low, state, reason, *positions = self.command(
@@ -220,6 +225,8 @@ class Board:
         raise self._no_answer()
 
     def close(self) -> None:
+        if self.relay:
+            self.relay.close()
         with contextlib.suppress(BoardError):
             if self._reader:
                 self.finish()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from seatloop.board.frames import ONE_Q14
 from seatloop.board.framing import Fields, Payload
+from seatloop.profile import Profile
 from seatloop.samples import Vector
 from seatloop.states import State
 from seatloop.ticks import TickInputs
@@ -55,16 +56,21 @@ class EventRecord:
     clipped: bool
 
 
+def record_fields(profile: Profile) -> tuple[list[tuple[int, int, int]], int]:
+    actuators = profile.actuators
+    return record_of(profile.actuator_count, actuators.closes_loop, actuators.homes)
+
+
 class RecordReader:
     """For one run. Raises ValueError for a frame that doesn't fit the layout."""
 
-    def __init__(self, actuator_count: int, closes_loop: bool, output_ticks: int) -> None:
-        fields, self._input_count = record_of(actuator_count, closes_loop)
+    def __init__(self, profile: Profile, output_ticks: int) -> None:
+        fields, self._input_count = record_fields(profile)
         widths = [field[2] for field in fields]
         self._everything = Fields(widths)
         self._inputs_only = Fields(widths[: self._input_count])
-        self._count = actuator_count
-        self._closes_loop = closes_loop
+        self._count = profile.actuator_count
+        self._closes_loop, self._homes = profile.actuators.closes_loop, profile.actuators.homes
         self._output_ticks = output_ticks
         self.next_tick = 0
         """After the newest that has come."""
@@ -96,7 +102,9 @@ class RecordReader:
             pots, duties = 10 + self._count, 10 + 2 * self._count
             inputs.commanded = [value / ONE_Q14 for value in values[10:pots]]
             inputs.pot_counts = values[pots:duties]
-            inputs.duties = [value / 1024 for value in values[duties : self._input_count]]
+            inputs.duties = [value / 1024 for value in values[duties : duties + self._count]]
+        if self._homes:
+            inputs.trip, inputs.lines = values[self._input_count - 2 : self._input_count]
         return inputs
 
     def _outputs(self, values: list[int]) -> TickOutputs:

@@ -58,6 +58,9 @@ class Observer:
 
     def note_tuning(self, profile: Profile) -> None: ...
 
+    def note_clock_set(self, back_s: float) -> None:
+        """The rig has homed. Every time until now is this much earlier than it seemed."""
+
     def note_damaged_frame(self) -> None: ...
 
     def note_loss(self, error: BoardError) -> None: ...
@@ -78,8 +81,12 @@ class Session:
         lead_in_s: float = 0.0,
         calibration: Calibration | None = None,
         is_configured: bool = False,
+        homes_first: bool = False,
     ) -> None:
-        """Its clock reads `start_s` after `lead_in_s`. If it `mends`, lost reports come again."""
+        """Its clock reads `start_s` after `lead_in_s`. If it `mends`, lost reports come again.
+
+        If it `homes_first`, `home` puts that moment off until the rig is ready.
+        """
         self.board, self.profile, self.start_s, self.mends = board, profile, start_s, mends
         self.samples = self.samples_sent = 0
         self.tick = -1
@@ -104,7 +111,13 @@ class Session:
 
         if not is_configured:
             board.configure(profile, calibration)
+        if board.relay:
+            self.watchers.append(board.relay.take_tick)
+        elif profile.actuators.is_relayed:
+            outputs = False  # nothing would hear them
         self.start, clock_us = board.start(source, outputs=outputs, mends=mends)
+        self.homes = profile.actuators.homes and self.start.outputs_enabled
+        self.is_clock_set = not (homes_first and self.homes)
         self.simulation = board.port if isinstance(board.port, SimulatedPort) else None
         if self.simulation:
             # Where the session's clock reads zero, on the plant's.
@@ -206,6 +219,15 @@ class Session:
             self.board.command(wire.CLEAR)
         self.board.command(wire.ARM, due_tick=due_tick)
 
+    def home(self) -> None:
+        """After `arm`, wait until a rig that homes has done so and risen, or has stopped."""
+        if self.homes:
+            waiting = (State.DISARMED, State.HOMING, State.ARMING)
+            self.until(lambda: self.state not in waiting, "arm")
+        if not self.is_clock_set and self.state is not State.FAULT:
+            ticks = self.tick + self.profile.ticks(LEAD_S) - self.zero_tick
+            self._put_clock_back(ticks - ticks % self.row_ticks)
+
     def begin_parking(self) -> None:
         """Ease to neutral, then turn the outputs off."""
         self.board.command(wire.PARK)
@@ -247,6 +269,8 @@ class Session:
         """Pump, or take a `step` that does. A `command` has only so long to be carried out."""
         safety = self.profile.safety
         deadline_s = self.time_s + 2 * safety.ramp_s + safety.settle_s + _PATIENCE_S
+        if command == "arm":
+            deadline_s += self.profile.actuators.longest_homing_s(self.profile)
         while not self.is_lost and not is_done():
             if command and self.time_s > deadline_s:
                 raise BoardError(
@@ -277,6 +301,15 @@ class Session:
         """End the reports. Returns the board's counters, unless it is lost."""
         self._digest(inf)
         return {} if self.is_lost else self.board.finish()
+
+    def _put_clock_back(self, ticks: int) -> None:
+        self.zero_tick += ticks
+        self.is_clock_set = True
+        if self.simulation:
+            self.plant_zero_s += ticks / self._rate_hz
+            self.simulation.faults.begin(self.plant_zero_s)
+        for observer in self._observers:
+            observer.note_clock_set(ticks / self._rate_hz)
 
     def _pump_before(self, tick: int) -> None:
         """Pump, knowing that the board needs nothing from us until this tick."""

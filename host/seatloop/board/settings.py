@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from math import ceil, floor, frexp, radians, sin, tau
 
 from seatloop.board.bandwidth import plan_link
+from seatloop.board.extra_settings import extra_settings
 from seatloop.board.leg_settings import leg_settings
+from seatloop.board.records import record_fields
 from seatloop.board.words import Words, lay_out, q
 from seatloop.calibration import Calibration
 from seatloop.errors import ProfileError
 from seatloop.profile import Profile
 from seatloop.profile.cueing import CUES, Rotation, Tilt, Translation
+from seatloop.profile.installation import Limits
 from seatloop.samples import GRAVITY_MPS2
 from seatloop_fw import settings
-from seatloop_fw.signals import record_of
 
 _TINY = 1e-6  # so that a limit which is a whole number of steps stays one
+# Of a position, in a tick: what the limiter's words hold, finely enough to agree with the reference
+_STEP_RANGE = (0.0003, 0.1)
+_CHANGE_RANGE = (0.000016, 0.0078)
 
 
 def compile_settings(profile: Profile, calibration: Calibration | None = None) -> list[int]:
@@ -32,6 +37,7 @@ def compile_settings(profile: Profile, calibration: Calibration | None = None) -
         "legs": leg_settings(profile),
         "limiter": lay_out(settings.LimiterSettings, _limiter(profile)),
         "safety": lay_out(settings.SafetySettings, _safety(profile)),
+        "extras": extra_settings(profile),
         "kind": _kind(profile),
     }
     return lay_out(settings.Settings, sections)
@@ -73,7 +79,7 @@ def _board(profile: Profile) -> Words:
 
 
 def _record(profile: Profile) -> Words:
-    fields, input_count = record_of(profile.actuator_count, profile.actuators.closes_loop)
+    fields, input_count = record_fields(profile)
     entries = [signal << 16 | dropped << 8 | width for signal, dropped, width in fields]
     return {"entry_count": len(entries), "input_count": input_count, "entries": entries}
 
@@ -190,22 +196,31 @@ def _washout(profile: Profile) -> Words:
 
 
 def _limiter(profile: Profile) -> Words:
-    rig, rate_hz = profile.rig, profile.board.rate_hz
-    slowest, fastest = 0.0003 * rate_hz * rig.travel, 0.1 * rate_hz * rig.travel
-    groups = rig.limited_groups
-    for _, speed_limit in groups:
-        if not slowest <= speed_limit <= fastest:
-            raise ProfileError(
-                f"The rig's speed limit is {speed_limit:g}, and at {rate_hz} Hz with this travel "
-                f"it must be from {slowest:.3g} to {fastest:.0f}. Change it in [rig]."
-            )
+    rate_hz, groups = profile.board.rate_hz, profile.limits
+    for group in groups:
+        _require_within(group, "speed", group.speed, _STEP_RANGE, group.travel * rate_hz)
+        if group.acceleration:
+            scale = group.travel * rate_hz**2
+            _require_within(group, "acceleration", group.acceleration, _CHANGE_RANGE, scale)
     return {
         "actuator_count": profile.actuator_count,
-        "recovery_q22": q(1 / rig.recovery_s / rate_hz, 22),
-        "group_ends": [members.stop for members, _ in groups],
-        "max_step_q22": [floor(profile.stride(limit) * (1 << 22)) for _, limit in groups],
-        "park_q14": [q(position, 14) for position in profile.actuators.park_positions],
+        "recovery_q22": q(1 / profile.rig.recovery_s / rate_hz, 22),
+        "group_ends": [group.members.stop for group in groups],
+        "max_step_q22": [floor(g.speed / g.travel / rate_hz * (1 << 22)) for g in groups],
+        "park_q14": [q(position, 14) for position in profile.park_positions],
+        "max_change_q26": [q((g.acceleration or 0) / g.travel / rate_hz**2, 26) for g in groups],
     }
+
+
+def _require_within(
+    group: Limits, name: str, limit: float, bounds: tuple[float, float], scale: float
+) -> None:
+    least, most = (bound * scale for bound in bounds)
+    if not least <= limit <= most:
+        raise ProfileError(
+            f"The rig's {name} limit is {limit:g}, and at this rate with this travel it must be "
+            f"from {least:.4g} to {most:.0f}. Change it in [{group.table}]."
+        )
 
 
 def _safety(profile: Profile) -> Words:
@@ -214,5 +229,6 @@ def _safety(profile: Profile) -> Words:
         "settle_ticks": profile.ticks(profile.safety.settle_s),
         "imu_timeout_ticks": profile.ticks(profile.imu.timeout_s),
         "button_ticks": profile.ticks(0.04),
-        "park_ticks": profile.ticks(profile.safety.ramp_s) * any(profile.actuators.park_positions),
+        "park_ticks": profile.ticks(profile.safety.ramp_s) * any(profile.park_positions),
+        "homes": profile.actuators.homes,
     }

@@ -35,7 +35,7 @@ def check_recording(
 ) -> RunSummary:
     """Returns the summary. `end_s` is from `span_of`."""
     facts = InputFacts(recording.name, recording.format, recording.game)
-    begin = partial(Session, board, outputs=outputs, start_s=start_s)
+    begin = partial(Session, board, outputs=outputs, start_s=start_s, homes_first=True)
     samples = part_of(recording.samples(), start_s, end_s)
     motion = cast(Iterator[ImuSample], samples)
     feed: Step | None = None
@@ -50,7 +50,7 @@ def check_recording(
         board.port.play_imu(iter([first]), _FOREVER_S)
         session = begin(imu_profile(profile), Source.IMU, calibration=Calibration())
         run = Run(session, facts, folder)
-        board.port.play_imu(map(session.note_sample, chain([first], motion)), session.plant_zero_s)
+        feed = partial(_move_the_chip, board.port, session, chain([first], motion))
     else:  # a real board is sent the counts
         session = begin(
             imu_profile(profile), Source.INJECTED_IMU, calibration=Calibration(), lead_in_s=LEAD_S
@@ -70,7 +70,7 @@ def check_live_imu(
     outputs: bool,
     progress: Progress,
 ) -> RunSummary:
-    session = Session(board, profile, Source.IMU, outputs=outputs)
+    session = Session(board, profile, Source.IMU, outputs=outputs, homes_first=True)
     run = Run(session, InputFacts("the board's IMU", "live"), folder)
     inertial = run.comparison.reference.inertial
 
@@ -84,12 +84,17 @@ def check_live_imu(
     return _see_through(run, None, seconds, progress, [])
 
 
+def _move_the_chip(port: SimulatedPort, session: Session, motion: Iterator[ImuSample]) -> None:
+    port.play_imu(map(session.note_sample, motion), session.plant_zero_s)
+
+
 def _see_through(
     run: Run, feed: Step | None, end_s: float, progress: Progress, warnings: list[str]
 ) -> RunSummary:
     session = run.session
     try:
         session.arm(due_tick=max(session.zero_tick, session.profile.ticks(0.02)))
+        session.home()
         if feed:
             feed()
         session.end_input(end_s, progress)

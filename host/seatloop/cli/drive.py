@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from seatloop.choices import game_settings, is_car, open_input
-from seatloop.cli.options import Setup, arm_option, with_setup
+from seatloop.cli.options import Setup, arm_option, controller_option, with_setup
 from seatloop.cli.terminal import show_summary
 from seatloop.errors import InputError
 from seatloop.keyboard import is_console
@@ -77,6 +77,7 @@ class _Input:
     help="Serve the dashboard there.  [default: any free port]",
 )
 @click.option("--seed", type=int, default=0, help="For the built-in car.")
+@controller_option
 @arm_option
 @with_setup
 def drive(
@@ -108,12 +109,13 @@ def drive(
             from seatloop.dashboard.server import Server
 
             server = stack.enter_context(Server(dashboard_port or 0))
+        setup.require_controller(feed.profile)
         default_port = "auto" if isinstance(feed, GameFeed) else "sim://"
         board = stack.enter_context(setup.connect(feed.profile, default_port))
         folder = setup.folder(f"drive-{Path(feed.facts.name).stem}", [Path(source.name)])
 
         has_keys = is_console()
-        arm |= board.kind != "physical" and not dashboard
+        arm |= not board.moves_a_real_rig and not dashboard
         can_move = arm or has_keys or dashboard
         feed.waits_for_arming = can_move and not arm
         how_to_arm = "press Arm" if dashboard else "press Enter to arm"

@@ -38,16 +38,15 @@ _TIME: dict[str, Any] = {"type": _Number(0, 86_400), "metavar": "S"}
     "--mass",
     type=_AMOUNT,
     metavar="KG",
-    help="Of all that moves. [default: 100, or 1 on a desk-size rig]",
+    help="Of all that moves. [default: the rig's payload table, or a guess]",
 )
 @click.option("--center-of-mass", "center", **_PLACE, help="In mm, measured as in the profile.")
 @click.option("--inertia", **_PLACE, help="In kg m2, about the centre of mass.")
 @click.option("--head", **_PLACE, help="Where the driver's head is, in mm.")
 @click.option(
     "--actuator",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="The candidate, as `measure` writes it. [default: the rig's plant table]",
+    metavar="FILE|NAME",
+    help="The candidate: a datasheet's figures, or what `measure` wrote. [default: the rig's]",
 )
 @click.option("--top-speed", type=_AMOUNT, metavar="N", help="In deg/s for cranks, or else mm/s.")
 @click.option("--lag", type=_Number(0.002, 1), metavar="S", help="Its time constant.")
@@ -64,7 +63,7 @@ def size(
     center: _Three | None,
     inertia: _Three | None,
     head: _Three | None,
-    actuator: Path | None,
+    actuator: str | None,
     top_speed: float | None,
     lag: float | None,
     torque: float | None,
@@ -79,11 +78,11 @@ def size(
     It needs no board.
     """
     from seatloop.inputs.timing import span_of
-    from seatloop.profile.loading import with_changes
+    from seatloop.physics.payload import payload_of
+    from seatloop.profile.loading import find_file, with_changes
     from seatloop.report.size import write_size_report
-    from seatloop.size.actuator import with_actuator
+    from seatloop.size.actuator import with_actuator, without_motor
     from seatloop.size.lap import size_lap
-    from seatloop.size.payload import payload_for
     from seatloop.size.summary import Candidate
 
     if setup.faults or setup.firmware:
@@ -93,15 +92,25 @@ def size(
     if force if has_cranks else torque:
         right = "cranks: give --torque, in N m" if has_cranks else "no cranks: give --force, in N"
         raise click.UsageError(f"The rig {profile.rig.name} has {right}.")
+    typed = [f"plant.{k}={v}" for k, v in (("top_speed", top_speed), ("lag_s", lag)) if v]
     if actuator:
-        profile = with_actuator(profile, actuator)
-    changes = [text for text in setup.overrides if text.strip().lower().startswith("plant.")]
-    changes += [f"plant.{k}={v}" for k, v in (("top_speed", top_speed), ("lag_s", lag)) if v]
+        profile = with_actuator(profile, find_file("actuator", actuator))
+    elif typed or torque or force:
+        profile = without_motor(profile)
+    if profile.motor and (top_speed or torque or force):
+        raise click.UsageError(
+            f"{actuator} gives a motor's own speed and strength, so leave out --top-speed, "
+            "--torque and --force."
+        )
+    tables = ("plant.", "motor.") if profile.motor else ("plant.",)
+    changes = [text for text in setup.overrides if text.strip().lower().startswith(tables)] + typed
     profile = with_changes(profile, *changes)
-    payload = payload_for(profile.rig, mass, center, inertia, head)
-    label = (
-        actuator.name if actuator else "the actuator given" if changes else "the profile's actuator"
-    )
+    given = {"mass_kg": mass, "center_mm": center, "inertia_kgm2": inertia, "head_mm": head}
+    carried = profile.payload.model_copy(update={k: v for k, v in given.items() if v})
+    profile = profile.model_copy(update={"payload": carried})
+    payload = payload_of(profile)
+    label = "the actuator given" if changes else "the profile's actuator"
+    label = Path(actuator).name if actuator else label
 
     end = span_of(recording, start, inf if end is None else end)
     folder = setup.folder(f"size-{Path(recording.name).stem}", [Path(name)])
@@ -148,16 +157,18 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
 
 def _show_sizes(summary: "SizeSummary") -> None:
     from seatloop.report.facts import rounded
-    from seatloop.report.size import TONES, need_labels
+    from seatloop.report.size import TONES, finding_rows, need_labels
 
     needs, payload = summary.needs, summary.payload
     place = ", ".join(f"{part:g}" for part in payload.center_mm)
     click.echo(f"Rig: {summary.rig}. Payload: {payload.mass_kg:g} kg, centred at {place} mm.")
     rows = [
         [f"{label}, {unit}", *(rounded(getattr(need, key)) for need in needs)]
-        for key, (label, unit) in need_labels(summary.units).items()
+        for key, (label, unit) in need_labels(summary).items()
     ]
     _show_table([["Actuator", *(str(index + 1) for index in range(len(needs)))], *rows])
+    for subject, text in finding_rows(summary):
+        click.echo(f"{subject}: {text}")
     colour = {"good": "green", "warn": "yellow", "bad": "red"}[TONES[summary.verdict]]
     click.secho(summary.verdict.upper(), fg=colour, bold=True, nl=False)
     click.echo(f"  {summary.message}")

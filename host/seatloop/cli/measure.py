@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from seatloop.cli.options import Setup, arm_option, with_setup
+from seatloop.cli.options import Setup, arm_option, controller_option, with_setup
 from seatloop.cli.prompts import open_keyboard
 from seatloop.cli.terminal import progress_bar
 from seatloop.errors import BoardError
@@ -21,6 +21,7 @@ _CAUTION = "The rig will move hard and fast for a minute. Space or Esc stops it;
 @click.option(
     "--actuator", "number", type=int, default=1, metavar="N", help="Which one. [default: 1]"
 )
+@controller_option
 @arm_option
 @with_setup
 def measure(setup: Setup, number: int, arm: bool) -> None:
@@ -35,9 +36,10 @@ def measure(setup: Setup, number: int, arm: bool) -> None:
     from seatloop.report.measure import write_measure_report
 
     profile = setup.profile()
+    setup.require_controller(profile)
     mode = measurement.mode_of(profile, number)
     with setup.connect(profile) as board, contextlib.ExitStack() as stack:
-        keyboard = stack.enter_context(open_keyboard()) if board.kind == "physical" else None
+        keyboard = stack.enter_context(open_keyboard()) if board.moves_a_real_rig else None
         if keyboard:
             click.echo(_CAUTION, err=True)
             if not arm and not keyboard.confirm("Is the seat empty, and everyone clear of it?"):

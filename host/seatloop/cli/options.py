@@ -26,6 +26,13 @@ class Setup(Choices):
         announce(board, profile)
         return board
 
+    def require_controller(self, profile: "Profile") -> None:
+        if profile.actuators.is_relayed and not self.controller:
+            raise click.UsageError(
+                f"The {profile.rig.name} rig has a controller of its own. Name it, as in "
+                "--controller smc3:COM4."
+            )
+
     def folder(self, label: str, inputs: Iterable[Path] = ()) -> Path:
         """No other run can have it until this command ends."""
         from seatloop.judge.folder import results_folder
@@ -81,7 +88,8 @@ def with_setup(command: Command) -> Command:
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
-        setup = Setup(**{field.name: arguments.pop(field.name) for field in fields(Setup)})
+        names = [field.name for field in fields(Setup) if field.name in arguments]
+        setup = Setup(**{name: arguments.pop(name) for name in names})
         command(setup, **arguments)
 
     for option in reversed(_OPTIONS):
@@ -90,3 +98,8 @@ def with_setup(command: Command) -> Command:
 
 
 arm_option = click.option("--arm", is_flag=True, help="Let a physical rig move.")
+controller_option = click.option(
+    "--controller",
+    metavar="smc3:PORT|thanos:PORT",
+    help="Move the rig through its own controller.",
+)

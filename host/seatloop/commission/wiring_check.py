@@ -25,6 +25,10 @@ _MOUNTING = "If the IMU isn't flat with its x arrow forward, run `seatloop calib
 
 def check_actuators(bench: Workshop, profile: Profile, *, has_imu: bool) -> Iterator[Finding]:
     """Leaves the rig parked."""
+    if profile.actuators.is_relayed:
+        detail = "They belong to another controller, so they weren't moved."
+        yield Finding("note", "Actuators", detail, "Try them with `seatloop measure --controller`.")
+        return
     try:
         findings = list(commissioning_of(profile).check_open_loop(bench))
         yield from findings
@@ -36,12 +40,15 @@ def check_actuators(bench: Workshop, profile: Profile, *, has_imu: bool) -> Iter
             return
         bench.start(profile, outputs=True)
         bench.arm()
-        turns = [_measure_turn(bench, index) for index in range(profile.actuator_count)]
+        turns = [_measure_turn(bench, index) for index in range(profile.leg_count)]
         bench.park()
     except RigStoppedError as error:
         yield Finding("fail", "Actuators", str(error))
         return
     yield from judge(np.array(turns), profile, bench.board.identity.calibration is not None)
+    for number, name in enumerate(profile.extras.fitted(), profile.leg_count + 1):
+        detail = f"It is the {name.replace('_', ' ')}, whose movement the IMU can't judge."
+        yield Finding("note", f"Actuator {number}", detail, "Check it by eye with `seatloop jog`.")
 
 
 def expected_turns(profile: Profile) -> Array:

@@ -79,6 +79,10 @@ class Desk:
         return {
             "board": f"{board.kind} {profile.board.name}, {profile.board.rate_hz} Hz",
             "rig": shape_of(profile.rig),
+            "actuators": [
+                *(f"Actuator {index + 1}" for index in range(profile.leg_count)),
+                *(name.replace("_", " ").capitalize() for name in profile.extras.fitted()),
+            ],
             "hasCueing": self._drive.feed.source is not Source.AXES,
             "track": asdict(self._race.race.outline) if self._race else None,
         }

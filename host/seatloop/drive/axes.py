@@ -35,7 +35,10 @@ class Plane:
             self._rows = (places @ np.linalg.pinv(places)).tolist()
 
     def fit(self, positions: Sequence[float]) -> Sequence[float]:
-        return [sum(map(mul, row, positions)) for row in self._rows] if self._rows else positions
+        """Any extra axes follow the posts, and pass as they are."""
+        if not self._rows:
+            return positions
+        return [*(sum(map(mul, row, positions)) for row in self._rows), *positions[4:]]
 
 
 class AxesFeed(Feed):

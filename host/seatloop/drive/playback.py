@@ -16,7 +16,7 @@ from seatloop.judge.run import imu_profile
 from seatloop.judge.summary import InputFacts
 from seatloop.profile import Profile
 from seatloop.samples import ImuSample, Sample
-from seatloop.states import Source
+from seatloop.states import Source, State
 from seatloop_sim import SimulatedPort
 
 # Samples go ahead of their tick, so a coarse sleep can't move them.
@@ -41,7 +41,7 @@ class Playback(Feed):
         self._due_tick = -1
 
     def advance(self, session: Session, timeout_s: float) -> None:
-        if self._stream is None and not (self.waits_for_arming and session.is_at_rest):
+        if self._stream is None and not self._must_wait(session):
             offset_s = max(0.0, session.time_s + _LEAD_S)
             self._end_s += offset_s
             samples = (replace(s, time_s=s.time_s + offset_s) for s in self._recording.samples())
@@ -54,6 +54,11 @@ class Playback(Feed):
             self.is_finished = not (self._next or self._waiting) and session.time_s >= self._end_s
         if timeout_s:
             time.sleep(timeout_s)
+
+    def _must_wait(self, session: Session) -> bool:
+        if session.homes and session.state in (State.DISARMED, State.HOMING):
+            return True
+        return self.waits_for_arming and session.is_at_rest
 
     def _begin(
         self, session: Session, samples: Iterator[Sample], start_s: float

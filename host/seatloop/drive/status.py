@@ -72,6 +72,8 @@ class StatusMaker:
             why = "the drive is over"
         elif session.state is State.DISARMED:
             why = f"parked; {self._how_to_arm}" if reason else self._how_to_arm
+        elif session.state is State.HOMING:
+            why = "each drive is finding its low end"
         elif session.state is State.HOLDING:
             silence = "the input has stopped" if self._feed.samples else "nothing has come yet"
             why = self._feed.interruption or silence

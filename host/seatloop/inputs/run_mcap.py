@@ -40,10 +40,9 @@ def recorded_rig(path: Path) -> dict[str, Any] | None:
         return None
     try:
         profile = json.loads(_facts(source)["profile"])
-        return {
-            name: profile[name]
-            for name in ("rig", "actuators", "cueing", "estimator", "crash", "safety", "plant")
-        }
+        names = ["rig", "actuators", "cueing", "estimator", "crash", "safety", "plant"]
+        names += [name for name in ("extras", "motor", "payload") if name in profile]
+        return {name: profile[name] for name in names}
     except (KeyError, TypeError, ValueError, RecursionError):
         raise InputError(f"The profile in {source.name} is damaged. Name one with --rig.") from None
 

@@ -45,6 +45,9 @@ class Log(Observer):
     def take_event(self, event: EventRecord) -> None:
         self._recorder.event(self._session.time_of(event.tick), "crash", {"event": asdict(event)})
 
+    def note_clock_set(self, back_s: float) -> None:
+        self._recorder.release_rows(back_s)
+
     def note_tuning(self, profile: Profile) -> None:
         self._recorder.event(
             self._session.time_s, "tuned", profile.cueing.model_dump(exclude_none=True)

@@ -10,6 +10,8 @@ from seatloop.board.records import TickRecord
 from seatloop.judge.feedback import FeedbackWatch
 from seatloop.judge.fitting import ROW_S, SPAN_ROWS, Fit, Fitter
 from seatloop.judge.lag import MOST_LAG_ROWS, LagMeter
+from seatloop.judge.slipping import ROWS as SLIP_ROWS
+from seatloop.judge.slipping import SlipFinder
 from seatloop.judge.slopes import Array
 from seatloop.judge.stories import stories_of, tell
 from seatloop.profile import Profile
@@ -58,7 +60,12 @@ class MotionJudge:
         self._feedback = profile.actuators.part(FeedbackWatch, ".judging")(profile, reference)
         self._stories = stories_of(profile)
         self._fitter = Fitter(profile.rig, self._stories)
+        # A traction-loss slide turns the IMU too, and no story has it.
+        self._heeds_yaw = not profile.extras.traction_loss
+        self._fitter.turns_deg[:, 2] *= self._heeds_yaw
+        self._slips = SlipFinder(self._fitter.turns_deg) if profile.actuators.homes else None
         self._lag = LagMeter()
+        self._leg_count = profile.leg_count
         self._tick_s = 1 / profile.board.rate_hz
         self._row_ticks, self._blind_ticks = profile.ticks(ROW_S), profile.ticks(_BLIND_S)
         self._tick = self._read_tick = -1
@@ -94,6 +101,7 @@ class MotionJudge:
 
         inertial, sums = self._reference.inertial, self._sums
         roll, pitch, yaw = inertial.rates_radps
+        yaw *= self._heeds_yaw
         rise = hypot(*inertial.force_mps2) - GRAVITY_MPS2
         self._sums = [sums[0] + roll, sums[1] + pitch, sums[2] + yaw, sums[3] + rise]
         if is_driving and not is_blind and record.tick % self._row_ticks == 0:
@@ -138,7 +146,7 @@ class MotionJudge:
         return f"{message} {self._feedback.account()}".rstrip() if self._why_not else message
 
     def _add_row(self) -> None:
-        commanded = np.array(self._commanded)
+        commanded = np.array(self._commanded[: self._leg_count])
         is_first, self._models = self._models is None, self._fitter.follow(self._models, commanded)
         self._rows += [(self._models, self._sums)] * (_KEPT_ROWS if is_first else 1)
         self._good_rows = -_FIRST_PULSE_ROWS if is_first else self._good_rows + 1
@@ -187,6 +195,9 @@ class MotionJudge:
             self._complain(self._likeliest())
         elif not alarming:
             self._note_sound([fit for fit in fits if _is_telling(fit)])
+        is_due = self._good_rows >= SLIP_ROWS and not self.complaint
+        if self._slips and is_due and (slip := self._slips.find(lifts, felt[:, :3])):
+            self._complain(slip)
 
     def _note_sound(self, fits: list[Fit]) -> None:
         followed = [fit for fit in fits if fit.misses_deg[0] < fit.felt_deg / 2]

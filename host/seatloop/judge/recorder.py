@@ -50,6 +50,7 @@ class Recorder:
         topics["/events"] = event_fields()
         topics["/trace"] = dict.fromkeys(("time_s", *columns), NUMBER) | {"state": TEXT}
         self._channels = {topic: self._channel(topic, fields) for topic, fields in topics.items()}
+        self._held: list[tuple[Any, ...]] | None = None
         self._epoch_ns = time.time_ns()
         self._flushed_s = time.perf_counter()
 
@@ -85,12 +86,28 @@ class Recorder:
             *[part / GRAVITY_MPS2 for part in reference.inertial.force_mps2],
             *map(degrees, reference.inertial.rates_radps),
         )
+        if self._held is None:
+            self._write_row(row)
+        else:
+            self._held.append(row)
+
+    def hold_rows(self) -> None:
+        """While the rig homes, and the run's clock has yet to be set."""
+        self._held = []
+
+    def release_rows(self, back_s: float = 0.0) -> None:
+        held, self._held = self._held or [], None
+        for time_s, *values in held:
+            self._write_row((time_s - back_s, *values))
+
+    def _write_row(self, row: tuple[Any, ...]) -> None:
         line = self._row % row
         self._trace.write(line + "\n")
-        self._write("/trace", time_s, self._json % tuple(line.split(",")))
+        self._write("/trace", row[0], self._json % tuple(line.split(",")))
 
     def close(self) -> None:
         with self._trace, self._file:
+            self.release_rows()
             self._mcap.finish()  # type: ignore[no-untyped-call]
 
     def _channel(self, topic: str, properties: dict[str, Any]) -> int:

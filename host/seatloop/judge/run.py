@@ -54,7 +54,9 @@ class Run:
         session.watchers.append(self.motion.take)
         session.add_observer(log)
         session.add_observer(self._desktop)
-        if session.simulation:
+        if not session.is_clock_set:
+            self.recorder.hold_rows()
+        elif session.simulation:
             session.simulation.faults.begin(session.plant_zero_s)
 
     @property

@@ -22,7 +22,7 @@ class Story:
 
 def stories_of(profile: Profile) -> list[Story]:
     """The first is that nothing is wrong."""
-    count, actuators = profile.actuator_count, profile.actuators
+    count, actuators = profile.leg_count, profile.actuators
     sound = np.eye(count)
     stories = [
         Story("", "", sound),

@@ -46,9 +46,10 @@ class Driver:
     def drive(self) -> Observations | None:
         """None if the run failed on the way. Raises BoardError if the IMU is of no use."""
         session = self._run.session
-        plan = Plan(session.profile, self._mode.reach)
-        rest, moving = plan.add_probe()
         session.arm()
+        session.home()
+        plan = Plan(session.profile, self._mode.reach, [0.0] * (session.tick + 1) * session.homes)
+        rest, moving = plan.add_probe()
         if not self._follow(plan):
             return None
         probe = read_probe(self._capture(), self._mode, rest, moving)
@@ -72,6 +73,7 @@ class Driver:
         """Send what is left of the plan."""
         session = self._run.session
         shares = (self._mode.shares / session.profile.rig.travel).tolist()
+        shares += [0.0] * len(session.profile.extras.fitted())
         sends = plan.sends(
             max(session.last_due_tick + 1, session.tick + session.profile.ticks(_FIRST_SEND_S))
         )

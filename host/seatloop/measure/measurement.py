@@ -30,10 +30,10 @@ DURATION_S = 58
 
 def mode_of(profile: Profile, number: int) -> Mode:
     """Actuators count from 1. It also checks all that can be known before connecting."""
-    if not 1 <= number <= profile.actuator_count:
+    if not 1 <= number <= profile.leg_count:
         raise ProfileError(
             f"--actuator is {number}, but the {profile.rig.name} rig has actuators 1 to "
-            f"{profile.actuator_count}. Name one of those."
+            f"{profile.leg_count} that tilt it. Name one of those."
         )
     measuring_of(profile)
     if profile.imu.off_rig:
@@ -57,6 +57,8 @@ def measure_actuator(
     facts = InputFacts(f"actuator {mode.index + 1}", "steps and a sweep")
     session = Session(board, profile, Source.AXES, outputs=True)
     run = Run(session, facts, folder / RUN_FOLDER)
+    if session.simulation and board.moves_a_real_rig:
+        session.simulation.keep_real_time()
     driver = Driver(run, mode, progress, wants_stop)
     try:
         if not board.imu["name"]:

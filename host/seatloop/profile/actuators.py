@@ -45,6 +45,10 @@ class Actuators(Section):
     """The setting that says how far it moves."""
     closes_loop: ClassVar[bool] = False
     """Whether the board does, and so reports feedback and duty on every tick."""
+    homes: ClassVar[bool] = False
+    """Whether it only counts its position, and so must find its low end whenever it is armed."""
+    is_relayed: ClassVar[bool] = False
+    """Whether the host moves it, through another controller."""
     pin_lists: ClassVar[tuple[str, ...]] = ()
     """Those of `[pins]` that it takes an entry from for each actuator."""
     other_lists: ClassVar[tuple[str, ...]] = ()
@@ -60,6 +64,10 @@ class Actuators(Section):
         """Its driver's layout, and each value that this adds, by its name in lower case."""
         raise NotImplementedError
 
+    def refusal(self, installation: Installation) -> str | None:
+        """Why that chip can't drive it at all."""
+        return None
+
     def problems(self, installation: Installation) -> Iterator[str]:
         """Why it can't be used so, and what to do."""
         yield from ()
@@ -67,6 +75,14 @@ class Actuators(Section):
     def weakened_trips(self) -> Iterator[str]:
         """Settings that are valid, and stored profiles may have, but that could let a fault by."""
         yield from ()
+
+    def longest_homing_s(self, installation: Installation) -> float:
+        return 0.0
+
+    @property
+    def top_duty(self) -> float:
+        """The most of its supply that a motor is given."""
+        return 1.0
 
     @property
     def park_positions(self) -> Sequence[float]:

@@ -1,16 +1,22 @@
 """Checks that span a profile's tables. Each yields what is wrong and what to do."""
 
 from collections.abc import Iterator
+from math import inf, sqrt
 
 from seatloop.profile.actuators import PinUse
 from seatloop.profile.model import Profile
+from seatloop_fw.wire import MAX_ACTUATORS
 
 
 def problems(profile: Profile) -> Iterator[str]:
     """Later checks rely on earlier ones, so take only the first."""
+    if refusal := profile.actuators.refusal(profile):
+        yield refusal
     yield from _counts(profile)
     yield from _pins(profile)
     yield from profile.actuators.problems(profile)
+    yield from _parking(profile)
+    yield from _motor(profile)
     if profile.board.clock_mhz not in (None, *profile.chip.clocks_mhz):
         yield (
             f"board.clock_mhz is {profile.board.clock_mhz}, and an {profile.board.chip} is rated "
@@ -46,10 +52,15 @@ def used_pins(profile: Profile) -> list[PinUse]:
 
 def _counts(profile: Profile) -> Iterator[str]:
     count, groups = profile.actuator_count, profile.rig.limited_groups
-    if groups[-1][0].stop != count:
+    if count > MAX_ACTUATORS:
         yield (
-            f"rig.groups hold {groups[-1][0].stop} actuators, but the rig has {count}. Change "
-            "their counts."
+            f"the rig has {count} actuators with its extra axes, and a board drives at most "
+            f"{MAX_ACTUATORS}. Remove a table under [extras]."
+        )
+    if groups[-1][0].stop != profile.leg_count:
+        yield (
+            f"rig.groups hold {groups[-1][0].stop} actuators, but the rig has "
+            f"{profile.leg_count}. Change their counts."
         )
     if max(speed_limit for _, speed_limit in groups) > profile.rig.speed_limit:
         yield f"a group is faster than the rig's limit of {profile.rig.speed_limit:g}. Lower it."
@@ -69,6 +80,35 @@ def _counts(profile: Profile) -> Iterator[str]:
                 f"the {profile.rig.name} rig has {count} actuators, but pins.{key} of the "
                 f"{profile.board.name} board lists {given}. Add pins, or use another board."
             )
+
+
+def _parking(profile: Profile) -> Iterator[str]:
+    """The outputs go off after a set time, by which each actuator must have got there."""
+    parks, ramp_s = profile.park_positions, profile.safety.ramp_s
+    for limits in profile.limits:
+        if limits.table == "rig" and not profile.actuators.homes:
+            continue
+        distance = limits.travel * abs(parks[limits.members.start])
+        needed_s = distance / limits.speed + 2 * sqrt(distance / (limits.acceleration or inf))
+        if needed_s > ramp_s:
+            yield (
+                f"within the limits in [{limits.table}] parking takes {needed_s:.2g} s, and "
+                f"safety.ramp_s allows {ramp_s:g}. Raise it, or those limits."
+            )
+
+
+def _motor(profile: Profile) -> Iterator[str]:
+    motor, has_cranks = profile.motor, profile.rig.leg_kind == "crank"
+    if motor and has_cranks and motor.lead_mm:
+        yield (
+            f"the motor turns a screw (motor.lead_mm), and the {profile.rig.name} rig has cranks. "
+            "Remove the screw, or name a rig with linear actuators."
+        )
+    if motor and not has_cranks and not motor.lead_mm:
+        yield (
+            f"the {profile.rig.name} rig has linear actuators, so its motor needs motor.lead_mm: "
+            "how far its screw moves in one turn. Add it."
+        )
 
 
 def _pins(profile: Profile) -> Iterator[str]:

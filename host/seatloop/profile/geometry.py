@@ -36,6 +36,8 @@ class _Rig(Section):
     recovery_s: float = Field(default=2.0, ge=0.5, le=20)
     imu_mm: Vector = (0.0, 0.0, 0.0)
     groups: tuple[Group, ...] = ()
+    acceleration_limit: float | None = Field(default=None, gt=0)
+    """In the actuator's unit, a second squared."""
 
     @property
     def legs(self) -> list[Leg]:

@@ -22,6 +22,9 @@ class PinSettings(Section):
     servos: tuple[int, ...] = ()
     motors: tuple[tuple[int, int, int], ...] = ()
     pots: tuple[int, ...] = ()
+    steppers: tuple[tuple[int, int, int, int], ...] = ()
+    """Step, direction, ready and home."""
+    drive_enable: int | None = None
     sda: int | None = None
     scl: int | None = None
     emergency_stop: int | None = None

@@ -1,28 +1,72 @@
 """A board, its pins and a rig: what actuators are fitted to."""
 
+from typing import NamedTuple
+
 from seatloop.profile.chips import CHIPS, Chip
+from seatloop.profile.extras import ExtrasSettings
 from seatloop.profile.geometry import Rig
 from seatloop.profile.hardware import BoardSettings, PinSettings
 from seatloop.profile.section import Section
+
+
+class Limits(NamedTuple):
+    """Of actuators that are limited together, in the rig's unit."""
+
+    table: str
+    members: range
+    travel: float
+    speed: float
+    acceleration: float | None
 
 
 class Installation(Section):
     board: BoardSettings
     pins: PinSettings
     rig: Rig
+    extras: ExtrasSettings = ExtrasSettings()
 
     @property
     def chip(self) -> Chip:
         return CHIPS[self.board.chip]
 
     @property
-    def actuator_count(self) -> int:
+    def leg_count(self) -> int:
         return len(self.rig.legs)
+
+    @property
+    def actuator_count(self) -> int:
+        """The legs, and then the extra axes."""
+        return self.leg_count + len(self.extras.fitted())
+
+    @property
+    def travels(self) -> list[float]:
+        """Each actuator's, from neutral to either end."""
+        extras = self.extras.fitted().values()
+        return [self.rig.travel] * self.leg_count + [extra.travel for extra in extras]
+
+    @property
+    def limits(self) -> list[Limits]:
+        """The first group carries the pose. Each extra axis is a group of its own."""
+        rig = self.rig
+        groups = [
+            Limits("rig", members, rig.travel, speed, rig.acceleration_limit)
+            for members, speed in rig.limited_groups
+        ]
+        for index, (name, extra) in enumerate(self.extras.fitted().items(), self.leg_count):
+            figures = extra.travel, extra.speed_limit, extra.acceleration_limit
+            groups.append(Limits(f"extras.{name}", range(index, index + 1), *figures))
+        return groups
+
+    @property
+    def longest_stride(self) -> float:
+        """The furthest that any position goes in a tick."""
+        extras = (e.speed_limit / e.travel for e in self.extras.fitted().values())
+        return max([self.rig.speed_limit / self.rig.travel, *extras]) / self.board.rate_hz
 
     def ticks(self, seconds: float) -> int:
         """A duration in whole ticks, of which there is at least one."""
         return max(1, round(seconds * self.board.rate_hz))
 
     def stride(self, speed: float) -> float:
-        """How far a position goes in a tick, at that many of the rig's units a second."""
+        """How far a leg's position goes in a tick, at that many of the rig's units a second."""
         return speed / self.rig.travel / self.board.rate_hz

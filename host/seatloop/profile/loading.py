@@ -21,9 +21,15 @@ from seatloop.text import read_text
 
 PROFILE_VERSION = 1
 SHIPPED = Path(seatloop_boards.__file__).parent
-FOLDERS = {"board": "boards", "rig": "rigs", "cueing": "cueing", "game": "games"}
+FOLDERS = {
+    "board": "boards",
+    "rig": "rigs",
+    "actuator": "actuators",
+    "cueing": "cueing",
+    "game": "games",
+}
 _DEFAULTS = {"board": "pico", "rig": "seat-mover"}
-_CHOICES = ("chip", "control_lines", "geometry", "kind", "wiring")
+_CHOICES = ("chip", "control_lines", "geometry", "homing", "kind", "on_stop", "protocol", "wiring")
 _AS_TYPED = str.maketrans("\u00a0\u201c\u201d\u2212", ' ""-')
 
 Table = dict[str, Any]
@@ -97,13 +103,15 @@ def load_game_table(model: type[Model], game: str, overrides: Sequence[str] = ()
     return _parse(model, _merge(layers).get("game", {}), layers, ("game",))
 
 
-def load_table(path: Path, name: str, defaults: Model) -> Model | None:
-    """One table of a file, laid over `defaults`. None if it is missing or empty."""
-    layer = _read(path)
-    table = layer.table.get(name)
-    if not table or not isinstance(table, dict):
-        return None
-    return _parse(type(defaults), defaults.model_dump() | table, [layer], (name,))
+def read_tables(path: Path) -> Table:
+    """As they are written, with no check of their settings."""
+    return _read(path).table
+
+
+def with_tables(profile: Profile, tables: Table, origin: Path) -> Profile:
+    """A copy with these, from that file, laid over its own."""
+    layers = [_Layer("the profile", profile.model_dump()), _Layer(printable(str(origin)), tables)]
+    return validated(_merge(layers), layers)
 
 
 def validated(table: Table, layers: Sequence[_Layer] = ()) -> Profile:
@@ -240,8 +248,8 @@ def _explain(
     model: type[Model], details: ErrorDetails, layers: Sequence[_Layer], prefix: tuple[str, ...]
 ) -> str:
     keys = [*prefix, *(part for part in details["loc"] if isinstance(part, str))]
-    if keys[:1] == ["rig"] and len(keys) > 1:
-        del keys[1]  # pydantic puts the geometry there
+    if keys[:1] in (["rig"], ["motor"]) and len(keys) > 1:
+        del keys[1]  # pydantic puts the geometry there, or the sort of motor
     name = ".".join(keys)
     origin = next((layer.origin for layer in reversed(layers) if _has(layer.table, keys)), None)
     where = f"In {origin}, " if origin else "In the profile, "
@@ -255,6 +263,8 @@ def _explain(
         close = difflib.get_close_matches(keys[-1], sorted(known), n=1)
         advice = f"Did you mean {close[0]}?" if close else "docs/profiles.md lists them all."
         return f"{where}{name} is not a setting. {advice}"
+    if details["type"] == "missing" and keys[0] in ("motor", "extras"):
+        return f"{where}{name} is missing. docs/profiles.md lists what that table needs."
     if details["type"] == "missing":
         return f"{where}{name} is missing. `seatloop init` writes a complete profile to start from."
     if isinstance(details["input"], Mapping):

@@ -4,6 +4,7 @@ from pydantic import SerializeAsAny, field_validator
 
 from seatloop.profile.actuators import Actuators, PlantSettings, kind_named
 from seatloop.profile.cueing import CueingSettings
+from seatloop.profile.datasheet import Motor, PayloadSettings
 from seatloop.profile.detection import CrashSettings, EstimatorSettings
 from seatloop.profile.hardware import (
     ImuSettings,
@@ -22,6 +23,14 @@ class Profile(Installation):
     estimator: EstimatorSettings = EstimatorSettings()
     crash: CrashSettings = CrashSettings()
     plant: PlantSettings = PlantSettings()
+    motor: Motor | None = None
+    payload: PayloadSettings = PayloadSettings()
+
+    @property
+    def park_positions(self) -> list[float]:
+        """From -1 to 1, for each actuator."""
+        legs = self.actuators.park_positions[: self.leg_count] or [0.0] * self.leg_count
+        return [*legs, *(extra.safe_position for extra in self.extras.fitted().values())]
 
     @field_validator("actuators", mode="before")
     @classmethod

@@ -9,6 +9,7 @@ from seatloop.reference.crash_detector import CrashDetector
 from seatloop.reference.crash_records import CrashEvent
 from seatloop.reference.cueing import Pose, Washout
 from seatloop.reference.estimator import Estimator
+from seatloop.reference.extras import ExtraAxes
 from seatloop.reference.inertial import Inertial
 from seatloop.reference.kinematics import Kinematics
 from seatloop.reference.limiter import Limiter
@@ -44,6 +45,8 @@ class ReferenceBoard:
         self._interval_s = 1 / rate_hz
         self._travel = profile.rig.travel
         self._kinematics = Kinematics(profile.rig)
+        self._extras = ExtraAxes(profile.extras, rate_hz) if profile.extras.fitted() else None
+        self._homed = [-1.0] * profile.actuator_count if profile.actuators.homes else None
         self._differentiator = Differentiator(profile.estimator.max_interval_s)
         self._stale_ticks = profile.ticks(profile.safety.stale_s)
         self._silent_ticks = 0
@@ -65,7 +68,7 @@ class ReferenceBoard:
             inputs.flags,
             inputs.command,
             blind=not imu_was_read and self._source is Source.IMU,
-            trip=self.loop.trip if self.loop else wire.NO_REASON,
+            trip=self.loop.trip if self.loop else inputs.trip,
         )
         self._move(inputs)
         self.washout.in_impact = self.detector.in_impact
@@ -106,6 +109,8 @@ class ReferenceBoard:
         elif motion.acceleration:
             self.supervisor.live = True
             self.washout.feel(motion.acceleration.felt_mps2, motion.reading.rates_radps)
+            if self._extras:
+                self._extras.feel(motion.acceleration.felt_mps2, motion.reading)
 
     def _move(self, inputs: TickInputs) -> None:
         supervisor, limiter, loop = self.supervisor, self.limiter, self.loop
@@ -113,6 +118,7 @@ class ReferenceBoard:
         share = blend * limiter.scale
         x, y, z, roll, pitch, yaw = self.washout.step()
         self.pose = (x * share, y * share, z * share, roll * share, pitch * share, yaw * share)
+        extras = self._extras.step(self.washout.level) if self._extras else ()
         probing = self._is_probing
         if supervisor.is_engaged and not probing:
             if self._takes_axes:
@@ -120,11 +126,13 @@ class ReferenceBoard:
             else:
                 units, strain = self._kinematics.solve(self.pose)
                 targets = [unit / self._travel for unit in units]
+                if extras:
+                    targets += [position * blend for position in extras]
             limiter.move(targets, strain, supervisor.offset, supervisor.parking)
         elif loop:
             limiter.rest(loop.positions(inputs.pot_counts))
         else:
-            limiter.rest(limiter.positions)
+            limiter.rest(self._homed or limiter.positions)
 
         if loop and supervisor.driving:
             commands = [axis * blend for axis in self._axes] if probing else inputs.commanded

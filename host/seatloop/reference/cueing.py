@@ -76,6 +76,8 @@ class Washout:
     ) -> None:
         self.in_impact = False
         """Set it from a crash detector. What is being felt then is held as the jolt."""
+        self.level = 1.0
+        """The share of the latest sample that a crash let through."""
         self._rate_hz = rate_hz
         self._channels = {name: _Channel(name) for name in CUES}
         self._outputs = [0.0] * len(CUES)
@@ -126,6 +128,7 @@ class Washout:
         holding_jolt = self._jolt_left
         recover_ticks = self._ticks(settings.crash_recover_s)
         level = 0.0 if self._hold_left else max(0.0, 1 - self._recover_left / recover_ticks)
+        self.level = level
         excess_g = max(map(abs, felt[:3])) / GRAVITY_MPS2 - settings.crash_gate_g
         if self._arbiter.decide(Decision.JOLTED, excess_g):
             self._soften()

@@ -1,6 +1,7 @@
-"""Travel and speed limits, on positions that run from -1 to 1."""
+"""Travel, speed and acceleration limits, on positions that run from -1 to 1."""
 
 from collections.abc import Sequence
+from math import sqrt
 
 from seatloop.profile import Profile
 from seatloop.reference.motion import clamp
@@ -16,15 +17,18 @@ class Limiter:
         self.is_at_travel_limit = self.is_at_speed_limit = False
         self.scale = 1.0
         """Of the whole pose, on the next tick."""
+        tick_s = 1 / profile.board.rate_hz
         self._groups = [
-            (members, profile.stride(speed_limit))
-            for members, speed_limit in profile.rig.limited_groups
+            (members, speed / travel * tick_s, (acceleration or 0) / travel * tick_s**2)
+            for _, members, travel, speed, acceleration in profile.limits
         ]
-        self._park = profile.actuators.park_positions
+        self._last_steps = [0.0] * len(positions)
+        self._park = profile.park_positions
         self._recovery = 1 / (profile.rig.recovery_s * profile.board.rate_hz)
 
     def rest(self, positions: Sequence[float]) -> None:
         self.positions = self._parked = list(positions)
+        self._last_steps = [0.0] * len(positions)
         self.scale = 1.0
 
     def move(self, targets: Sequence[float], strain: float, offset: float, parking: float) -> None:
@@ -39,7 +43,7 @@ class Limiter:
             targets = [t + parking * p for t, p in zip(targets, self._park, strict=True)]
         self.is_at_travel_limit, self.is_at_speed_limit = strain > _AT_THE_END, False
         positions = self.positions = self.positions.copy()
-        for members, max_step in self._groups:
+        for members, max_step, max_change in self._groups:
             largest = _largest(targets[members.start : members.stop])
             self.is_at_travel_limit |= largest > _AT_THE_END
             if not members.start:
@@ -49,10 +53,27 @@ class Limiter:
             if offset:
                 beyond = [self._parked[index] - clamp(self._parked[index], 1) for index in members]
                 steps = [step + offset * part for step, part in zip(steps, beyond, strict=True)]
-            haste = _largest(steps) / max_step
-            self.is_at_speed_limit |= haste > 1
+            furthest = _largest(steps)
+            # It closes in no faster than half of its acceleration limit could stop it.
+            allowed = min(max_step, sqrt(furthest * max_change)) if max_change else max_step
+            if furthest > allowed:
+                self.is_at_speed_limit |= allowed == max_step
+                steps = [step * allowed / furthest for step in steps]
+            if max_change:
+                steps = self._ease(steps, members, max_change)
             for index, step in enumerate(steps, members.start):
-                positions[index] += step / haste if haste > 1 else step
+                positions[index] += step
+
+    def _ease(self, steps: list[float], members: range, max_change: float) -> list[float]:
+        """Within that of the last ones, though it never coasts further out than its travel."""
+        last, eased = self._last_steps, []
+        changes = [step - last[index] for index, step in zip(members, steps, strict=True)]
+        haste = max(1.0, _largest(changes) / max_change)
+        for index, change in zip(members, changes, strict=True):
+            last[index] += change / haste
+            outward = self.positions[index] if last[index] > 0 else -self.positions[index]
+            eased.append(clamp(last[index], max(0.0, 1 - outward)))
+        return eased
 
     def _rescale(self, load: float) -> None:
         if load > 1 or self.scale < 1:

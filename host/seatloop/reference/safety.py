@@ -18,7 +18,8 @@ class Supervisor:
         self._ramp_ticks = profile.ticks(profile.safety.ramp_s)
         self._settle_ticks = profile.ticks(profile.safety.settle_s)
         self._imu_timeout_ticks = profile.ticks(profile.imu.timeout_s)
-        self._park_ticks = self._ramp_ticks * any(profile.actuators.park_positions)
+        self._park_ticks = self._ramp_ticks * any(profile.park_positions)
+        self._homes = profile.actuators.homes
         self._faded_in = self._engaged = self._parked = self._settled = self._blind = 0
         self.is_engaged = False
         """Whether the ramp has begun, which waits until the actuators are ready."""
@@ -46,6 +47,8 @@ class Supervisor:
         if inputs & wire.NOT_READY and not self._engaged:
             if self.state is State.PARKING:
                 self._turn_off()
+            elif self.state is State.ARMING and self._homes:
+                self.state = State.HOMING
         elif self.armed:
             self._ramp()
         self.is_engaged = self._engaged > 0
@@ -76,6 +79,8 @@ class Supervisor:
                 self._enter(State.PARKING, wire.PARKED)
 
     def _ramp(self) -> None:
+        if self.state is State.HOMING:
+            self.state = State.ARMING
         parking = self.state is State.PARKING
         self._engaged += self._engaged < self._ramp_ticks
         if self.live and not parking:

@@ -224,7 +224,7 @@ def _size_figures(summary: SizeSummary) -> Iterator[tuple[str, Figure]]:
     yield "force_error_pct", _amount("Error in felt force", felt.force_error_pct, "%")
     yield "rate_error_pct", _amount("Error in felt rate", felt.rate_error_pct, "%")
     yield "candidate", Figure("Candidate", summary.candidate.name)
-    for key, (label, unit) in need_labels(summary.units).items():
+    for key, (label, unit) in need_labels(summary).items():
         most = max((getattr(need, key) for need in summary.needs), key=abs)
         # One row holds both a crank's torque and a post's force.
         label = label.replace("torque", "load").replace("force", "load")

@@ -15,6 +15,7 @@ PERCENT_OF_TRAVEL = 50  # a position runs from -1 to 1
 _MAX_SHADED = 50
 _STATE_COLOURS = {
     "disarmed": "muted",
+    "homing": "teal",
     "arming": "blue",
     "running": "good",
     "holding": "purple",

@@ -1,23 +1,29 @@
 """The report of `seatloop size`."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from seatloop.report.charts import SERIES, Chart, Line, Rule, Style, either_side
 from seatloop.report.facts import add_settings, rounded
-from seatloop.report.page import Page, Tile, Tone
+from seatloop.report.page import Marked, Page, Tile, Tone
+from seatloop.report.size_motor import advice_rows, torque_speed_chart
 from seatloop.samples import Vector
 from seatloop.size.study import SPEED_STEPS, Study
 from seatloop.size.summary import SizeSummary
 
-TONES: dict[str, Tone] = {"within limits": "good", "limited": "warn", "too weak": "bad"}
+TONES: dict[str, Tone] = {
+    "within limits": "good",
+    "limited": "warn",
+    "too weak": "bad",
+    "too hot": "bad",
+}
 
 
-def need_labels(units: Mapping[str, str]) -> dict[str, tuple[str, str]]:
-    """Each need's name and unit."""
+def need_labels(summary: SizeSummary) -> dict[str, tuple[str, str]]:
+    """The name and unit of each need that it has."""
+    units = summary.units
     position, load = units["position"], units["load"]
     effort = "force" if load == "N" else "torque"
-    return {
+    labels = {
         "stroke": ("Stroke", position),
         "peak_speed": ("Peak speed", f"{position}/s"),
         "peak_acceleration": ("Peak acceleration", f"{position}/s2"),
@@ -25,7 +31,38 @@ def need_labels(units: Mapping[str, str]) -> dict[str, tuple[str, str]]:
         "peak_load": (f"Peak {effort}", load),
         "rms_load": (f"RMS {effort}", load),
         "peak_power_w": ("Peak power", "W"),
+        "peak_current_a": ("Peak current", "A"),
+        "rms_current_a": ("RMS current", "A"),
+        "peak_voltage_v": ("Peak voltage", "V"),
     }
+    motor = summary.profile.get("motor") or {}
+    if motor.get("lead_mm") or motor.get("reduction", 1) != 1:  # or they are the crank's own
+        labels |= {
+            "peak_rpm": ("Peak speed of the motor", "rpm"),
+            "static_torque_nm": ("Static torque of the motor", "N m"),
+            "peak_torque_nm": ("Peak torque of the motor", "N m"),
+            "rms_torque_nm": ("RMS torque of the motor", "N m"),
+        }
+    return {
+        key: label
+        for key, label in labels.items()
+        if all(getattr(need, key) is not None for need in summary.needs)
+    }
+
+
+def finding_rows(summary: SizeSummary) -> list[tuple[str, str]]:
+    """What to buy, and what to expect."""
+    units = summary.units
+    rows = list(advice_rows(summary.motor, units["position"])) if summary.motor else []
+    if (tuning := summary.tuning) and summary.peak_load:
+        share = max(0.0, 1 - tuning.static_load / summary.peak_load)
+        text = (
+            f"{share:.0%} of the peak of {rounded(summary.peak_load)} {units['load']} comes from "
+            f"moving, and the rest from the weight. With the cueing's corners halved it is "
+            f"{rounded(tuning.halved_load)}, and doubled {rounded(tuning.doubled_load)}."
+        )
+        rows.append(("Tuning", text))
+    return rows
 
 
 def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
@@ -42,12 +79,13 @@ def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
                 f"{rounded(max(getattr(n, key) for n in summary.needs))} {unit}",
                 "the most needed",
             )
-            for key, (name, unit) in need_labels(summary.units).items()
+            for key, (name, unit) in need_labels(summary).items()
             if key in ("stroke", "peak_speed", "peak_load", "rms_load")
         ),
         Tile("At a limit", f"{summary.limited_pct.any:.1f} %", "of the lap"),
     )
     charts = _Charts(summary, study)
+    _add_strength(page, summary, study)
     _add_needs(page, summary, charts)
     _add_candidate(page, summary, charts)
     _add_feeling(page, summary, charts)
@@ -89,14 +127,34 @@ class _Charts:
         return Line(name, *self._study.signals[signal], colour, style)
 
 
+def _add_strength(page: Page, summary: SizeSummary, study: Study) -> None:
+    section = page.section("Strength")
+    if summary.margins:
+        section.table(
+            ("Figure", "Needed", "Available", "Unit", "Margin"),
+            [
+                (
+                    *(each.name, rounded(each.needed), rounded(each.available), each.unit),
+                    Marked(f"{each.margin_pct:+.0f} %", "bad" if each.margin_pct < 0 else "good"),
+                )
+                for each in summary.margins
+            ],
+        )
+    for subject, text in finding_rows(summary):
+        section.text(f"{subject}: {text}")
+    if summary.motor:
+        section.charts(torque_speed_chart(study.demand))
+
+
 def _add_needs(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     section = page.section(
         "What each actuator needs",
         "To give all that the cueing asks for, ahead of the board's limits. There is no margin in "
-        "these, and nothing for friction or the actuator's own inertia.",
+        "these, and nothing for friction in the joints. The actuator's own inertia counts only "
+        "if a `[motor]` table gives it.",
     )
     needs, units, candidate = summary.needs, summary.units, summary.candidate
-    labels = need_labels(units)
+    labels = need_labels(summary)
     labels = {key: (key.capitalize(), units["position"]) for key in ("lowest", "highest")} | labels
     section.table(
         ["Actuator", *(str(number) for number in range(1, len(needs) + 1))],
@@ -131,10 +189,9 @@ def _add_candidate(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     unit, shares = units["position"], summary.limited_pct
     section = page.section(
         "The candidate",
-        f"Its top speed is {plant['top_speed']:g} {unit}/s, its lag {1000 * plant['lag_s']:g} ms, "
-        f"its delay {1000 * plant['delay_s']:g} ms and its dead band {plant['dead_band']:g} "
-        f"{unit}. Moving as it would, it bears up to {rounded(summary.peak_load)} "
-        f"{units['load']}.",
+        f"Its top speed is {plant['top_speed']:.4g} {unit}/s, its lag "
+        f"{1000 * plant['lag_s']:.4g} ms, its delay {1000 * plant['delay_s']:g} ms and its "
+        f"dead band {plant['dead_band']:g} {unit}.",
     )
     rows = [
         ("Travel", f"{candidate.travel:g} {unit} each way", f"{shares.travel:.2f} %"),

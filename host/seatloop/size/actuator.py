@@ -1,12 +1,17 @@
 """A candidate actuator, and how it follows the board's commands."""
 
+from collections import deque
 from collections.abc import Sequence
+from math import expm1
 from pathlib import Path
 
 from seatloop.errors import ProfileError
+from seatloop.physics.drivetrain import drivetrain_of
+from seatloop.physics.strength import plant_of, strength_of
 from seatloop.profile import Profile
 from seatloop.profile.geometry import CrankRig, Rig
-from seatloop.profile.loading import load_table
+from seatloop.profile.loading import read_tables, with_tables
+from seatloop.reference.motion import clamp
 
 
 def units_of(rig: Rig) -> dict[str, str]:
@@ -19,22 +24,33 @@ def speed_limit_key(rig: Rig) -> str:
     return "speed_limit_dps" if isinstance(rig, CrankRig) else "speed_limit_mmps"
 
 
+def without_motor(profile: Profile) -> Profile:
+    """For a candidate that isn't the rig's own motor."""
+    return profile.model_copy(update={"motor": None})
+
+
 def with_actuator(profile: Profile, path: Path) -> Profile:
-    """A copy with the file's `[plant]` laid over the rig's."""
-    plant = load_table(path, "plant", profile.plant)
-    if not plant:
+    """A copy with the file's `[plant]` laid over the rig's, and its `[motor]` in place."""
+    written = read_tables(path)
+    tables = {name: written[name] for name in ("plant", "motor") if written.get(name)}
+    if not tables or not all(isinstance(table, dict) for table in tables.values()):
         raise ProfileError(
-            f"{path} has no [plant] table with settings in it. Name a file that `seatloop measure` "
-            "wrote, or one like the example in docs/sizing.md."
+            f"{path} has no [plant] or [motor] table with settings in it. Name a file that "
+            "`seatloop measure` wrote, or one like the examples in docs/sizing.md."
         )
-    return profile.model_copy(update={"plant": plant})
+    profile = with_tables(without_motor(profile), tables, path)
+    if (train := drivetrain_of(profile)) and "top_speed" not in tables.get("plant", {}):
+        plant = profile.plant.model_copy(update={"top_speed": train.top_speed})
+        return profile.model_copy(update={"plant": plant})
+    return profile
 
 
 def within_top_speed(profile: Profile) -> Profile:
-    """A copy in which the board asks for no more speed than the actuator has."""
-    limit = min(profile.rig.speed_limit, profile.plant.top_speed)
+    """A copy with its motor's `[plant]`, in which the board asks for no more speed than that."""
+    plant = plant_of(profile, strength_of(profile, 0))
+    limit = min(profile.rig.speed_limit, plant.top_speed)
     rig = profile.rig.model_copy(update={speed_limit_key(profile.rig): limit})
-    return profile.model_copy(update={"rig": rig})
+    return profile.model_copy(update={"rig": rig, "plant": plant})
 
 
 class Candidate:
@@ -48,12 +64,29 @@ class Candidate:
         raise NotImplementedError
 
 
+class CandidatePositioner(Candidate):
+    """Its command is delayed, then meets a dead band, a lag and a top speed."""
+
+    def __init__(self, profile: Profile, wait_s: float = 0.0) -> None:
+        plant, rate_hz = profile.plant, profile.board.rate_hz
+        self._waiting = deque([0.0] * round((plant.delay_s + wait_s) * rate_hz))
+        self._weight = -expm1(-1 / (plant.lag_s * rate_hz))
+        self._slack, self._max_step = plant.dead_band / 2, plant.top_speed / rate_hz
+        self._position = 0.0
+
+    def step(self, commanded: float) -> float:
+        self._waiting.append(commanded)
+        error = self._waiting.popleft() - self._position
+        self._position += clamp((error - clamp(error, self._slack)) * self._weight, self._max_step)
+        return self._position
+
+
 class Follower:
-    """All of a rig's actuators, as the profile's `[plant]` describes them."""
+    """All of a rig's legs, as the profile's `[plant]` describes them."""
 
     def __init__(self, profile: Profile) -> None:
         candidate = profile.actuators.part(Candidate, ".sizing")
-        self._actuators = [candidate(profile) for _ in range(profile.actuator_count)]
+        self._actuators = [candidate(profile) for _ in range(profile.leg_count)]
 
     def step(self, commanded: Sequence[float]) -> list[float]:
         """Where they are after one more tick."""

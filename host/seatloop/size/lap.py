@@ -8,14 +8,15 @@ from pathlib import Path
 from seatloop.inputs import Recording
 from seatloop.inputs.timing import part_of
 from seatloop.judge.folder import write_summary
+from seatloop.physics.payload import Payload
 from seatloop.profile import Profile
 from seatloop.size.actuator import speed_limit_key, units_of, within_top_speed
-from seatloop.size.payload import Payload
-from seatloop.size.playback import play
+from seatloop.size.advice import HEAT, advise, margins_of
+from seatloop.size.playback import CHUNK_TICKS, play
 from seatloop.size.study import Study
-from seatloop.size.summary import Candidate, SizedCandidate, SizedInput, SizeSummary
+from seatloop.size.summary import Candidate, Margin, SizedCandidate, SizedInput, SizeSummary, Tuning
+from seatloop.size.tuning import peak_load_with
 
-_CHUNK_TICKS = 4000
 _RARELY_PCT = 1.0
 
 
@@ -34,11 +35,16 @@ def size_lap(
     limited = within_top_speed(profile)
     study = Study(limited, payload, candidate.max_load, start_s)
     ticks = play(limited, recording.kind, part_of(recording.samples(), start_s, end_s), start_s)
-    while study.take(islice(ticks, _CHUNK_TICKS)):
+    while study.take(islice(ticks, CHUNK_TICKS)):
         progress(study.time_s)
 
-    units = units_of(profile.rig)
-    verdict, message = _judge(study, candidate, units["load"])
+    def retuned(factor: float) -> float:
+        samples = part_of(recording.samples(), start_s, end_s)
+        return peak_load_with(factor, limited, payload, recording.kind, samples, start_s)
+
+    units, demand = units_of(profile.rig), study.demand
+    needs, margins = demand.needs(), margins_of(demand, candidate.max_load, units["load"])
+    verdict, message = _judge(study, margins)
     summary = SizeSummary(
         verdict=verdict,
         message=message,
@@ -48,43 +54,57 @@ def size_lap(
         rig=profile.rig.name,
         units=units,
         payload=payload,
-        needs=study.needs(),
+        needs=needs,
         candidate=SizedCandidate(
             **asdict(candidate), speed_limit=limited.rig.speed_limit, travel=profile.rig.travel
         ),
         ticks=study.ticks,
         limited_ticks={name: study.limited_ticks[name] for name in ("travel", "speed")},
         limited_pct=study.limited_pct(),
-        peak_load=study.peak_load(),
+        peak_load=demand.peak_load(),
+        margins=margins,
+        motor=advise(demand, demand.drivetrain) if demand.drivetrain else None,
+        tuning=Tuning(max(abs(need.static_load) for need in needs), retuned(0.5), retuned(2)),
         felt=study.felt(),
-        profile=profile.model_dump(mode="json"),
-        warnings=[*recording.warnings, *_warnings(profile, study)],
+        profile=profile.model_dump(mode="json") | {"plant": limited.plant.model_dump()},
+        warnings=[*recording.warnings, *_warnings(profile, limited.plant.top_speed, study)],
     )
     write_summary(folder, asdict(summary))
     return summary, study
 
 
-def _judge(study: Study, candidate: Candidate, load_unit: str) -> tuple[str, str]:
+def _judge(study: Study, margins: list[Margin]) -> tuple[str, str]:
     shares, error_pct = study.limited_pct(), study.felt().force_error_pct
-    if shares.load:
+    failed = [margin for margin in margins if margin.margin_pct < 0]
+    if weak := next((margin for margin in failed if margin.name != HEAT), None):
         return "too weak", (
-            f"The load reaches {study.peak_load():.3g} {load_unit}, and is over the actuator's "
-            f"{candidate.max_load:g} {load_unit} for {shares.load:.2g} % of the lap. The rig "
-            "would sag or stall there, which the other figures leave out."
+            f"{_deciding(weak)} It falls short for {shares.load:.2g} % of the lap, where the rig "
+            "would sag or stall, which the other figures leave out."
         )
-    message = (
+    if failed:
+        return "too hot", f"It is strong and fast enough, and overheats. {_deciding(failed[0])}"
+    message = f"{_deciding(margins[0])} " if margins else ""
+    message += (
         f"The rig is at its speed limit for {shares.speed:.1f} % of the lap, and at its travel "
         f"limit for {shares.travel:.1f} %."
     )
     if error_pct is not None:
         message += f" The force that the driver feels is {error_pct:.0f} % off a perfect rig's."
-    if candidate.max_load is None:
-        message += " Strength isn't judged, as no force or torque was given."
+    if not margins:
+        message += " Strength isn't judged, as no force, torque or motor was given."
     return "limited" if shares.any > _RARELY_PCT else "within limits", message
 
 
-def _warnings(profile: Profile, study: Study) -> Iterator[str]:
-    rig, top_speed = profile.rig, profile.plant.top_speed
+def _deciding(margin: Margin) -> str:
+    amount = f"{abs(margin.margin_pct):.0f} % {'over' if margin.margin_pct < 0 else 'to spare'}"
+    need = f"it needs {margin.needed:.4g} {margin.unit} and has {margin.available:.4g}"
+    if margin.unit.startswith("%"):
+        need = f"at worst it needs {margin.needed:.0f} {margin.unit}"
+    return f"{margin.name} decides: {need}, {amount}."
+
+
+def _warnings(profile: Profile, top_speed: float, study: Study) -> Iterator[str]:
+    rig = profile.rig
     setting, unit = f"rig.{speed_limit_key(rig)}", f"{units_of(rig)['position']}/s"
     if top_speed < rig.speed_limit:
         yield (
@@ -106,5 +126,12 @@ def _warnings(profile: Profile, study: Study) -> Iterator[str]:
             "The error in what the driver feels is larger than the cue itself. The actuator is too "
             "late for this cueing, or a motor's loop is unstable with it: see its chart."
         )
-    if not any(need.stroke for need in study.needs()):
+    if profile.motor and not profile.motor.rotor_inertia_kgm2:
+        yield (
+            "The motor has no rotor_inertia_kgm2, so its own inertia is left out. Through gears "
+            "or a screw, that can triple the torque."
+        )
+    if profile.extras.fitted():
+        yield "Only the legs are sized, not the extra axes."
+    if not any(need.stroke for need in study.demand.needs()):
         yield "Nothing in this input moves the rig, so only the static loads mean anything."

@@ -9,6 +9,7 @@ from seatloop.board.frames import imu_fields
 from seatloop.board.thinning import Thinner, most_samples_hz
 from seatloop.inputs.timing import one_per_tick
 from seatloop.profile import Profile
+from seatloop.profile.extras import ExtrasSettings
 from seatloop.readings import Reader, Reading
 from seatloop.reference.board import ReferenceBoard
 from seatloop.reference.cueing import Pose
@@ -18,6 +19,9 @@ from seatloop.samples import ImuSample, Sample, TelemetrySample
 from seatloop.states import Source
 from seatloop.ticks import RunStart, TickInputs
 from seatloop_fw import wire
+
+CHUNK_TICKS = 4000
+"""Analysed at a time, so that memory stays flat."""
 
 _Taken = tuple[TickInputs, Reading | None]
 
@@ -45,6 +49,9 @@ class _WatchedLimiter(Limiter):
         self.targets: Sequence[float] = self.positions
         self.strain = 0.0
 
+    def rest(self, positions: Sequence[float]) -> None:
+        """The lap begins at neutral, even on a rig that homes."""
+
     def move(self, targets: Sequence[float], strain: float, offset: float, parking: float) -> None:
         super().move(targets, strain, offset, parking)
         self.targets, self.strain = targets, strain
@@ -59,6 +66,7 @@ def play(profile: Profile, kind: str, samples: Iterator[Sample], start_s: float)
     else:
         source = Source.TELEMETRY
         ticks = _telemetry_ticks(profile, cast(Iterator[TelemetrySample], samples), start_s)
+    profile = profile.model_copy(update={"extras": ExtrasSettings()})  # only legs are sized
     board = ReferenceBoard(profile, RunStart(source=source, outputs_enabled=True), lambda _: None)
     board.loop = None  # there are no pots to read; the candidate stands for the motors' loops
     board.limiter = limiter = _WatchedLimiter(profile)

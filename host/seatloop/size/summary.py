@@ -1,10 +1,10 @@
 """The summary.json of `seatloop size`. docs/sizing.md describes its figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from seatloop.judge.summary import SUMMARY_VERSION, InputFacts
-from seatloop.size.payload import Payload
+from seatloop.physics.payload import Payload
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +15,7 @@ class SizedInput(InputFacts):
 
 @dataclass(frozen=True)
 class Candidate:
-    """The rest of it is the profile's `[plant]`."""
+    """The rest of it is the profile's `[plant]` and `[motor]`."""
 
     name: str
     max_load: float | None = None
@@ -38,6 +38,63 @@ class Need:
     peak_load: float
     rms_load: float
     peak_power_w: float
+    # Only with a motor from its datasheet
+    peak_rpm: float | None = None
+    static_torque_nm: float | None = None
+    peak_torque_nm: float | None = None
+    rms_torque_nm: float | None = None
+    peak_current_a: float | None = None
+    rms_current_a: float | None = None
+    peak_voltage_v: float | None = None
+
+
+@dataclass(frozen=True)
+class Margin:
+    name: str
+    needed: float
+    available: float
+    unit: str
+    margin_pct: float
+    """The share of what is available that is left over."""
+
+
+@dataclass(frozen=True)
+class Heat:
+    rated_pct: float
+    race_rise_k: float | None
+    final_rise_k: float | None
+    too_hot_after_s: float | None
+
+
+@dataclass(frozen=True)
+class Supply:
+    power_w: float
+    voltage_v: float | None = None
+    current_a: float | None = None
+    fuse_a: float | None = None
+
+
+@dataclass(frozen=True)
+class Unpowered:
+    result: Literal["holds", "may creep", "drops"]
+    efficiency: float
+    fall: float | None = None
+
+
+@dataclass(frozen=True)
+class MotorAdvice:
+    heat: Heat | None
+    supply: Supply
+    unpowered: Unpowered
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Peak loads: standing still, and with the cueing's corners halved and doubled."""
+
+    static_load: float
+    halved_load: float
+    doubled_load: float
 
 
 @dataclass(frozen=True)
@@ -73,6 +130,9 @@ class SizeSummary:
     limited_ticks: dict[str, int]
     limited_pct: Shares
     peak_load: float
+    margins: list[Margin] = field(default_factory=list)
+    motor: MotorAdvice | None = None
+    tuning: Tuning | None = None
     felt: Feeling
     profile: dict[str, Any]
     warnings: list[str]

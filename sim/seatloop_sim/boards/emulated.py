@@ -80,7 +80,9 @@ class EmulatedPico(SimulatedBoard):
         self._wire_pwm()
         self._sign_the_flash_chip()
         for _, pin, role in self._pins:
-            if role == "uart":  # the two take turns, every eight pins
+            if role == "pio":
+                self.watch_pin(pin, partial(self._note_edge, pin))
+            elif role == "uart":  # the two take turns, every eight pins
                 uart = self._mcu.uart[(pin + 4) >> 3 & 1]
                 uart.on_byte = partial(self.plant.pins.send, pin)
                 # rp2040py never lets the transmit interrupt clear. Bytes leave at once without it.
@@ -122,11 +124,18 @@ class EmulatedPico(SimulatedBoard):
         self._mcu.leave_reset()
 
     def hang(self) -> None:
-        def trap() -> None:
-            self._mcu.core.pc = _FLASH_ADDRESS + _TRAP_OFFSET
-            self.on_pwm_write = None
+        """At its next PWM write or, on a rig that has no PWM, as it feeds the watchdog."""
+        watchdog = self._mcu.watchdog
+        feed = watchdog.write_uint32
 
-        self.on_pwm_write = trap
+        def trap(*_: int) -> None:
+            self._mcu.core.pc = _FLASH_ADDRESS + _TRAP_OFFSET
+            self.on_pwm_write, watchdog.write_uint32 = None, feed
+
+        if any(use.role == "pwm" for use in self._pins):
+            self.on_pwm_write = trap
+        else:
+            watchdog.write_uint32 = trap
 
     def raise_in_tick(self) -> bool:
         return False  # nothing outside the chip can; use --firmware
@@ -197,6 +206,9 @@ class EmulatedPico(SimulatedBoard):
         """As a scope would, between the plant's steps. It is told whether the pin is now high."""
         gpio = self._mcu.gpio[pin]
         gpio.add_listener(lambda *_: on_edge(bool(gpio.output_enable and gpio.output_value)))
+
+    def _note_edge(self, pin: int, is_high: bool) -> None:
+        self.plant.pins.edge(pin, self._clock.nanos / 1000, is_high)
 
     def _sign_the_flash_chip(self) -> None:
         """Its unique id is how a host on an ordinary serial port knows that this isn't silicon."""

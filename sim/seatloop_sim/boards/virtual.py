@@ -23,6 +23,7 @@ from seatloop_sim.boards.board import SimulatedBoard
 from seatloop_sim.boards.cable import Cable
 from seatloop_sim.boards.child import start_child
 from seatloop_sim.boards.identity import VIRTUAL_MACHINE
+from seatloop_sim.boards.pio import Pio
 from seatloop_sim.boards.runtime import find_micropython, has_native_emitter
 from seatloop_sim.boards.scratch import Scratch
 from seatloop_sim.boards.staging import ViperAs, stage
@@ -93,6 +94,13 @@ class VirtualBoard(SimulatedBoard):
         self._up = array("i", bytes(4 * messages.WORDS))
         self._down = array("i", bytes(4 * messages.WORDS))
         self._process: subprocess.Popen[bytes] | None = None
+        self._pio = Pio(plant.pins)
+        self._takers: dict[int, Callable[[int, int], None]] = {
+            messages.SERIAL_BYTE: plant.pins.send,
+            messages.PIO_WORD: self._pio.put,
+            messages.PIO_SET_UP: self._pio.set_up,
+            messages.PIO_ACTIVE: self._pio.activate,
+        }
         self._order = (0, 0)
         self._clock_ms = 0
         self._boot_steps = 0
@@ -109,6 +117,8 @@ class VirtualBoard(SimulatedBoard):
                 self._launch()
         while self._process and not self._serve():
             pass
+        for machine in self._pio.running.values():
+            machine.run_step(self.plant.time_s * 1e6)
         self.plant.step()
         self.cable.step()
         if self._process:
@@ -119,7 +129,8 @@ class VirtualBoard(SimulatedBoard):
 
     def _further_steps(self, most: int) -> int:
         """Those that need no word from the child, since nothing will look at its pins."""
-        if self.cable.is_uart or len(self.cable.to_board.waiting) > self._up[messages.ROOM]:
+        is_full = len(self.cable.to_board.waiting) > self._up[messages.ROOM]
+        if self.cable.is_uart or is_full or self._pio.running:
             return 0
         return min(most, messages.MOST_STEPS - 1, self.plant.steps_without_pins())
 
@@ -223,8 +234,8 @@ class VirtualBoard(SimulatedBoard):
         up = self._up = array("i", self._receive(4 * messages.WORDS))
         for change in range(up[messages.CHANGE_COUNT]):
             slot = messages.FIRST_CHANGE + 3 * change
-            if up[slot + 2] == messages.SERIAL_BYTE:
-                self.plant.pins.send(up[slot], up[slot + 1])
+            if up[slot + 2] < 0:
+                self._takers[up[slot + 2]](up[slot], up[slot + 1])
             else:
                 self.plant.pins.set(up[slot], up[slot + 1] / 65535, up[slot + 2])
         self.cable.board_baud = up[messages.BAUD]
@@ -286,8 +297,11 @@ class VirtualBoard(SimulatedBoard):
             self._clock_ms = self._order[1]
         self._clock_ms += steps
         self._order = (0, 0)
-        grounded = [*plant.grounded_pins(), -1, -1]
-        down[messages.FIRST_GROUNDED], down[messages.FIRST_GROUNDED + 1] = grounded[:2]
+        grounded = sum({1 << pin for pin in plant.grounded_pins()})
+        high_pins, low_pins = divmod(grounded, 1 << messages.PINS_A_WORD)
+        down[messages.FIRST_GROUNDED], down[messages.FIRST_GROUNDED + 1] = low_pins, high_pins
+        for number, machine in self._pio.running.items():
+            down[messages.FIRST_FIFO_LEVEL + number] = len(machine.fifo)
         for index, reading in enumerate(plant.analog_inputs()):
             slot = messages.FIRST_POT + 2 * index
             down[slot], down[slot + 1] = reading
@@ -316,6 +330,7 @@ class VirtualBoard(SimulatedBoard):
         return BoardError(f"The virtual board {how}. Check any --firmware copy. {log[-600:]}")
 
     def _stop_child(self) -> None:
+        self._pio.running.clear()
         if self._process:
             self._process.kill()
             self._process.wait()

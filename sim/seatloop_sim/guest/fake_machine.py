@@ -52,10 +52,8 @@ class Pin:
         if value is not None:
             port.world.set_pin(self.number, 65535 if value else 0, 0)
             return None
-        down, first = port.world.down, messages.FIRST_GROUNDED
-        return int(
-            self._pulled_up and self.number != down[first] and self.number != down[first + 1]
-        )
+        grounded = port.world.down[messages.FIRST_GROUNDED + self.number // messages.PINS_A_WORD]
+        return int(self._pulled_up and not grounded >> self.number % messages.PINS_A_WORD & 1)
 
 
 class ADC:

@@ -1,91 +1,84 @@
-"""`rp2`: a PIO state machine that runs pull, mov and jmp as the datasheet says, with side-set."""
+"""`rp2`: assembles PIO programs as the datasheet encodes them, for the plant's side to run.
 
+It knows only what the firmware uses, with one bit of side-set on every instruction.
+"""
+
+import messages
 import port
 
 _FIFO_WORDS = 4
+_WORDS = {"block": 1, "noblock": 0, "pins": 0, "x": 1, "y": 2, "osr": 7, "x_dec": 2, "y_dec": 4}
+_JMP, _OUT, _PULL, _MOV = 0x0000, 0x6000, 0x8080, 0xA000
 
 
 class PIO:
     OUT_LOW = 2
+    SHIFT_LEFT = 0
+    SHIFT_RIGHT = 1
 
 
 class _Instruction:
-    def __init__(self, program: list, *operation: object) -> None:
-        self.operation = operation
-        self.level = None
+    def __init__(self, program: list, code: int, label: "str | None" = None) -> None:
+        self.code, self.label = code, label
         program.append(self)
 
-    def side(self, level: int) -> None:
-        self.level = level
+    def side(self, level: int) -> "_Instruction":
+        self.code |= level << 12
+        return self
+
+    def __getitem__(self, delay: int) -> "_Instruction":
+        if delay > 15:
+            raise ValueError("delay too large")
+        self.code |= delay << 8
+        return self
 
 
-def asm_pio(sideset_init: int) -> object:
+def asm_pio(sideset_init: int, out_init: "int | None" = None, out_shiftdir: int = 0) -> object:
     """As the real one does, it runs the function with the assembler's words as its globals."""
 
     def assemble(source: object) -> tuple:
         program, labels = [], {}
-        words = {name: name for name in ("block", "noblock", "x", "osr", "x_dec")}
+
+        def jmp(*arguments: object) -> _Instruction:
+            condition = arguments[0] if len(arguments) > 1 else 0
+            return _Instruction(program, _JMP | condition << 5, arguments[-1])
+
+        words = dict(_WORDS, jmp=jmp)
         words["label"] = lambda name: labels.update({name: len(program)})
-        words["pull"] = lambda wait: _Instruction(program, "pull", wait)
-        words["mov"] = lambda target, origin: _Instruction(program, "mov", target, origin)
-        words["jmp"] = lambda *arguments: _Instruction(program, "jmp", *arguments)
+        words["pull"] = lambda waits: _Instruction(program, _PULL | waits << 5)
+        words["out"] = lambda target, bits: _Instruction(program, _OUT | target << 5 | bits & 31)
+        words["mov"] = lambda target, origin: _Instruction(program, _MOV | target << 5 | origin)
         source.__globals__.update(words)
         source()
-        return program, labels
+        return out_shiftdir, [each.code | labels.get(each.label, 0) for each in program]
 
     return assemble
 
 
 class StateMachine:
-    def __init__(self, number: int, program: tuple, freq: int, sideset_base: object) -> None:
-        self._program, self._labels = program
-        self._cycles_per_ms = freq // 1000
-        self._pin = sideset_base.number
-        self._fifo = [0] * _FIFO_WORDS
-        self._waiting = self._counter = self._x = self._osr = self._level = 0
-        port.world.set_pin(self._pin, 0, 0)
+    def __init__(
+        self, number: int, program: tuple, freq: int, sideset_base: object, out_base: object = None
+    ) -> None:
+        if not 0 <= number < (8 if port.options["chip"] == "rp2040" else 12):
+            raise ValueError("invalid StateMachine")
+        self._number = number
+        self._waiting, self._counted_ms = 0, -1
+        shifts_right, codes = program
+        out_pin = out_base.number if out_base else -1
+        for word in [freq, sideset_base.number, out_pin, shifts_right] + codes:
+            port.world.set_pin(number, word, messages.PIO_SET_UP)
 
     def active(self, is_on: int) -> None:
-        port.world.beside_the_cpu = self._run if is_on else None
+        port.world.set_pin(self._number, is_on, messages.PIO_ACTIVE)
+
+    def tx_fifo(self) -> int:
+        if self._counted_ms != port.world.now_ms:
+            self._counted_ms = port.world.now_ms
+            self._waiting = port.world.down[messages.FIRST_FIFO_LEVEL + self._number]
+        return self._waiting
 
     def put(self, word: int) -> None:
-        while self._waiting == _FIFO_WORDS:
+        while self.tx_fifo() == _FIFO_WORDS:
             port.world.step()
-        self._fifo[self._waiting] = word
         self._waiting += 1
-
-    def _run(self) -> None:
-        level = self._level
-        for _ in range(self._cycles_per_ms):
-            instruction = self._program[self._counter]
-            if instruction.level is not None:
-                level = instruction.level
-            self._counter = self._execute(instruction.operation) % len(self._program)
-        if level != self._level:
-            self._level = level
-            port.world.set_pin(self._pin, 65535 * level, 0)
-
-    def _execute(self, operation: tuple) -> int:
-        """Returns where the next instruction is."""
-        if operation[0] == "mov" and operation[1] == "x" and operation[2] == "osr":
-            self._x = self._osr
-        elif operation[0] == "pull":
-            if not self._waiting and operation[1] == "block":
-                return self._counter
-            self._osr = self._take() if self._waiting else self._x
-        elif operation[0] == "jmp" and len(operation) == 2:
-            return self._labels[operation[1]]
-        elif operation[0] == "jmp" and operation[1] == "x_dec":
-            self._x -= 1
-            if self._x != -1:
-                return self._labels[operation[2]]
-        else:
-            raise ValueError("the virtual board has no such PIO instruction")
-        return self._counter + 1
-
-    def _take(self) -> int:
-        word = self._fifo[0]
-        self._waiting -= 1
-        for index in range(self._waiting):
-            self._fifo[index] = self._fifo[index + 1]
-        return word
+        port.world.set_pin(self._number, word, messages.PIO_WORD)

@@ -4,7 +4,8 @@ Each is an array of `WORDS` words, and then the console's bytes. An answer to a 
 I2C read for each millisecond that it grants.
 """
 
-WORDS = 64
+WORDS = 76
+PINS_A_WORD = 25
 MOST_STEPS = 20
 MOST_BURST_BYTES = 32
 
@@ -37,11 +38,12 @@ ORDER = 0
 I2C_RESULT = 2
 BACKED_UP = 3
 ORDER_VALUE = 4
-FIRST_GROUNDED = 5  # two pins, or -1
+FIRST_GROUNDED = 5  # a bit for each pin, in two words
 STEP_COUNT = 7
 FIRST_POT = 8  # pin and counts, six times
 BURST_BYTES = 20  # for each step
 FIRST_I2C_BYTE = 32
+FIRST_FIFO_LEVEL = 64  # for each of twelve state machines
 
 # I2C results
 ACKNOWLEDGED = 0
@@ -55,4 +57,8 @@ SET_CLOCK_MS = 3
 CUT_POWER_IN_WRITE = 4
 AGE_FEED_MS = 5
 
-SERIAL_BYTE = -1  # in place of a change's frequency: its value is a byte from a UART
+# In place of a change's frequency, what its value is. The pin of a PIO's is a state machine.
+SERIAL_BYTE = -1
+PIO_WORD = -2
+PIO_SET_UP = -3
+PIO_ACTIVE = -4

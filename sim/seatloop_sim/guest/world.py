@@ -27,8 +27,6 @@ class World:
         self.watchdog_ms = 0
         self.watchdog_bite = messages.WATCHDOG_RESET
         self.fed_ms = 0
-        self.beside_the_cpu = None
-        """Hardware that runs on through a hang. It is called once a step."""
         self.order = 0
         self.in_callback = False
         self.interrupted = False
@@ -98,8 +96,6 @@ class World:
 
     def step(self, run_timers: bool = True) -> None:
         """Let one millisecond pass."""
-        if self.beside_the_cpu:
-            self.beside_the_cpu()
         while self._later and self._later[0][0] <= self.now_ms:
             self.set_pin(*self._later.pop(0)[1:])
         if self._steps_left:

@@ -5,6 +5,7 @@ from collections import deque
 from math import copysign
 from typing import Protocol, cast
 
+from seatloop.physics.strength import plant_of, strength_of
 from seatloop.profile import Profile
 from seatloop_sim.kinds.gate import Gate
 from seatloop_sim.plant.actuator import Actuator
@@ -43,8 +44,8 @@ class Motor(Actuator):
             -1 if motors.pot_reversed[index] else 1
         )
         self._is_ibt2 = motors.wiring == "ibt2"
-        self._physics = profile.plant
-        self._end_stop = _END_STOP * profile.rig.travel
+        self._physics = plant_of(profile, strength_of(profile, index))
+        self._end_stop = _END_STOP * profile.travels[index]
         self._delayed: deque[float | None] = deque([None] * round(profile.plant.delay_s / STEP_S))
         self._speed = 0.0
         self._last_duty = 0.0

@@ -32,6 +32,10 @@ class Actuator:
         """The counts on each ADC pin that it drives."""
         return []
 
+    def contacts(self) -> list[tuple[int, bool]]:
+        """Each input pin that it can join to ground, and whether it does."""
+        return []
+
     def suffer(self, fault: str) -> bool:
         """False for a fault that this kind can't have."""
         return False

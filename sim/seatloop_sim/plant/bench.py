@@ -66,10 +66,16 @@ class Plant:
         return [reading for actuator in self.actuators for reading in actuator.analog_inputs()]
 
     def grounded_pins(self) -> list[int]:
-        """The input pins that a switch holds low."""
+        """The input pins that are held low. Contacts that share one are in series."""
         pins = self.profile.pins
-        closed = ((pins.emergency_stop, not self.stop_pressed), (pins.button, self.button_pressed))
-        return [pin for pin, is_closed in closed if is_closed and pin is not None]
+        contacts = [
+            (pins.emergency_stop, not self.stop_pressed),
+            (pins.button, self.button_pressed),
+        ]
+        for actuator in self.actuators:
+            contacts += actuator.contacts()
+        opened = {pin for pin, is_closed in contacts if not is_closed}
+        return [pin for pin, _ in contacts if pin is not None and pin not in opened]
 
     def chip_at(self, address: int) -> Chip | None:
         answers = self.imu and self.bus == "working" and self.imu.address == address

@@ -18,10 +18,10 @@ from seatloop.board.session import Session
 from seatloop.cli import seatloop as command
 from seatloop.judge.run import Run
 from seatloop.judge.summary import InputFacts
+from seatloop.physics.payload import payload_for
 from seatloop.profile import load_profile
 from seatloop.samples import TelemetrySample
 from seatloop.size.actuator import Follower
-from seatloop.size.payload import payload_for
 from seatloop.size.playback import play
 from seatloop.size.study import Study
 from seatloop.states import Source

@@ -78,10 +78,10 @@ function layOut(described) {
   byId("cueing-card").hidden = byId("forces-card").hidden = !layout.hasCueing;
   byId("sliders").replaceChildren();
   byId("actuators").replaceChildren();
-  layout.rig.legs.forEach((_, index) => {
+  layout.actuators.forEach((textContent, index) => {
     const gauge = element("div");
     gauge.append(element("b", { id: `bar-${index}` }));
-    const name = element("span", { textContent: `Actuator ${index + 1}` });
+    const name = element("span", { textContent });
     byId("actuators").append(name, gauge, element("output", { id: `actuator-${index}` }));
   });
   endControls?.();

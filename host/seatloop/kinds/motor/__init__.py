@@ -57,11 +57,17 @@ class Motors(Actuators):
     def mirrored(self) -> Sequence[bool]:
         return self.pot_reversed
 
+    @property
+    def top_duty(self) -> float:
+        return self.max_duty
+
     def pot_spans(self, installation: Installation) -> list[float]:
         """Counts from neutral to the upper end: negative where the count falls on the way."""
         return [
-            installation.rig.travel * scale * (-1 if backwards else 1)
-            for scale, backwards in zip(self.counts_per_unit, self.pot_reversed, strict=True)
+            travel * scale * (-1 if backwards else 1)
+            for travel, scale, backwards in zip(
+                installation.travels, self.counts_per_unit, self.pot_reversed, strict=True
+            )
         ]
 
     def pins(self, installation: Installation) -> list[PinUse]:
@@ -104,7 +110,7 @@ class Motors(Actuators):
             "effort_ticks": installation.ticks(self.effort_s),
             "following_q14": q(self.following_error, 14),
             "following_ticks": installation.ticks(self.following_s),
-            "max_step_q22": floor(installation.stride(installation.rig.speed_limit) * (1 << 22)),
+            "max_step_q22": floor(installation.longest_stride * (1 << 22)),
             "polarity": [
                 1 if motor == pot else -1
                 for motor, pot in zip(self.reversed, self.pot_reversed, strict=True)
@@ -116,7 +122,7 @@ class Motors(Actuators):
     def problems(self, installation: Installation) -> Iterator[str]:
         low, high = self.pot_range
         for index, center in enumerate(self.pot_center):
-            span = installation.rig.travel * self.counts_per_unit[index]
+            span = installation.travels[index] * self.counts_per_unit[index]
             if not low < center - span < center + span < high:
                 yield (
                     f"pot {index + 1} runs from {center - span:.0f} to {center + span:.0f} counts "

@@ -26,7 +26,7 @@ class Controller(Generic[Number]):
     ) -> None:
         self._settings, self._clamp = motors_of(profile), clamp
         self._interval_s = 1 / profile.board.rate_hz
-        self._stride = profile.stride(profile.rig.speed_limit) * headroom
+        self._stride = profile.longest_stride * headroom
         self._max_duty = self._settings.max_duty * headroom
         self._integral, self._smoothed = 0 * position, position
         self._pacer = position  # follows the shaft, but never faster than the speed limit

@@ -156,7 +156,7 @@ s  save                     q  quit                      Space  stop at once"""
             min(abs(end - center) for end in (low + 1, high - 1, *ends.values())) / scale
             for center, scale, ends in zip(*columns, strict=True)
         ]
-        return min(rooms)
+        return min(rooms[: self.profile.leg_count])
 
     def _counts(self) -> int:
         """Once it has come to rest, with the pot's noise averaged out."""

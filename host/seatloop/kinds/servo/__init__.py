@@ -41,8 +41,10 @@ class Servos(Actuators):
             "pwm_hz": self.pwm_hz,
             "center_u16": [round(us * per_us) for us in self.center_us],
             "span_u16": [
-                floor(installation.rig.travel * scale * per_us) * (-1 if backwards else 1)
-                for scale, backwards in zip(self.us_per_unit, self.reversed, strict=True)
+                floor(travel * scale * per_us) * (-1 if backwards else 1)
+                for travel, scale, backwards in zip(
+                    installation.travels, self.us_per_unit, self.reversed, strict=True
+                )
             ],
             "lowest_u16": [ceil(us * per_us) for us in self.min_us],
             "highest_u16": [floor(us * per_us) for us in self.max_us],
@@ -51,7 +53,7 @@ class Servos(Actuators):
     def problems(self, installation: Installation) -> Iterator[str]:
         for index, center_us in enumerate(self.center_us):
             room_us = min(center_us - self.min_us[index], self.max_us[index] - center_us)
-            needed_us = installation.rig.travel * self.us_per_unit[index]
+            needed_us = installation.travels[index] * self.us_per_unit[index]
             if needed_us > room_us + 0.01:
                 yield (
                     f"servo {index + 1} needs {needed_us:.0f} us each side of its centre for the "

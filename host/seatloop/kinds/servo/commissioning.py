@@ -93,7 +93,7 @@ s  save                     q  quit                                    Space  st
             min(center - low, high - center) / scale
             for low, center, high, scale in zip(*columns, strict=True)
         ]
-        return min(rooms)
+        return min(rooms[: self.profile.leg_count])
 
     def _pulse_us(self) -> int:
         index = self.selected
@@ -108,11 +108,22 @@ s  save                     q  quit                                    Space  st
         return changed(
             self.profile,
             {
-                "actuators.us_per_unit": [span_us / rig.travel for span_us in self._spans_us],
+                "actuators.us_per_unit": [
+                    span_us / travel
+                    for span_us, travel in zip(self._spans_us, self.profile.travels, strict=True)
+                ],
                 "actuators.reversed": [False] * len(pairs),
                 "actuators.min_us": [middle_us - span_us for middle_us, span_us in pairs],
                 "actuators.max_us": [middle_us + span_us for middle_us, span_us in pairs],
                 f"rig.{speed_key}": _SPEED_SHARE * rig.travel,
+            }
+            | {
+                f"extras.{name}.{key}": value
+                for name, extra in self.profile.extras.fitted().items()
+                for key, value in (
+                    ("speed_limit", _SPEED_SHARE * extra.travel),
+                    ("safe_position", 0),
+                )
             },
         )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import dist, isfinite
 
 from seatloop.errors import SeatloopError
+from seatloop.profile import Profile
 from seatloop.profile.geometry import Posts, Rig, SeatMover
 from seatloop.samples import Vector
 
@@ -33,7 +34,8 @@ class Payload:
         ):
             raise SeatloopError(
                 f"No body has an inertia of {', '.join(f'{part:g}' for part in self.inertia_kgm2)} "
-                "kg m2: each is at least 0, and at most the sum of the other two. Check --inertia."
+                "kg m2: each is at least 0, and at most the sum of the other two. "
+                "Check --inertia, or payload.inertia_kgm2."
             )
 
 
@@ -41,6 +43,10 @@ def centre_of_rotation_mm(rig: Rig) -> Vector:
     if isinstance(rig, SeatMover):
         return (0.0, 0.0, 0.0)
     return (*rig.head_mm, 0.0) if isinstance(rig, Posts) else rig.head_mm
+
+
+def payload_of(profile: Profile) -> Payload:
+    return payload_for(profile.rig, **profile.payload.model_dump())
 
 
 def payload_for(

@@ -8,9 +8,9 @@ import numpy as np
 
 from seatloop.envelope import Array
 from seatloop.errors import ProfileError
+from seatloop.physics.payload import Payload, centre_of_rotation_mm
 from seatloop.profile.geometry import CrankRig, Rig
 from seatloop.samples import GRAVITY_MPS2
-from seatloop.size.payload import Payload, centre_of_rotation_mm
 
 ROW_HZ = 250
 MARGIN = 4
@@ -82,6 +82,23 @@ class Mechanics:
 
         _, gradients, levers_m = self._legs(inner(poses), inner(positions))
         return _times(gradients, _solve(gradients, needed)) * levers_m
+
+    def static_loads(self) -> Array:
+        """At the neutral pose."""
+        return self._loads_leaving_neutral(np.zeros(len(self._neutral)))
+
+    def inertias(self) -> Array:
+        """What each actuator moves as it alone leaves neutral: kg, or for a crank kg m^2."""
+        si_per_unit = np.pi / 180 if isinstance(self._rig, CrankRig) else 0.001
+        loads = np.array([self._loads_leaving_neutral(row) for row in np.eye(len(self._neutral))])
+        # One of four posts can't move alone, and a quarter of its motion is lost to twist.
+        lost = len(self._neutral) / len(self._free)
+        return np.asarray((loads.diagonal() - self.static_loads()) / si_per_unit * lost)
+
+    def _loads_leaving_neutral(self, accelerations: Array) -> Array:
+        times_s = np.arange(-MARGIN, MARGIN + 1) / ROW_HZ
+        positions = np.outer(times_s**2 / 2, accelerations)
+        return np.asarray(self.loads(self.poses_at(positions), positions)[0])
 
     def at_head(self, poses: Array) -> tuple[Array, Array]:
         """Specific force less 1 g upward in m/s^2, and rates in degrees a second, in body axes."""

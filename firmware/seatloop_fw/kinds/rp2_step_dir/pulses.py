@@ -1,0 +1,55 @@
+"""One state machine for each axis, which plays a tick's pulses from one word.
+
+From its low end, a word holds the direction, nine bits of count, and the wait in each half of a
+pulse. So a direction changes only between trains, and with no more words the pulses stop.
+"""
+
+import rp2  # type: ignore[import-not-found, unused-ignore]
+from machine import Pin
+
+from seatloop_fw.kinds.rp2_step_dir.settings import PIO_HZ
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    # `asm_pio` lends these to the function that it assembles.
+    block: Any
+    pins: Any
+    x: Any
+    y: Any
+    x_dec: Any
+    y_dec: Any
+    osr: Any
+    label: Any
+    pull: Any
+    out: Any
+    mov: Any
+    jmp: Any
+
+
+@rp2.asm_pio(  # type: ignore[untyped-decorator, unused-ignore]
+    sideset_init=rp2.PIO.OUT_LOW, out_init=rp2.PIO.OUT_LOW, out_shiftdir=rp2.PIO.SHIFT_RIGHT
+)
+def _train() -> None:
+    pull(block).side(0)[7]  # the direction outlasts the last pulse
+    out(pins, 1).side(0)[15]  # and is set up before the first
+    out(x, 9).side(0)
+    jmp("count").side(0)
+    label("pulse")
+    mov(y, osr).side(0)
+    label("low")
+    jmp(y_dec, "low").side(0)
+    mov(y, osr).side(1)
+    label("high")
+    jmp(y_dec, "high").side(1)
+    label("count")
+    jmp(x_dec, "pulse").side(0)
+
+
+def start(number: int, step_pin: int, direction_pin: int) -> "Any":
+    machine = rp2.StateMachine(
+        number, _train, freq=PIO_HZ, sideset_base=Pin(step_pin), out_base=Pin(direction_pin)
+    )
+    machine.active(1)
+    return machine

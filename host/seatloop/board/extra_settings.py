@@ -1,0 +1,37 @@
+"""A rig's belts and slides, in the form that the firmware reads."""
+
+from math import exp, radians, tan
+
+from seatloop.board.words import lay_out, q
+from seatloop.profile import Profile
+from seatloop.profile.extras import Belt, Extra, SurgeSlide, TractionLoss
+from seatloop_fw import settings
+
+
+def extra_settings(profile: Profile) -> list[int]:
+    def weight_q24(time_constant_s: float) -> int:
+        return q(1 - exp(-1 / profile.board.rate_hz / time_constant_s), 24)
+
+    fitted, words = profile.extras.fitted(), []
+    for name, extra in fitted.items():
+        words += lay_out(
+            settings.Extra,
+            {
+                "gain_q16": [q(gain, 16) for gain in _gains(name, extra)],
+                "smoothing_q24": weight_q24(extra.smoothing_s),
+                "return_q24": weight_q24(extra.return_s) if isinstance(extra, SurgeSlide) else 0,
+            },
+        )
+    first = profile.leg_count if fitted else 0
+    return lay_out(settings.ExtrasSettings, {"count": len(fitted), "first": first, "extras": words})
+
+
+def _gains(name: str, extra: Extra) -> tuple[float, float, float]:
+    """For a g forward, a g to the left, and the tangent of the slip angle."""
+    if isinstance(extra, Belt):
+        side = -1 if name == "left_belt" else 1
+        return -1 / extra.full_g, side * extra.cornering_share / extra.full_g, 0
+    if isinstance(extra, TractionLoss):
+        return 0, 0, 1 / tan(radians(extra.full_deg))
+    assert isinstance(extra, SurgeSlide)
+    return 1 / extra.full_g, 0, 0

@@ -1,0 +1,172 @@
+"""Servo and stepper drives that take step and direction pulses. docs/step-dir.md has the rules."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from seatloop.board.words import q
+from seatloop.profile import Actuators, Installation, KindWords, PinUse, Profile
+from seatloop.profile.geometry import Posts
+from seatloop_fw.kinds.rp2_step_dir import settings as pio
+
+_US_PER_CYCLE = 1e6 / pio.PIO_HZ
+_TRAIN_SHARE = 0.96  # of a tick; the rest absorbs its jitter
+_MOST_SPAN = 65_535
+_LEAST_SPAN = 100
+_SEARCH_ALLOWANCE = 1.1
+_SLOWEST_SHARE = 1 / 3  # of the homing speed, while a leg keeps the frame flat
+_MOST_HOMING_SHARE = 0.25  # of the speed limit
+
+
+class StepDrives(Actuators):
+    firmware = "seatloop_fw.kinds.rp2_step_dir"
+    simulator = "seatloop_sim.kinds.step_dir"
+    scale_key = "pulses_per_unit"
+    homes = True
+    pin_lists = ("steppers",)
+
+    kind: Literal["step-dir"]
+    pulses_per_unit: tuple[Annotated[float, Field(gt=0)], ...]
+    reversed: tuple[bool, ...]
+    """A high direction pin lowers it."""
+    pulse_us: float = Field(default=2.5, ge=1, le=50)
+    """The least that the drive needs, both high and low."""
+    direction_setup_us: float = Field(default=5, ge=0, le=pio.SET_UP_CYCLES * _US_PER_CYCLE)
+    wake_s: float = Field(default=0.3, ge=0.01, le=5)
+    homing: Literal["torque", "switch"]
+    homing_speed: float = Field(default=10, ge=1, le=50)
+    home_margin: float = Field(default=3, ge=0.5, le=20)
+    """From home to the low end of the travel."""
+    max_twist: float = Field(default=2, ge=0.5, le=20)
+    on_stop: Literal["hold", "release"] = "hold"
+
+    @property
+    def park_positions(self) -> Sequence[float]:
+        return [-1.0] * len(self.reversed)
+
+    @property
+    def mirrored(self) -> Sequence[bool]:
+        return self.reversed
+
+    def refusal(self, installation: Installation) -> str | None:
+        if installation.chip.port == "rp2":
+            return None
+        return (
+            f"step-dir drives take their pulses from PIO, and an {installation.board.chip} has "
+            "none, nor anything in MicroPython that counts pulses as surely. Use a Pico or a "
+            "Pico 2 (RP2040 or RP2350)."
+        )
+
+    def longest_homing_s(self, installation: Installation) -> float:
+        search = max(map(self._search, installation.travels)) / _SLOWEST_SHARE
+        return self.wake_s + (search + 2 * self.home_margin) / self.homing_speed
+
+    def pins(self, installation: Installation) -> list[PinUse]:
+        pins, uses = installation.pins, []
+        for number in range(1, installation.actuator_count + 1):
+            step, direction, ready, home = pins.steppers[number - 1]
+            uses += [
+                PinUse(f"drive {number} step", step, "pio"),
+                PinUse(f"drive {number} direction", direction, "pio"),
+                PinUse("a drive's ready line", ready, "input"),  # they may share one, in series
+                PinUse(f"drive {number} home", home, "input"),
+            ]
+        if pins.drive_enable is not None:
+            uses.append(PinUse("the drives' enable", pins.drive_enable, "output"))
+        return uses
+
+    def words(self, installation: Installation) -> KindWords:
+        def ticks_over(distance: float) -> int:
+            return installation.ticks(distance / self.homing_speed)
+
+        pins = installation.pins.steppers[: installation.actuator_count]
+        stride = self.homing_speed / installation.board.rate_hz
+        return pio.StepSettings, {
+            # A switch is normally closed, so that a cut wire can't drive a leg into its stop.
+            "home_level": self.homing == "switch",
+            "holds": self.on_stop == "hold",
+            "train_cycles": _train_cycles(installation),
+            "most_pulses": self._most_pulses(installation),
+            "wake_ticks": installation.ticks(self.wake_s),
+            "margin_ticks": ticks_over(self.home_margin),
+            "twist_ticks": ticks_over(self.max_twist),
+            "search_ticks": [ticks_over(self._search(travel)) for travel in installation.travels],
+            "homing_q12": [q(stride * scale, 12) for scale in self.pulses_per_unit],
+            "twist_q8": [q(share, 8) for share in _twists(installation)],
+            "span": [round(span) for span in self._spans(installation)],
+            "reversed": self.reversed,
+            "ready_pins": [ready for _, _, ready, _ in pins],
+            "home_pins": [home for _, _, _, home in pins],
+        }
+
+    def problems(self, installation: Installation) -> Iterator[str]:
+        extras = installation.extras
+        if installation.pins.drive_enable is None:
+            yield "step-dir drives need pins.drive_enable. Add it to the board's profile."
+        if self.on_stop == "hold" and (extras.left_belt or extras.right_belt):
+            yield (
+                'a stop must let a belt go slack, and actuators.on_stop is "hold". Set it to '
+                '"release".'
+            )
+        most_hz = (self._most_pulses(installation) - 1) * installation.board.rate_hz
+        for limits in installation.limits:
+            if not limits.acceleration:
+                yield f"step-dir drives need {limits.table}.acceleration_limit. Add it."
+            if self.homing_speed > _MOST_HOMING_SHARE * limits.speed:
+                yield (
+                    f"actuators.homing_speed is {self.homing_speed:g}, and the most is "
+                    f"{_MOST_HOMING_SHARE * limits.speed:g}, a quarter of the speed limit in "
+                    f"[{limits.table}]. Lower it."
+                )
+            for index in limits.members:
+                if (needed_hz := limits.speed * self.pulses_per_unit[index]) > most_hz:
+                    yield (
+                        f"drive {index + 1} needs {needed_hz:,.0f} pulses a second at its speed "
+                        f"limit, and the board makes {most_hz:,} of {self.pulse_us:g} us. Lower "
+                        "the limit, or raise the drive's electronic gear (Pn98 on an AASD) and "
+                        "lower actuators.pulses_per_unit to match."
+                    )
+        for number, span in enumerate(self._spans(installation), 1):
+            if not _LEAST_SPAN <= span <= _MOST_SPAN:
+                yield (
+                    f"drive {number} takes {span:,.0f} pulses from neutral to an end, and that "
+                    f"must be from {_LEAST_SPAN} to {_MOST_SPAN:,}. Check "
+                    "actuators.pulses_per_unit, or change the drive's electronic gear."
+                )
+
+    def _spans(self, installation: Installation) -> list[float]:
+        pairs = zip(installation.travels, self.pulses_per_unit, strict=True)
+        return [travel * scale for travel, scale in pairs]
+
+    def _search(self, travel: float) -> float:
+        """The furthest that it can be from home."""
+        return _SEARCH_ALLOWANCE * 2 * (travel + self.home_margin)
+
+    def _most_pulses(self, installation: Installation) -> int:
+        wait_cycles = max(0, ceil(self.pulse_us / _US_PER_CYCLE) - pio.LEAST_HIGH_CYCLES)
+        pulses = _train_cycles(installation) // (pio.PULSE_CYCLES + 2 * wait_cycles)
+        return min(pulses, pio.MOST_PULSES_A_WORD)
+
+
+def _train_cycles(installation: Installation) -> int:
+    return int(_TRAIN_SHARE * pio.PIO_HZ / installation.board.rate_hz) - pio.WORD_CYCLES
+
+
+def _twists(installation: Installation) -> list[float]:
+    """How much each of four posts twists the frame by rising: the area of the other three."""
+    rig = installation.rig
+    if not isinstance(rig, Posts) or len(rig.posts_mm) < 4:
+        return []
+    areas = []
+    for index in range(4):
+        (ax, ay), (bx, by), (cx, cy) = (at for n, at in enumerate(rig.posts_mm) if n != index)
+        areas.append((-1) ** index * ((bx - ax) * (cy - ay) - (cx - ax) * (by - ay)))
+    largest = max(map(abs, areas)) or 1
+    return [area / largest for area in areas]
+
+
+def drives_of(profile: Profile) -> StepDrives:
+    assert isinstance(profile.actuators, StepDrives)
+    return profile.actuators

@@ -1,0 +1,59 @@
+"""An actuator that closes its own loop on a target. Positions are in the rig's units."""
+
+from collections import deque
+
+from seatloop.physics.strength import plant_of, strength_of
+from seatloop.profile import Profile
+from seatloop_sim.plant.actuator import Actuator
+from seatloop_sim.plant.pins import STEP_S
+
+INERTIA_S = 0.004
+"""How long its speed takes to follow its controller. Without it the IMU would feel blows."""
+_END_STOP = 1.6  # travels from neutral
+
+
+class Positioner(Actuator):
+    """It hears its target late, ignores an error inside its dead band, and lags."""
+
+    def __init__(self, profile: Profile, index: int, seed: int) -> None:
+        super().__init__(profile, index, seed)
+        self.strength = strength_of(profile, index)
+        self.physics = plant_of(profile, self.strength)
+        self.speed = 0.0
+        self.highest = _END_STOP * profile.travels[index]
+        self.lowest = -self.highest
+        self._delayed: deque[float | None] = deque([None] * round(self.physics.delay_s / STEP_S))
+
+    def follow(self, heard: float | None) -> None:
+        """For one step. With no target, its gears hold it."""
+        physics = self.physics
+        self._delayed.append(heard)
+        target = self._delayed.popleft()
+        is_driven = target is not None and not self.jammed
+        wanted = 0.0
+        if target is not None and is_driven:
+            error = target - self.position
+            slack = physics.dead_band / 2
+            error = error - slack if error > slack else error + slack if error < -slack else 0.0
+            wanted, most = error / physics.lag_s, physics.top_speed
+            wanted = most if wanted > most else -most if wanted < -most else wanted
+        change = (wanted - self.speed) * STEP_S / INERTIA_S
+        self.speed += self._within_strength(change) if self.strength and is_driven else change
+        self.position += self.speed * STEP_S
+        if self.strength:
+            self.meet_end_stops()
+
+    def forget_targets(self) -> None:
+        if self._delayed and self._delayed[-1] is not None:
+            self._delayed = deque([None] * len(self._delayed))
+
+    def meet_end_stops(self) -> None:
+        if not self.lowest <= self.position <= self.highest:
+            self.position, self.speed = min(self.highest, max(self.lowest, self.position)), 0.0
+
+    def _within_strength(self, change: float) -> float:
+        """A load that is more than its motor can bear takes it down."""
+        assert self.strength
+        most, load = self.strength.acceleration * STEP_S, self.strength.load_share
+        usable = 1 - self.strength.friction_share
+        return max(-most * (usable + load), min(most * (usable - load), change))
