@@ -24,7 +24,7 @@ test-windows: .venv/installed-wine
 coverage: .venv/installed-test
 	PYTHONPATH=tests/tools $(PYTEST) -m "not long" --cov -p guest_coverage \
 		tests/firmware tests/rules/test_limits.py tests/rules/test_motors.py tests/rules/test_safety.py \
-		tests/host/board tests/host/drive/test_lost_and_fast.py
+		tests/rules/test_homing.py tests/host/board tests/host/drive/test_lost_and_fast.py
 
 lint: .venv/installed-lint .stubs/rp2 .stubs/esp32
 	$(BIN)/ruff check .

@@ -15,7 +15,13 @@ PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
-NEED_NO_HARDWARE = ("README.md", "docs/checking.md", "docs/faults.md", "docs/measuring.md")
+NEED_NO_HARDWARE = (
+    "README.md",
+    "docs/checking.md",
+    "docs/faults.md",
+    "docs/measuring.md",
+    "docs/step-dir.md",
+)
 COMMANDS = [
     command
     for page in NEED_NO_HARDWARE
@@ -39,9 +45,13 @@ def test_every_link_leads_somewhere_and_every_page_is_linked(page):
 
 
 def test_every_setting_is_described():
-    text = PAGES["docs/profiles.md"] + PAGES["docs/rigs.md"] + PAGES["docs/cueing.md"]
+    names = ("profiles", "rigs", "cueing", "step-dir", "controllers", "sizing")
+    text = "".join(PAGES[f"docs/{name}.md"] for name in names)
     tables = [*Profile.model_json_schema()["$defs"].values()]
-    tables += [kind_named(name).model_json_schema() for name in ("servo", "motor")]
+    tables += [
+        kind_named(name).model_json_schema()
+        for name in ("servo", "motor", "step-dir", "controller")
+    ]
     keys = {key for table in tables for key in table["properties"]}
     assert keys - set(re.findall(r"`(\w+)[` ]", text)) == set()
 

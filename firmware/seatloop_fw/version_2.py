@@ -1,6 +1,7 @@
 """Takes up the settings that a board was flashed with under an earlier layout of protocol 2.
 
-Since then sections have only been added, or gained words at their ends, for which 0 means what it did before.
+Since then sections have only been added, or gained words at their ends, for which 0 means what it
+did before.
 """
 
 from seatloop_fw.settings import Settings

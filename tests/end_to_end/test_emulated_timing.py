@@ -27,7 +27,7 @@ def _emulator():
     require_emulator()
 
 
-@pytest.mark.parametrize("rig", ["seat-mover", "seat-mover-wiper", "stewart"])
+@pytest.mark.parametrize("rig", ["seat-mover", "seat-mover-wiper", "stewart", "four-post-step"])
 def test_a_rig_holds_1_khz_with_room_to_spare_and_beats_floating_point_tenfold(rig):
     result = seatloop("benchmark", "--json", "--port", "emu://", "--rig", rig)
     assert result.returncode == 0, result.stderr

@@ -14,6 +14,7 @@ from support.mutants import firmware_with
 
 SLALOM = ("car:slalom", "--start", 5, "--end", 8)
 WIPER = ("--rig", "seat-mover-wiper")
+STEP = ("--rig", "four-post-step")
 RAISE_ON_TICK_400 = (
     "tick.py",
     "        steer(signals, sample)\n",
@@ -79,6 +80,8 @@ def test_the_campaign_catches_unsafe_firmware(tmp_path, mutation, faults, is_lev
         ("pot-loose", WIPER, "pot-range", "three wires"),
         ("motor-reversed", WIPER, "wrong-way", "Swap its two wires"),
         ("actuator-jammed", WIPER, "stalled", "fuse"),
+        ("home-switch-open", STEP, "homing-failed", "home wire"),
+        ("drive-alarm", STEP, "drive-alarm", "display"),
     ],
 )
 def test_a_stop_has_its_reason_and_remedy_on_the_terminal_and_in_the_recording(

@@ -51,10 +51,11 @@ def test_it_waits_until_it_is_ready_then_rises_from_its_park_position_and_goes_b
 def test_its_packets_are_those_of_the_published_protocol():
     """The manual's rule: the checksum is the low byte of the inverted sum, from the number on."""
     port = open_port("sim://", load_profile("pico", RIG))
-    sent = bytearray()
-    port.plant.pins.send = lambda _, byte: sent.append(byte)
+    port.plant.pins.end_step = lambda: None  # so that it keeps all that is sent
     with Board(port):
-        assert sent == bytes.fromhex("ff ff fe 04 03 18 00 e2")
+        assert port.plant.pins.sent(port.plant.profile.actuators.tx_pin) == bytes.fromhex(
+            "ff ff fe 04 03 18 00 e2"
+        )
 
 
 @pytest.mark.parametrize(("command", "said"), [("jog", "no jog"), ("measure", "no model")])
@@ -93,5 +94,7 @@ def test_its_exceptions_reach_the_user_with_their_place(tmp_path, module, line):
 
 @pytest.mark.parametrize("kind", ["stepper", "7"])
 def test_an_unknown_kind_is_refused_with_those_that_there_are(kind):
-    with pytest.raises(ProfileError, match=r"Choose one of bus-servo, motor, servo, or install"):
+    with pytest.raises(
+        ProfileError, match=r"Choose one of bus-servo, controller, motor, servo, step-dir, or"
+    ):
         load_profile("pico", overrides=[f"actuators.kind={kind}"])

@@ -11,6 +11,7 @@ from seatloop_fw.settings import Settings
 
 # The C3 has too few pins for these, and the S3's console too little speed.
 UNSUPPORTED = {("esp32-c3", rig) for rig in ("seat-mover-wiper", "stewart", "stewart-linear")}
+UNSUPPORTED |= {(board, "four-post-step") for board in ("esp32", "esp32-c3", "esp32-s3")}
 
 PICO_AT_1_KHZ = Path(__file__).parents[1] / "stored/version-1/board.toml"
 
@@ -25,7 +26,7 @@ def compiled(*overrides, board="pico", rig="seat-mover"):
 def test_every_shipped_pair_compiles_with_every_preset_or_says_why_not(board, rig):
     for preset in shipped_names("cueing"):
         if (board, rig) in UNSUPPORTED:
-            with pytest.raises(ProfileError, match=r"another board|bytes a second"):
+            with pytest.raises(ProfileError, match=r"another board|bytes a second|pulses from PIO"):
                 compiled(board=board, rig=rig)
         else:
             words = compiled(f"cueing.preset={preset}", board=board, rig=rig)

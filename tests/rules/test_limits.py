@@ -3,6 +3,7 @@
 import random
 from math import sin
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -46,12 +47,11 @@ moves = st.tuples(
 def assert_within_limits(twin, before, source):
     rig = twin.profile.rig
     most = rig.speed_limit / rig.travel / twin.profile.board.rate_hz
+    finds_itself = twin.profile.actuators.closes_loop or twin.profile.actuators.homes
     for then, now in zip(before, twin.positions, strict=True):
         assert abs(now) <= 1 + 1e-12
-        assert abs(now - then) <= most + ONE_STEP or (
-            twin.profile.actuators.closes_loop and not twin.driving
-        )
-    if rig.name == "four-post" and source is not Source.AXES:
+        assert abs(now - then) <= most + ONE_STEP or (finds_itself and not twin.driving)
+    if rig.name.startswith("four-post") and source is not Source.AXES:
         front_left, front_right, rear_left, rear_right = twin.positions
         assert front_left + rear_right == approx(front_right + rear_left, abs=0.001)
 
@@ -176,3 +176,22 @@ def test_groups_are_limited_apart(make):
 def test_groups_must_fit_the_rig(groups, said):
     with pytest.raises(ProfileError, match=said):
         profile_with(f"rig.groups={groups}")
+
+
+@pytest.mark.parametrize("acceleration", [1000, 8000, 60_000])
+@pytest.mark.parametrize("rate_hz", [250, 1000])
+def test_an_acceleration_limit_holds_through_any_jump_and_is_reached(make, rate_hz, acceleration):
+    acceleration = min(acceleration, 0.007 * 50 * rate_hz**2)
+    limits = (f"board.rate_hz={rate_hz}", f"rig.acceleration_limit={acceleration}")
+    twin = make("safety.ramp_s=0.2", *limits, rig="four-post", source=Source.AXES)
+    twin.arm(None, axes=[0] * 4)
+    path_mm = []
+    for target, seconds in ((0.9, 0.12), (-1, 0.3), (0.2, 0.03), (1, 1.3)):
+        for _ in range(round(seconds * rate_hz)):
+            twin.tick(axes=[target, target / 2, 0, -target / 2])
+            path_mm.append(50 * twin.positions[0])
+            assert twin.positions[1] == approx(twin.positions[0] / 2, abs=0.001)
+    span = max(1, round(rate_hz * (0.5 / acceleration) ** 0.5))  # or rounding would swamp it
+    changes = np.diff(path_mm[::span], 2) * (rate_hz / span) ** 2
+    assert 0.7 * acceleration < abs(changes).max() < 1.02 * acceleration
+    assert max(path_mm) <= 50 and path_mm[-1] == approx(50, abs=0.01)

@@ -20,6 +20,14 @@ from support.boards import wait
 
 QUICK = ("safety.ramp_s=0.2", "safety.settle_s=0.1", "link.timeout_s=0.2", "cueing.preset=race")
 _MOTOR_FAULTS = ("pot-loose", "motor-reversed", "actuator-jammed")
+_DRIVE_FAULTS = ("home-switch-open", "drive-alarm", "steps-lost")
+# It homes in a moment, and a stop shows at its enable.
+_STEP_CHANGES = (
+    "actuators.wake_s=0.01",
+    "actuators.homing_speed=50",
+    "actuators.home_margin=0.5",
+    "actuators.on_stop=release",
+)
 _NOT_FOR_THE_BOARD = ("power-cut-in-write", "actuator-reversed", "actuators-swapped")
 _ARM_S = 0.05
 _SAG_S = 0.6  # the lightest of the loads reaches its end stop in this
@@ -45,6 +53,7 @@ def stated_time_s(name, profile):
     # A classic ESP32 takes one pulse width a frame, at the first tick after it.
     frame_s = 0.024 if profile.board.chip == "esp32" and not profile.actuators.closes_loop else 0
     parking_s = frame_s + profile.link.timeout_s + profile.safety.ramp_s + profile.safety.settle_s
+    parking_s += profile.park_s
     hung_s = profile.board.watchdog_ms / 1000 + 2 * tick_s
     if has_dead_man(profile):
         hung_s = tick_s + (0.005 if profile.chip.port == "rp2" else 0.018)
@@ -56,6 +65,7 @@ def stated_time_s(name, profile):
         "cable-pulled": parking_s + 0.02,
         "host-killed": parking_s + 0.02,
         "pot-loose": 0.02,
+        "drive-alarm": 4 * tick_s,
     }.get(name)
 
 
@@ -72,6 +82,7 @@ class Judge:
         self._is_emulated = is_emulated
         self._history = []
         self._pushing_s = self._driven_s = 0.0
+        self.last_pulse_s = -inf
         self.left_at = [0.0] * profile.actuator_count
         """Where each actuator stood as the run began. A sagged one's comes in as it rises."""
 
@@ -85,6 +96,8 @@ class Judge:
             self.went_off_s = min(self.went_off_s, plant.time_s)
         if self._profile.actuators.closes_loop:
             self._judge_motors(plant)
+        elif self._profile.actuators.homes:
+            self._judge_drives(plant)
         else:
             self._judge_servos(plant)
 
@@ -106,6 +119,27 @@ class Judge:
                 most = rig.speed_limit * span / 1000 + 1.2 * count
                 self.require(abs(now - before) <= most, "past its speed limit", plant)
             self.require(not self._is_level or abs(now) <= count, "moved by a damaged frame", plant)
+
+    def _judge_drives(self, plant):
+        """By the pulses that each has counted since it lay on its stop."""
+        rig, drives = self._profile.rig, self._profile.actuators
+        counters = [drive.counter for drive in plant.actuators]
+        heights = [each.net / drives.pulses_per_unit[0] for each in counters]
+        self._history = [*self._history[-10:], heights]
+        if heights != self._history[-2:][0]:
+            self.last_pulse_s = plant.time_s
+            self.require(plant.time_s <= self.hung_s + 0.003 + 1e-9, "pulses after a hang", plant)
+        self.require(not any(c.missed or c.misdirected for c in counters), "a bad pulse", plant)
+        self.require(max(heights) <= rig.stroke_mm + drives.home_margin, "past its travel", plant)
+        self.require(min(heights) >= -drives.max_twist - 1, "driven into its stop", plant)
+        twist = heights[0] + heights[3] - heights[1] - heights[2]
+        self.require(abs(twist) <= drives.max_twist + 0.5, "the frame was twisted", plant)
+        for now, before in zip(heights, self._history[0], strict=True):
+            self.require(
+                abs(now - before) <= rig.speed_limit * 0.011, "past its speed limit", plant
+            )
+        if self._is_level and not plant.actuators[0].home_is_dead:
+            self.require(max(heights) - min(heights) < 0.1, "moved by a damaged frame", plant)
 
     def _judge_motors(self, plant):
         """A motor's pins say only how hard it is pushed, so travel and speed are its shaft's."""
@@ -153,12 +187,16 @@ def random_schedule(seed):
     names = [name for name in FAULTS if name not in _NOT_FOR_THE_BOARD]
     if rig != "seat-mover-wiper":
         names = [name for name in names if name not in _MOTOR_FAULTS]
+    if rig != "four-post-step":
+        names = [name for name in names if name not in _DRIVE_FAULTS]
     faults = [
         f"{name}@{chance.uniform(0.1, 0.7):.3f}"
         for name in chance.sample(names, chance.randint(1, 3))
     ]
     board = chance.choice(["pico", "pico", "esp32", "esp32-s3"])
     schedule = {"rig": rig, "board": board, "faults": faults, "is_level": chance.random() < 0.3}
+    if rig == "four-post-step":
+        return schedule | {"board": "pico"}
     if schedule["is_level"]:
         return schedule
     if rig == "seat-mover-wiper":
@@ -207,7 +245,8 @@ def run_schedule(
 
     A level rig is sent neutral as positions, which no filter softens, so any damage would show.
     """
-    profile = load_profile(board, rig, overrides=(*QUICK, *changes))
+    quick = (*QUICK, *_STEP_CHANGES) if rig == "four-post-step" else QUICK
+    profile = load_profile(board, rig, overrides=(*quick, *changes))
     port = open_simulated_port(url, profile, faults=faults, firmware=firmware)
     names = {fault.name: fault.time_s for fault in port.faults.faults}
     judge = Judge(
@@ -236,6 +275,8 @@ def run_schedule(
             for name, time_s in names.items()
             if (stated_s := stated_time_s(name, profile)) is not None
         ]
+        if "home-switch-open" in names:  # the frame may twist only so far
+            stops.append(_ARM_S + 0.03 + profile.actuators.max_twist / 50)
         if "tick-hang" in names:  # a tick that never ends can't see anything else
             hang_s = names["tick-hang"]
             judge.hung_s = inf if has_dead_man(profile) else zero_s + hang_s

@@ -1,11 +1,13 @@
 """Valid profiles, with every number drawn from the whole of its range."""
 
 import contextlib
+import json
 import random
 from math import exp, log
 
 from seatloop.board.settings import compile_settings
 from seatloop.errors import ProfileError
+from seatloop.profile.extras import Belt, SurgeSlide, TractionLoss
 from seatloop.profile.loading import load_profile, shipped_names, with_changes
 
 _RANGED = ("estimator", "crash", "safety", "imu", "actuators", "cueing")
@@ -21,7 +23,7 @@ def random_profile(seed):
     """A shipped rig, changed a group of settings at a time. A refused change is drawn again."""
     chance = random.Random(seed)
     board, rig = chance.choice(("pico", "esp32-s3")), chance.choice(shipped_names("rig"))
-    profile = load_profile(board, rig)
+    profile = load_profile("pico" if rig == "four-post-step" else board, rig)
     axes = {name: getattr(profile.cueing, name) for name in profile.cueing.axes()}
     # The least cueing lets in any geometry, and the axes then grow into the room that it leaves.
     profile = with_changes(profile, *(f"cueing.{name}=none" for name in axes))
@@ -38,6 +40,12 @@ def random_profile(seed):
     change(lambda: {"board.rate_hz": chance.choice((250, 500, 1000))})
     change(lambda: _geometry(chance, profile))
     change(lambda: _ranged(chance, "rig", profile.rig, ["recovery_s"]))
+    if chance.random() < 0.3:
+        change(
+            lambda: {"rig.acceleration_limit": _acceleration(chance, profile, profile.rig.travel)}
+        )
+    if profile.actuators.kind == "servo" and profile.leg_count < 6 and chance.random() < 0.6:
+        change(lambda: _extras(chance, profile))
     for table in _RANGED:
         section = getattr(profile, table)
         for key in type(section).model_fields:
@@ -48,6 +56,30 @@ def random_profile(seed):
         chance.seed(f"{seed} {name}")
         change(lambda name=name, axis=axis: _axis(chance, name, axis, profile.rig.unit_mm))
     return profile
+
+
+def _acceleration(chance, profile, travel):
+    return travel * profile.board.rate_hz**2 * spread(chance, 0.000016, 0.0078)
+
+
+def _extras(chance, profile):
+    models = {"left_belt": Belt, "right_belt": Belt}
+    models |= {"traction_loss": TractionLoss, "surge_slide": SurgeSlide}
+    names, drawn = chance.sample(sorted(models), chance.randint(1, 6 - profile.leg_count)), {}
+    for name in names:
+        table, model = f"extras.{name}", models[name]
+        drawn |= _ranged(chance, table, model.model_construct(), model.model_fields)
+        drawn[f"{table}.travel"] = profile.rig.travel
+        stride = spread(chance, 0.0003, 0.1)
+        drawn[f"{table}.speed_limit"] = profile.rig.travel * profile.board.rate_hz * stride
+        if chance.random() < 0.5:
+            drawn[f"{table}.acceleration_limit"] = _acceleration(
+                chance, profile, profile.rig.travel
+            )
+    for key, values in profile.actuators:
+        if isinstance(values, tuple):
+            drawn[f"actuators.{key}"] = json.dumps([*values, *[values[0]] * len(names)])
+    return drawn
 
 
 def _ranged(chance, table, section, keys):
@@ -112,6 +144,9 @@ def _geometry(chance, profile):
     speed_key = "speed_limit_dps" if rig.leg_kind == "crank" else "speed_limit_mmps"
     drawn[speed_key] = travel * profile.board.rate_hz * spread(chance, 0.0003, 0.1)
     changes = {f"rig.{key}": value for key, value in drawn.items()}
+    if profile.actuators.homes:
+        changes["rig.acceleration_limit"] = _acceleration(chance, profile, travel)
+        return changes | {"actuators.pulses_per_unit": [spread(chance, 100, 9000) / travel] * count}
     if profile.actuators.closes_loop:
         scales = [spread(chance, 100, 1400) / travel for _ in range(count)]
         return changes | {"actuators.counts_per_unit": scales}

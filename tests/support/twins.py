@@ -30,6 +30,8 @@ _SLOTS = {name.lower(): getattr(Signal, name) for name in Signal.FIELDS}
 
 
 def profile_with(*overrides, rig="seat-mover", board="pico"):
+    if rig == "four-post-step" and board == "esp32":  # only its rate is wanted
+        board, overrides = "pico", ("board.rate_hz=250", *overrides)
     return load_profile(board, rig, overrides=overrides)
 
 
@@ -120,6 +122,8 @@ class FirmwareTwin(Twin):
         self.put("counts", counts)
         self.put("tick", [self.ticks & wire.TICK_MASK])
         self.put("pot_counts", self.pots)
+        if self.profile.actuators.homes:  # at once, since the driver is not among the stages
+            self.put("found_q22", [-1 << 22] * self.profile.actuator_count)
         if self.loop:
             loop.locate(self.loop, self.signals)
         self.pipeline.steer(self.signals, array("i", [self._sequence, 0, *(fields or ())]))

@@ -269,6 +269,7 @@ class Session:
         """Pump, or take a `step` that does. A `command` has only so long to be carried out."""
         safety = self.profile.safety
         deadline_s = self.time_s + 2 * safety.ramp_s + safety.settle_s + _PATIENCE_S
+        deadline_s += self.profile.park_s
         if command == "arm":
             deadline_s += self.profile.actuators.longest_homing_s(self.profile)
         while not self.is_lost and not is_done():

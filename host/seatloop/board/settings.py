@@ -229,6 +229,6 @@ def _safety(profile: Profile) -> Words:
         "settle_ticks": profile.ticks(profile.safety.settle_s),
         "imu_timeout_ticks": profile.ticks(profile.imu.timeout_s),
         "button_ticks": profile.ticks(0.04),
-        "park_ticks": profile.ticks(profile.safety.ramp_s) * any(profile.park_positions),
+        "park_ticks": round(profile.park_s * profile.board.rate_hz),
         "homes": profile.actuators.homes,
     }

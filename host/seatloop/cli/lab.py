@@ -45,7 +45,7 @@ _TIME: dict[str, Any] = {"type": _Number(0, 86_400), "metavar": "S"}
 @click.option("--head", **_PLACE, help="Where the driver's head is, in mm.")
 @click.option(
     "--actuator",
-    metavar="FILE|NAME",
+    metavar="NAME|FILE",
     help="The candidate: a datasheet's figures, or what `measure` wrote. [default: the rig's]",
 )
 @click.option("--top-speed", type=_AMOUNT, metavar="N", help="In deg/s for cranks, or else mm/s.")

@@ -195,7 +195,7 @@ class MotionJudge:
             self._complain(self._likeliest())
         elif not alarming:
             self._note_sound([fit for fit in fits if _is_telling(fit)])
-        is_due = self._good_rows >= SLIP_ROWS and not self.complaint
+        is_due = self._good_rows + _FIRST_PULSE_ROWS >= SLIP_ROWS and not self.complaint
         if self._slips and is_due and (slip := self._slips.find(lifts, felt[:, :3])):
             self._complain(slip)
 

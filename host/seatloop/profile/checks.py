@@ -1,7 +1,6 @@
 """Checks that span a profile's tables. Each yields what is wrong and what to do."""
 
 from collections.abc import Iterator
-from math import inf, sqrt
 
 from seatloop.profile.actuators import PinUse
 from seatloop.profile.model import Profile
@@ -15,7 +14,6 @@ def problems(profile: Profile) -> Iterator[str]:
     yield from _counts(profile)
     yield from _pins(profile)
     yield from profile.actuators.problems(profile)
-    yield from _parking(profile)
     yield from _motor(profile)
     if profile.board.clock_mhz not in (None, *profile.chip.clocks_mhz):
         yield (
@@ -79,21 +77,6 @@ def _counts(profile: Profile) -> Iterator[str]:
             yield (
                 f"the {profile.rig.name} rig has {count} actuators, but pins.{key} of the "
                 f"{profile.board.name} board lists {given}. Add pins, or use another board."
-            )
-
-
-def _parking(profile: Profile) -> Iterator[str]:
-    """The outputs go off after a set time, by which each actuator must have got there."""
-    parks, ramp_s = profile.park_positions, profile.safety.ramp_s
-    for limits in profile.limits:
-        if limits.table == "rig" and not profile.actuators.homes:
-            continue
-        distance = limits.travel * abs(parks[limits.members.start])
-        needed_s = distance / limits.speed + 2 * sqrt(distance / (limits.acceleration or inf))
-        if needed_s > ramp_s:
-            yield (
-                f"within the limits in [{limits.table}] parking takes {needed_s:.2g} s, and "
-                f"safety.ramp_s allows {ramp_s:g}. Raise it, or those limits."
             )
 
 

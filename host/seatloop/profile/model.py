@@ -1,5 +1,7 @@
 """A whole profile: a board, a rig, and how they behave."""
 
+from math import inf, sqrt
+
 from pydantic import SerializeAsAny, field_validator
 
 from seatloop.profile.actuators import Actuators, PlantSettings, kind_named
@@ -31,6 +33,19 @@ class Profile(Installation):
         """From -1 to 1, for each actuator."""
         legs = self.actuators.park_positions[: self.leg_count] or [0.0] * self.leg_count
         return [*legs, *(extra.safe_position for extra in self.extras.fitted().values())]
+
+    @property
+    def park_s(self) -> float:
+        """For going from neutral to those. It outlasts a ramp where the limits need it to."""
+        if not any(parks := self.park_positions):
+            return 0.0
+        needs_s = [self.safety.ramp_s]
+        for limits in self.limits:
+            if limits.table != "rig" or self.actuators.homes:
+                distance = limits.travel * (1 + abs(parks[limits.members.start]))  # at most
+                braking_s = 2 * sqrt(distance / (limits.acceleration or inf))
+                needs_s.append(distance / limits.speed + braking_s)
+        return max(needs_s)
 
     @field_validator("actuators", mode="before")
     @classmethod

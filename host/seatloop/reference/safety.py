@@ -18,7 +18,7 @@ class Supervisor:
         self._ramp_ticks = profile.ticks(profile.safety.ramp_s)
         self._settle_ticks = profile.ticks(profile.safety.settle_s)
         self._imu_timeout_ticks = profile.ticks(profile.imu.timeout_s)
-        self._park_ticks = self._ramp_ticks * any(profile.park_positions)
+        self._park_ticks = round(profile.park_s * profile.board.rate_hz)
         self._homes = profile.actuators.homes
         self._faded_in = self._engaged = self._parked = self._settled = self._blind = 0
         self.is_engaged = False
@@ -52,7 +52,7 @@ class Supervisor:
         elif self.armed:
             self._ramp()
         self.is_engaged = self._engaged > 0
-        self.parking = _smoothstep(self._parked / self._ramp_ticks)
+        self.parking = _smoothstep(self._parked / (self._park_ticks or 1))
         self.blend = _smoothstep(self._faded_in / self._ramp_ticks)
         self.offset = 1 - _smoothstep(self._engaged / self._ramp_ticks)
 

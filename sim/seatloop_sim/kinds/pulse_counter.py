@@ -9,6 +9,7 @@ class PulseCounter:
     def __init__(self, pulse_us: float, set_up_us: float) -> None:
         self.pulses = self.missed = self.misdirected = 0
         """All that came, those too short to count, and those counted the old way."""
+        self.net = 0
         self._pulse_us, self._set_up_us = pulse_us, set_up_us
         self._rose_us = self._fell_us = self._turned_us = -inf
         self._is_forward = self._goes_forward = False
@@ -36,4 +37,5 @@ class PulseCounter:
                 else:
                     total += 1 if self._goes_forward else -1
                 self._fell_us = time_us
+        self.net += total
         return total

@@ -21,6 +21,12 @@ def three_times_slower(rig):
 
 def spoiler(fault, first, second):
     def spoil(plant):
+        if plant.profile.actuators.homes and plant.actuators[0].position < -1:
+            if spoil not in plant.watchers:  # until it has homed and risen
+                plant.watchers.append(spoil)
+            return
+        if spoil in plant.watchers:
+            plant.watchers.remove(spoil)
         if fault == "jammed":
             plant.actuators[first].jammed = True
         elif fault == "reversed":
@@ -42,7 +48,7 @@ def require_named(folder, rig, fault, first, second=None):
     assert claim in summary["motion"]["message"].lower()
     assert summary["motion"]["message"] in summary["failure"]["message"]
     # Either pair along one axis gives a stiff frame on four posts the very same motion.
-    has_a_twin = (rig, fault) == ("four-post", "swapped") and first + second != 3
+    has_a_twin = rig.startswith("four-post") and fault == "swapped" and first + second != 3
     assert (", or actuator" in summary["motion"]["message"]) == has_a_twin
 
 

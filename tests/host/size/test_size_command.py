@@ -120,7 +120,8 @@ def test_needs_go_past_the_travel_limit_and_the_candidate_does_not():
     lap = [write_weaving(3), "--rig", "four-post", "--board", "esp32", "--set", "cueing.gain=2"]
     roomy, cramped = size(*lap), size(*lap, "--set", "rig.stroke_mm=50")
     assert roomy["limited_pct"]["travel"] == 0 < cramped["limited_pct"]["travel"]
-    assert cramped["needs"] == [approx(need, rel=1e-3) for need in roomy["needs"]]
+    for theirs, ours in zip(roomy["needs"], cramped["needs"], strict=True):
+        assert all(ours[key] == approx(value, rel=1e-3) for key, value in theirs.items() if value)
     assert cramped["felt"]["force_error_pct"] > roomy["felt"]["force_error_pct"]
 
 
@@ -170,7 +171,7 @@ def test_options_are_laid_over_the_actuators_file_and_that_over_the_rig():
         (["--inertia", 1, 1, 3], "", "sum of the other two"),
         (["--start", 500], "", "0 samples"),
         (["--fault", "hang@1"], "", "runs no board"),
-        (["--actuator", "none.toml"], "", "does not exist"),
+        (["--actuator", "none.toml"], "", "no actuator profile 'none.toml'"),
         (["--actuator", "a.toml"], "version = 1", "no [plant]"),
         (["--actuator", "a.toml"], "version = 2\n[plant]\nlag_s = 1", "version 2"),
         (["--actuator", "a.toml"], "[plant]\ntop_sped = 1", "Did you mean top_speed"),

@@ -36,7 +36,7 @@ def heave(amplitude_mm, hertz):
 
 
 def static_loads(rig, *overrides, **payload):
-    needs = study_of(rig, lambda _: (0,) * 6, 0.1, *overrides, **payload).needs()
+    needs = study_of(rig, lambda _: (0,) * 6, 0.1, *overrides, **payload).demand.needs()
     assert [need.rms_load for need in needs] == approx([abs(n.static_load) for n in needs])
     return [need.static_load for need in needs]
 
@@ -75,7 +75,7 @@ def test_a_sine_in_heave_needs_its_textbook_speed_acceleration_and_force():
     omega = 2 * pi * 2
     swing_mps2 = 0.020 * omega**2
     study = study_of("four-post", heave(20, 2), 4, mass_kg=120)
-    for need in study.needs():
+    for need in study.demand.needs():
         assert need.stroke == approx(40, rel=0.001)
         assert need.peak_speed == approx(20 * omega, rel=0.005)
         assert need.peak_acceleration == approx(20 * omega**2, rel=0.005)
@@ -95,7 +95,7 @@ def test_a_sine_in_pitch_needs_the_torque_of_an_upside_down_pendulum():
         mass_kg=80,
         center_mm=(0, 0, 400),
         inertia_kgm2=(9, 12, 7),
-    ).needs()
+    ).demand.needs()
     assert need.peak_load == approx(moment_nm / 2 * 60 / 300, rel=0.01)
     assert need.peak_speed == approx(degrees(amplitude) * omega * 300 / 60, rel=0.01)
 
@@ -165,6 +165,6 @@ def test_the_share_over_the_rating_is_the_share_of_a_sine_above_a_level():
 
 def test_the_result_does_not_depend_on_how_the_lap_is_cut_up():
     whole, cut = (study_of("stewart", heave(5, 2), 0.6, chunk=size) for size in (1000, 7))
-    assert cut.needs() == whole.needs()
+    assert cut.demand.needs() == whole.demand.needs()
     assert cut.limited_pct() == whole.limited_pct()
-    assert (cut.peak_load(), cut.felt()) == (whole.peak_load(), whole.felt())
+    assert (cut.demand.peak_load(), cut.felt()) == (whole.demand.peak_load(), whole.felt())

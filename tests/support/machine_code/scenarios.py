@@ -10,6 +10,7 @@ from seatloop.samples import Interruption, TelemetrySample
 from seatloop.states import Source
 from seatloop_fw import wire
 from seatloop_fw.stages import legs
+from support.extras import EXTRAS, with_extras
 from support.twins import FirmwareTwin, moving, profile_with, pushed
 
 # Waits are cut short, since a tick costs a millisecond or two here.
@@ -130,6 +131,16 @@ def extremes(rig, source):
             yield twin
 
 
+def extra_axes():
+    """A car that brakes and slides, on a seat with both belts and both slides."""
+    twin = _twin("seat-mover", Source.TELEMETRY, *with_extras("seat-mover", *EXTRAS))
+    for tick in range(300):
+        yaw_rad, speed_mps = 0.3 * sin(tick / 30), 30 - 0.02 * tick
+        sample = moving(twin.time_s, speed_mps, yaw_rad=yaw_rad, rates_radps=(0, 0, yaw_rad))
+        twin.tick(sample, command=_rearming(twin))
+        yield twin
+
+
 def out_of_reach(rig):
     """Hard cues, then poses that no cue may ask for, put straight to the legs."""
     chance, twin = random.Random(rig), _twin(rig, Source.TELEMETRY)
@@ -147,6 +158,7 @@ def out_of_reach(rig):
 SCENARIOS = {
     "crashes, derived": partial(crashes, reports_damage=False),
     "crashes, reported": partial(crashes, reports_damage=True),
+    "extra axes": extra_axes,
     "IMU on its own": imu_on_its_own,
     "motors, closed loop": partial(motors, Source.TELEMETRY),
     "motors, probed": partial(motors, Source.DUTY),

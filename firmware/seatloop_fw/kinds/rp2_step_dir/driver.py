@@ -85,7 +85,7 @@ class Driver(Actuators):
                 wait = (state[Slot.TRAIN_CYCLES] // count - PULSE_CYCLES) >> 1
                 put((wait << 10) | (count << 1) | (is_up ^ state[Slot.REVERSED + index]))
                 state[Slot.SENT + index] += count if is_up else -count
-            index += 1
+            index += 1  # noqa: SIM113 - `enumerate` would allocate
 
     def stop(self) -> None:
         if self._is_enabled and not (self._would_drop and self._state[Slot.HOLDS]):

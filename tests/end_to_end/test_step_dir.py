@@ -1,0 +1,189 @@
+"""Step and direction drives, through the whole firmware and judged at its pins."""
+
+from math import sin
+
+import pytest
+from pytest import approx
+
+from seatloop.board import frames
+from seatloop.board.settings import compile_settings
+from seatloop.errors import ProfileError
+from seatloop.profile import load_profile
+from seatloop.states import State
+from seatloop_fw import wire
+from support.boards import armed, wait
+from support.campaign import run_schedule
+from support.checks import bends, checked
+from support.commands import require_emulator, seatloop, summary_in, trace_in
+from support.extras import with_extras
+from support.recordings import recording
+
+RIG = "four-post-step"
+QUICK = ("safety.ramp_s=0.2", "actuators.wake_s=0.02", "actuators.homing_speed=50")
+BOTH = ["sim://", pytest.param("emu://", marks=pytest.mark.long)]
+
+
+def homed(url, *changes):
+    if url == "emu://":
+        require_emulator()
+    board = armed(load_profile("pico", RIG, overrides=(*QUICK, *changes)), url)
+    assert hold(board, [0] * 4, 0.7)[-1].outputs.state is State.RUNNING
+    return board
+
+
+def hold(board, axes, seconds):
+    records = []
+    for _ in range(round(seconds * 100)):
+        board.send_sample(wire.AXES_FRAME, frames.axes_fields(axes))
+        records += wait(board, 0.01)
+    return records
+
+
+def heights_mm(board):
+    return [drive.position for drive in board.port.plant.actuators]
+
+
+@pytest.mark.parametrize("url", BOTH)
+def test_pulses_at_the_pins_equal_those_commanded_through_200_000_with_reversals(url):
+    changes = "pulses_per_unit=[600, 600, 700, 433.3]", "reversed=[false, true, false, true]"
+    with homed(url, *(f"actuators.{change}" for change in changes)) as board:
+        counters = [drive.counter for drive in board.port.plant.actuators]
+        before = [(counter.net, counter.pulses) for counter in counters]
+        for step in range(24):
+            hold(board, [0.9 * sin(0.9 * step + 2 * leg) for leg in range(4)], 0.06)
+        axes = [0.25, -0.5, 0.125, 0.0625]
+        hold(board, axes, 0.5)
+    spans = [round(47 * scale) for scale in (600, -600, 700, -433.3)]
+    assert sum(c.pulses - pulses for c, (_, pulses) in zip(counters, before, strict=True)) > 200_000
+    assert [c.net - net for c, (net, _) in zip(counters, before, strict=True)] == [
+        round(axis * span) for axis, span in zip(axes, spans, strict=True)
+    ]
+    assert not any(counter.missed or counter.misdirected for counter in counters)
+
+
+@pytest.mark.parametrize("url", BOTH)
+def test_a_hung_tick_stops_the_pulses_within_3_ms(url):
+    if url == "emu://":
+        require_emulator()
+    judge = run_schedule(["tick-hang@0.25"], RIG, url=url)
+    assert judge.broken == {}
+    assert -0.001 <= judge.last_pulse_s - judge.hung_s <= 0.003
+
+
+@pytest.mark.parametrize(("on_stop", "ends_mm"), [("hold", 0), ("release", -50)])
+def test_a_stop_holds_or_releases_as_the_profile_says(on_stop, ends_mm):
+    with homed("sim://", f"actuators.on_stop={on_stop}") as board:
+        board.port.plant.stop_pressed = True
+        wait(board, 0.6)
+        assert heights_mm(board) == approx([ends_mm] * 4, abs=0.5)
+        board.finish()
+        board.configure(load_profile("pico", RIG))
+        wait(board, 0.2)
+        assert heights_mm(board) == approx([ends_mm] * 4, abs=0.5), "a new profile mustn't drop it"
+
+
+@pytest.mark.parametrize("cause", ["park", "silence"])
+def test_it_is_at_the_bottom_before_it_is_disabled(cause):
+    with homed("sim://") as board:
+        plant = board.port.plant
+        hold(board, [0.9] * 4, 0.4)
+        if cause == "park":
+            board.command(wire.PARK)
+        while plant.is_powered:
+            board.poll() if cause == "park" else board.port.read()
+        assert heights_mm(board) == approx([-47] * 4, abs=0.5)
+
+
+@pytest.mark.parametrize("homing", ["torque", "switch"])
+def test_check_homes_ahead_of_the_inputs_clock(tmp_path, homing):
+    options = ("--rig", RIG, "--set", f"actuators.homing={homing}", "--out", tmp_path)
+    assert seatloop("check", "car:slalom", "--start", 5, "--end", 7, *options).returncode == 0
+    trace = trace_in(tmp_path)
+    homing_s = [t for t, s in zip(trace["time_s"], trace["state"], strict=True) if s == "homing"]
+    assert homing_s[-1] - homing_s[0] > 0.6 and homing_s[-1] < 4
+    assert trace["actuator_1"][trace["time_s"].index(5)] == approx(0, abs=0.01)
+    assert summary_in(tmp_path)["motion"]["verdict"] == "follows"
+
+
+@pytest.mark.parametrize("time_s", [0, 2.9])
+def test_lost_steps_fail_a_check_and_the_leg_is_named(tmp_path, time_s):
+    summary = checked(tmp_path, bends(), rig=RIG, faults=[f"steps-lost@{time_s}"])
+    assert summary["motion"]["verdict"] == "wrong"
+    assert "actuator 1 or 4 has lost steps" in summary["failure"]["message"].lower()
+
+
+def test_a_leg_that_is_wired_backwards_fails_to_home_and_is_named(tmp_path):
+    summary = checked(tmp_path, bends(), rig=RIG, spoil=lambda plant: plant.actuators[2].reverse())
+    assert [stop["name"] for stop in summary["stops"]] == ["homing-failed"]
+    assert "drive 3" in summary["failure"]["message"]
+
+
+def test_a_traction_slide_homes_with_the_legs_and_parks_in_the_middle(tmp_path):
+    plants = []
+    changes = (*with_extras(RIG, "traction_loss"), *QUICK)
+    summary = checked(tmp_path, bends(), *changes, rig=RIG, spoil=plants.append)
+    assert (summary["verdict"], summary["motion"]["verdict"]) == ("pass", "follows")
+    assert plants[0].actuators[4].position == approx(0, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        (["actuators.pulses_per_unit=[1000, 100, 100, 100]"], "drive 1 needs 240,000 pulses a"),
+        (["actuators.pulse_us=30"], "needs 24,000 pulses a second at its speed limit"),
+        (["actuators.pulses_per_unit=[100, 1, 100, 100]"], "drive 2 takes 47 pulses"),
+        (["pins.steppers=[[0, 1, 2, 3]]"], "pins.steppers of the pico board lists 1"),
+        (["pins.drive_enable=none"], "need pins.drive_enable"),
+        (["pins.drive_enable=3"], "and so is drive 1 home"),
+        (["rig.acceleration_limit=none"], "need rig.acceleration_limit"),
+        (["rig.acceleration_limit=9"], "acceleration limit is 9"),
+        (["rig.speed_limit_mmps=30"], "homing_speed is 10, and the most is 7.5"),
+    ],
+)
+def test_what_the_board_cannot_do_is_refused_with_the_cause(changes, said):
+    with pytest.raises(ProfileError, match=said):
+        compile_settings(load_profile("pico", RIG, overrides=changes))
+
+
+def test_six_drives_fit_a_pico_if_they_share_a_ready_line():
+    pins = [[0, 1, 28, 2], [3, 4, 28, 5], [6, 7, 28, 8], [9, 10, 28, 11], [12, 13, 28, 16]]
+    changes = [f"pins.steppers={[*pins, [17, 18, 28, 19]]}", "actuators.on_stop=release"]
+    changes += with_extras(RIG, "left_belt", "right_belt")
+    with homed("sim://", *changes) as board:
+        hold(board, [0, 0, 0, 0, 0.5, -0.25], 0.4)
+        assert heights_mm(board)[4:] == approx([23.5, -11.75], abs=0.5)
+
+
+def test_the_doctor_names_a_drive_that_is_not_ready():
+    result = seatloop("doctor", "--port", "sim://", "--rig", RIG, "--fault", "drive-alarm@0")
+    assert result.returncode == 1
+    assert "Drive 1      Its ready line is open." in result.stdout
+
+
+def test_jog_finds_the_high_end_and_a_direction(tmp_path):
+    options = ("--port", "sim://", "--rig", RIG, *(f"--set={change}" for change in QUICK))
+    result = seatloop("jog", *options, input=f"1{']' * 16}e2rsq", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    saved = load_profile("pico", tmp_path / "rig.toml")
+    assert saved.rig.stroke_mm == approx(47 + 40, abs=0.1)
+    assert saved.actuators.reversed == (False, True, False, False)
+
+
+@pytest.mark.long
+def test_measure_recovers_a_hidden_drive(tmp_path):
+    hidden = ("top_speed=150", "lag_s=0.03", "delay_s=0.012", "dead_band=0.3")
+    options = ("--rig", RIG, "--out", tmp_path, *(f"--set=plant.{each}" for each in hidden))
+    assert seatloop("measure", *options).returncode == 0
+    summary = summary_in(tmp_path)
+    assert summary["figures"]["delay_ms"]["value"] == approx(12, abs=2)
+    found = [summary["plant"][name] for name in ("top_speed", "lag_s", "dead_band")]
+    assert found == approx([150, 0.03, 0.3], rel=0.1)
+    assert summary["warnings"] == []
+
+
+@pytest.mark.long
+def test_a_few_seconds_of_a_real_lap_pass_on_the_emulated_pico(tmp_path):
+    require_emulator()
+    options = ("--start", 20, "--end", 23, "--port", "emu://", "--rig", RIG, "--out", tmp_path)
+    assert seatloop("check", recording("games/dirt2-clean.pcapng"), *options).returncode == 0
+    assert summary_in(tmp_path)["counters"]["missed_deadlines"] == 0
