@@ -61,6 +61,7 @@ class Baseline:
             for leg in range(int(read(Settings.LEGS + LegsSettings.LEG_COUNT)[0]))
         ]
         self.max_step = read(Settings.LIMITER + LimiterSettings.MAX_STEP_Q22, 22)[0]
+        self.max_change = read(Settings.LIMITER + LimiterSettings.MAX_CHANGE_Q26, 26)[0]
         self.recovery = read(Settings.LIMITER + LimiterSettings.RECOVERY_Q22, 22)[0]
 
         self.gravity, self.trend, self.up = [0.0, 0.0, 1.0], [0.0] * 3, [0.0] * 3
@@ -70,7 +71,7 @@ class Baseline:
         self.sudden_g = self.peak_g = 0.0
         self.cues, self.tilts = [0.0] * 8, [0.0] * 2
         self.scale = 1.0
-        self.positions = [0.0] * len(self.legs)
+        self.positions, self.steps = [0.0] * len(self.legs), [0.0] * len(self.legs)
 
     def step(self, counts: "list[int]", frame: "ptr32 | None", blend: float) -> None:
         self._find_up(counts)
@@ -190,5 +191,12 @@ class Baseline:
         self.scale = min(1.0, self.scale + min(self.recovery, (1 - largest) / 4 * self.scale))
         fit = max(1.0, largest)
         steps = [target / fit - now for target, now in zip(targets, self.positions)]
-        haste = max(1.0, max(abs(step) for step in steps) / self.max_step)
+        furthest = max(abs(step) for step in steps)
+        haste = max(1.0, furthest / self.max_step)
+        if self.max_change:
+            haste = max(haste, sqrt(furthest / self.max_change))
+            changes = [step / haste - last for step, last in zip(steps, self.steps)]
+            haste = max(1.0, max(abs(change) for change in changes) / self.max_change)
+            steps = self.steps = [last + more / haste for last, more in zip(self.steps, changes)]
+            haste = 1.0
         self.positions = [now + step / haste for now, step in zip(self.positions, steps)]

@@ -51,7 +51,7 @@ def test_pulses_at_the_pins_equal_those_commanded_through_200_000_with_reversals
         before = [(counter.net, counter.pulses) for counter in counters]
         for step in range(24):
             hold(board, [0.9 * sin(0.9 * step + 2 * leg) for leg in range(4)], 0.06)
-        axes = [0.25, -0.5, 0.125, 0.0625]
+        axes = [0.25, -0.5, 0.1875, 0.0625]
         hold(board, axes, 0.5)
     spans = [round(47 * scale) for scale in (600, -600, 700, -433.3)]
     assert sum(c.pulses - pulses for c, (_, pulses) in zip(counters, before, strict=True)) > 200_000
@@ -105,7 +105,7 @@ def test_check_homes_ahead_of_the_inputs_clock(tmp_path, homing):
     assert summary_in(tmp_path)["motion"]["verdict"] == "follows"
 
 
-@pytest.mark.parametrize("time_s", [0, 2.9])
+@pytest.mark.parametrize("time_s", [0, 2.0])
 def test_lost_steps_fail_a_check_and_the_leg_is_named(tmp_path, time_s):
     summary = checked(tmp_path, bends(), rig=RIG, faults=[f"steps-lost@{time_s}"])
     assert summary["motion"]["verdict"] == "wrong"
@@ -148,6 +148,7 @@ def test_what_the_board_cannot_do_is_refused_with_the_cause(changes, said):
 def test_six_drives_fit_a_pico_if_they_share_a_ready_line():
     pins = [[0, 1, 28, 2], [3, 4, 28, 5], [6, 7, 28, 8], [9, 10, 28, 11], [12, 13, 28, 16]]
     changes = [f"pins.steppers={[*pins, [17, 18, 28, 19]]}", "actuators.on_stop=release"]
+    changes += ["plant.lag_s=0.005"]  # homing in such haste, a slow drive would overshoot
     changes += with_extras(RIG, "left_belt", "right_belt")
     with homed("sim://", *changes) as board:
         hold(board, [0, 0, 0, 0, 0.5, -0.25], 0.4)

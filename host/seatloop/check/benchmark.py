@@ -56,11 +56,13 @@ def measure_ticks(
     board.start(Source.TELEMETRY, outputs=outputs)
     board.command(wire.ARM)
     started_s = time.perf_counter()
-    tick = sent = 0
-    while tick < seconds * rate_hz:
+    tick = sent = homing_ticks = 0
+    while tick < homing_ticks + seconds * rate_hz:
         for record in board.poll():
             if isinstance(record, TickRecord):
                 tick = record.tick
+                if record.outputs and record.outputs.state is State.HOMING:
+                    homing_ticks = tick
                 if record.outputs and record.outputs.state is State.FAULT:
                     raise BoardError(f"The board stopped. {explain(record.outputs.reason)}")
         if sent < tick * _TELEMETRY_HZ / rate_hz:

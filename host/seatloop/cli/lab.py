@@ -1,6 +1,7 @@
 """`seatloop size` and `seatloop compare`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import inf, isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -87,7 +88,9 @@ def size(
 
     if setup.faults or setup.firmware:
         raise click.UsageError("size runs no board, so --fault and --firmware can't act.")
-    recording, profile = open_input(setup, name, seed)
+    # With --actuator, a change to [motor] is meant for that file's motor and not the rig's.
+    of_rig = [text for text in setup.overrides if not (actuator and _sets(text, "motor."))]
+    recording, profile = open_input(replace(setup, overrides=tuple(of_rig)), name, seed)
     has_cranks = profile.rig.leg_kind == "crank"
     if force if has_cranks else torque:
         right = "cranks: give --torque, in N m" if has_cranks else "no cranks: give --force, in N"
@@ -103,7 +106,7 @@ def size(
             "--torque and --force."
         )
     tables = ("plant.", "motor.") if profile.motor else ("plant.",)
-    changes = [text for text in setup.overrides if text.strip().lower().startswith(tables)] + typed
+    changes = [text for text in setup.overrides if _sets(text, *tables)] + typed
     profile = with_changes(profile, *changes)
     given = {"mass_kg": mass, "center_mm": center, "inertia_kgm2": inertia, "head_mm": head}
     carried = profile.payload.model_copy(update={k: v for k, v in given.items() if v})
@@ -153,6 +156,10 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
     if others := settings[_MAX_SETTINGS_SHOWN:]:
         click.echo(f"The report has {len(others)} more of the settings that differ.")
     _show_end(summary["warnings"], folder)
+
+
+def _sets(override: str, *tables: str) -> bool:
+    return override.strip().lower().startswith(tables)
 
 
 def _show_sizes(summary: "SizeSummary") -> None:

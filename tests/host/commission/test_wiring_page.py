@@ -39,3 +39,20 @@ def test_each_boards_table_and_diagram_show_its_profiles_pins(board):
         "emergency-stop": pins.emergency_stop,
         "button": pins.button,
     }
+
+
+@pytest.mark.parametrize("board", ["pico", "pico2"])
+def test_the_step_drives_table_and_diagram_show_the_profiles_pins(board):
+    pins = load_profile(board, "four-post-step").pins
+    page = (DOCS / "wiring.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (?:Drive \d.*|Enable) \| ([\d, ]+) \|$", page, re.MULTILINE)
+    assert [tuple(map(int, row.split(","))) for row in rows] == [
+        *pins.steppers,
+        (pins.drive_enable,),
+    ]
+
+    labels = ElementTree.parse(DOCS / "images/wiring-step-dir.svg").findall(".//*[@id]")
+    assert {label.get("id"): int(label.text.lstrip("GP")) for label in labels} == {
+        **dict(zip(("step", "direction", "ready", "home"), pins.steppers[0], strict=True)),
+        "enable": pins.drive_enable,
+    }

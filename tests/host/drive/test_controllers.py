@@ -25,7 +25,7 @@ QUICK = ("--from", "car:slalom", "--set", "board.rate_hz=250", "--set", "safety.
 def test_the_frames_are_the_published_ones():
     smc3, thanos = CONTROLLERS["smc3"], CONTROLLERS["thanos"]
     assert smc3.frames([(700 - 512) / 411]) == bytes.fromhex("5B 41 02 BC 5D")
-    assert smc3.frames([-1, 1]) == b"[A\x00\x64][B\x03\x9b]"  # 100 and 923
+    assert smc3.frames([-1, 1]) == b"[A\x00\x65][B\x03\x9b]"  # 512, less and plus 411
     assert smc3.answers(bytes.fromhex("5B 41 80 AF 5D")) == {0: approx(0, abs=0.01)}
     assert thanos.frames([0] * 4) == bytes.fromhex("FFFF" + "7FFF" * 4 + "00" * 8 + "0A0D")
     assert (smc3.baud, thanos.baud) == (500_000, 250_000)
