@@ -4,44 +4,67 @@ import numpy as np
 
 from seatloop.judge.slopes import Array
 
-_BEFORE_ROWS, _GAP_ROWS, _AFTER_ROWS = 40, 24, 40  # the slip falls within the gap
-ROWS = _BEFORE_ROWS + _GAP_ROWS + _AFTER_ROWS
+ROWS = 96
+_SLIP_ROWS = 4  # how long a slip takes
+_SETTLED_ROWS = 16  # that must follow it, to show that it lasts
 _DELAY_ROWS = np.array([0, 1, 2, 3, 5, 8])
 _LEAST_SLIP = 0.15  # of the way from neutral to an end
 _GAINS = (0.6, 1.5)
-_CLEAR_OF_MISFIT = 5
+_CLEAR_OF_MISFIT = 8
+_CLEARLY_BETTER = 1 / 2
 _SAME_DIRECTION = 0.95
 
 
 class SlipFinder:
+    """Fits the tilt by least squares, for every model of the actuators, moment and leg."""
+
     def __init__(self, turns_deg: Array) -> None:
         """How the rig turns for a position of 1, with a row for each leg."""
         self._turns_deg = turns_deg
-        self._rows = np.r_[-ROWS : -ROWS + _BEFORE_ROWS, -_AFTER_ROWS:0]
-        # An offset, the gyroscope's drift, and the step.
-        shapes = np.column_stack([self._rows**0, self._rows, self._rows >= -_AFTER_ROWS])
-        solve = np.linalg.pinv(shapes.astype(float))
-        self._step_of, self._without_all = solve[2], np.eye(len(shapes)) - shapes @ solve
-        self._without_drift = np.eye(len(shapes)) - shapes[:, :2] @ np.linalg.pinv(shapes[:, :2])
+        self._reaches_deg = np.linalg.norm(turns_deg, axis=1)
+        self._directions = turns_deg / self._reaches_deg[:, None]
+        self._rows = np.arange(-ROWS, 0)
+        drift = np.column_stack([self._rows**0, self._rows]).astype(float)  # the gyroscope's
+        self._without_drift = np.eye(ROWS) - drift @ np.linalg.pinv(drift)
+        self._moments = self._rows[_SLIP_ROWS:-_SLIP_ROWS:2]
+        steps = np.clip((self._rows - self._moments[:, None]) / _SLIP_ROWS, 0, 1)
+        self._steps = steps @ self._without_drift
+        self._step_norms = np.linalg.norm(self._steps, axis=1)
+        self._steps /= self._step_norms[:, None]
 
     def find(self, lifts: Array, felt_deg: Array) -> str | None:
         """What has happened, if the latest rows show it. `lifts` is by row, model and leg."""
-        turned = felt_deg[self._rows]
-        asked = (lifts @ self._turns_deg)[self._rows - _DELAY_ROWS[:, None]]
-        asked = asked.transpose(1, 0, 2, 3).reshape(len(self._rows), -1, 3)
-        misses = _least_misses(turned, asked, self._without_all)
-        step_deg = self._step_of @ misses
-        size_deg = float(np.linalg.norm(step_deg))
-        if size_deg**2 <= _CLEAR_OF_MISFIT**2 * ((self._without_all @ misses) ** 2).sum(1).mean():
+        turned = self._without_drift @ felt_deg[self._rows]
+        asked = (lifts @ self._turns_deg)[self._rows[:, None] - _DELAY_ROWS].reshape(ROWS, -1)
+        asked = (self._without_drift @ asked).reshape(ROWS, -1, 3)
+        products = (
+            (turned**2).sum(),
+            np.einsum("rma,ra->m", asked, turned),
+            np.einsum("rma,rma->m", asked, asked),
+        )
+        sound_misfit_deg = _fit(*products)[1].min()
+        if sound_misfit_deg < _LEAST_SLIP * self._reaches_deg.min() / _CLEAR_OF_MISFIT:
             return None
-        # A commanded step in the gap looks the same, if the rig's scale is a little off.
-        left_deg = self._step_of @ _least_misses(turned, asked, self._without_drift)
-        reaches_deg = np.linalg.norm(self._turns_deg, axis=1)
-        along_deg = np.abs(self._turns_deg @ step_deg) / reaches_deg
+
+        # The same with a step taken out, by moment, leg and model.
+        turned_step = (self._steps @ turned @ self._directions.T)[..., None]
+        asked_step = self._directions @ np.tensordot(self._steps, asked, 1).swapaxes(1, 2)
+        gains, misfits_deg = _fit(
+            products[0] - turned_step**2,
+            products[1] - turned_step * asked_step,
+            products[2] - asked_step**2,
+        )
+        best = moment, leg, _ = np.unravel_index(misfits_deg.argmin(), misfits_deg.shape)
+        size_deg = abs((turned_step - gains * asked_step)[best]) / self._step_norms[moment]
+        if (
+            self._moments[moment] > -_SETTLED_ROWS - _SLIP_ROWS
+            or size_deg < _LEAST_SLIP * self._reaches_deg[leg]
+            or size_deg < _CLEAR_OF_MISFIT * misfits_deg[best]
+            or misfits_deg[best] > _CLEARLY_BETTER * sound_misfit_deg
+        ):
+            return None
         # Opposite posts tilt a frame alike.
-        legs = np.flatnonzero(along_deg > _SAME_DIRECTION * along_deg.max())
-        if min(size_deg, np.linalg.norm(left_deg)) < _LEAST_SLIP * reaches_deg[legs].min():
-            return None
+        legs = np.flatnonzero(np.abs(self._directions @ self._directions[leg]) > _SAME_DIRECTION)
         return (
             f"The rig tilted by {size_deg:.1f} degrees more than it was asked, and stayed so: "
             f"actuator {' or '.join(str(leg + 1) for leg in legs)} has lost steps. Park it and "
@@ -50,11 +73,8 @@ class SlipFinder:
         )
 
 
-def _least_misses(turned: Array, asked: Array, projection: Array) -> Array:
-    """What is left of `turned` by the model and gain that fit it best, under that projection."""
-    seen = (projection @ asked.reshape(len(asked), -1)).reshape(asked.shape)
-    shared = np.einsum("rma,ra->m", seen, projection @ turned)
-    power = np.einsum("rma,rma->m", seen, seen)
-    gains = np.clip((shared + 1e-3) / (power + 1e-3), *_GAINS)
-    best = int((gains**2 * power - 2 * gains * shared).argmin())
-    return np.asarray(turned - gains[best] * asked[:, best])
+def _fit(turned_squared: Array, shared: Array, asked_squared: Array) -> tuple[Array, Array]:
+    """The best plausible gain from asked to turned, and the RMS that it leaves."""
+    gains = np.clip((shared + 1e-3) / (asked_squared + 1e-3), *_GAINS)
+    squares = turned_squared - 2 * gains * shared + gains**2 * asked_squared
+    return gains, np.sqrt(np.maximum(squares, 0) / ROWS)
