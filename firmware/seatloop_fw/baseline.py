@@ -44,6 +44,7 @@ class Baseline:
         self.gains = read(Settings.SHAPING + ShapingSettings.GAIN_Q16, 16, 8)
         self.limits = read(Settings.SHAPING + ShapingSettings.LIMIT_Q20, 20, 8)
         self.tilt_step = read(Settings.WASHOUT + WashoutSettings.TILT_STEP_Q26, 26)[0]
+        self.lead_ticks = read(Settings.WASHOUT + WashoutSettings.LEAD_TICKS)[0]
         filters = read(Settings.WASHOUT + WashoutSettings.FILTERS, 0, 64)
         weights = [filters[i] / 2 ** (16 + filters[i + 1]) for i in range(0, len(filters), 2)]
         cues = read(Settings.WASHOUT + WashoutSettings.CHANNELS, 0, 8)
@@ -69,7 +70,7 @@ class Baseline:
         self.velocity: list[float] | None = None
         self.slow, self.fast, self.live = [0.0] * 2, [0.0] * 3, [0.0] * 2
         self.sudden_g = self.peak_g = 0.0
-        self.cues, self.tilts = [0.0] * 8, [0.0] * 2
+        self.cues, self.tilts, self.sines = [0.0] * 8, [0.0] * 2, [0.0] * 2
         self.scale = 1.0
         self.positions, self.steps = [0.0] * len(self.legs), [0.0] * len(self.legs)
 
@@ -150,6 +151,10 @@ class Baseline:
                     memory[index] = low + change
                     value = low if index else value - low
             outputs[cue] = value
+        if self.lead_ticks:
+            for cue in (6, 7):
+                change, self.sines[cue - 6] = outputs[cue] - self.sines[cue - 6], outputs[cue]
+                outputs[cue] = _clamp(outputs[cue] + change * self.lead_ticks, self.limits[cue])
         pitch = asin(outputs[7])
         for axis, angle in ((0, asin(outputs[6] / cos(pitch))), (1, pitch)):
             self.tilts[axis] += _clamp(angle - self.tilts[axis], self.tilt_step)

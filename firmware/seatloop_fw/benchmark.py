@@ -23,7 +23,7 @@ def compare_speeds(settings: ptr32, ticks: int) -> "dict[str, object]":
     pipeline.restart(wire.FROM_TELEMETRY, Scales())
     pipeline.safety[SafetySettings.RAMP_TICKS] = 1  # the ramp is not the usual tick
     baseline = Baseline(settings)
-    signals, frame = pipeline.signals, words(wire.Telemetry.WORDS)
+    signals, frame = pipeline.signals, words(wire.WithEffects.WORDS)
     rate_hz = settings[BoardSettings.RATE_HZ]
     sample_ticks = rate_hz // _TELEMETRY_HZ
     fixed_time = float_time = 0

@@ -207,6 +207,8 @@ class Commands:
     def _start(self, tick: Tick, mode: int) -> None:
         tick.restart(mode)
         self.sample_kind = _SAMPLE_KINDS[mode & wire.SOURCE_MASK]
+        if tick.pipeline.signals[Signal.HAS_EFFECTS]:
+            self.sample_kind = wire.EFFECTS_FRAME
         self._link.bad_frames = 0
         values = self._values
         values[wire.Started.STATE] = tick.pipeline.signals[Signal.STATE]

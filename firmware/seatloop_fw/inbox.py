@@ -15,7 +15,7 @@ from seatloop_fw.signals import Signal
 _REPEAT_WINDOW = const(32)  # a sample this far behind the newest is an echo of an old one
 
 
-class Waiting(wire.Telemetry):
+class Waiting(wire.WithEffects):
     """A sample of any kind, since none is longer."""
 
     ARRIVAL_US = word()
@@ -70,7 +70,7 @@ def post_sample(inbox: ptr32, fields: ptr32, arrival_us: int) -> object:
         return None
     inbox[Inbox.LAST_SEQUENCE] = fields[wire.Sample.SEQUENCE]
     slot = Inbox.QUEUE + (written & (Inbox.CAPACITY - 1)) * Waiting.WORDS
-    for index in range(wire.Telemetry.WORDS):
+    for index in range(wire.WithEffects.WORDS):
         inbox[slot + index] = fields[index]
     inbox[slot + Waiting.ARRIVAL_US] = arrival_us if fields[wire.Sample.DUE] == wire.DUE_NOW else -1
     inbox[Inbox.WRITTEN] = (written + 1) & 0xFFFF
@@ -102,7 +102,7 @@ def take(inbox: ptr32, signals: ptr32, sample: ptr32) -> int:
     due = inbox[slot + wire.Sample.DUE]
     if due != wire.DUE_NOW and (tick - due) & wire.DUE_MASK > wire.DUE_MASK >> 1:
         return inputs
-    for index in range(wire.Telemetry.WORDS):
+    for index in range(wire.WithEffects.WORDS):
         sample[index] = inbox[slot + index]
     inbox[Inbox.ARRIVAL_US] = inbox[slot + Waiting.ARRIVAL_US]
     inbox[Inbox.READ] = (read + 1) & 0xFFFF

@@ -6,6 +6,7 @@ from seatloop_fw import wire
 from seatloop_fw.fixed import ONE_Q14, clear, copy, multiply, words
 from seatloop_fw.settings import (
     CrashSettings,
+    EffectsSettings,
     EstimatorSettings,
     ExtrasSettings,
     LegsSettings,
@@ -21,6 +22,7 @@ from seatloop_fw.settings import (
 from seatloop_fw.signals import Signal
 from seatloop_fw.stages import (
     crash,
+    effects,
     estimator,
     extras,
     legs,
@@ -62,6 +64,7 @@ class Pipeline:
         self.estimator = words(estimator.Slot.WORDS)
         self.shaping = words(shaping.Slot.WORDS)
         self.washout = words(washout.Slot.WORDS)
+        self.effects = words(effects.Slot.WORDS)
         self.legs = words(legs.Slot.WORDS)
         self.extras = words(extras.Slot.WORDS)
         self.limiter = words(limiter.Slot.WORDS)
@@ -77,6 +80,7 @@ class Pipeline:
             (self.estimator, Settings.ESTIMATOR, EstimatorSettings.WORDS, estimator.Slot.WORDS),
             (self.shaping, Settings.SHAPING, ShapingSettings.WORDS, shaping.Slot.WORDS),
             (self.washout, Settings.WASHOUT, WashoutSettings.WORDS, washout.Slot.WORDS),
+            (self.effects, Settings.EFFECTS, EffectsSettings.WORDS, effects.Slot.WORDS),
             (self.legs, Settings.LEGS, LegsSettings.WORDS, legs.Slot.WORDS),
             (self.extras, Settings.EXTRAS, ExtrasSettings.WORDS, extras.Slot.WORDS),
             (self.limiter, Settings.LIMITER, LimiterSettings.WORDS, limiter.Slot.WORDS),
@@ -98,6 +102,8 @@ class Pipeline:
         signals[Signal.STATE], signals[Signal.REASON] = stopped
         signals[Signal.MODE] = mode
         signals[Signal.EXTRA_COUNT] = self.extras[ExtrasSettings.COUNT]
+        if mode & wire.SOURCE_MASK == wire.FROM_TELEMETRY:
+            signals[Signal.HAS_EFFECTS] = self.effects[EffectsSettings.WEIGHT_Q16]
         signals[Signal.SCALE_Q14] = ONE_Q14
 
     def step(self, frame: ptr32) -> None:
@@ -128,6 +134,8 @@ class Pipeline:
         supervise(self.safety, signals)
         shape(self.shaping, signals)
         wash_out(self.washout, signals)
+        if signals[Signal.HAS_EFFECTS]:
+            effects.step(self.effects, signals, frame)
         solve_legs(self.legs, signals)
         if signals[Signal.EXTRA_COUNT]:
             extras.step(self.extras, signals, frame)

@@ -102,6 +102,14 @@ class WashoutSettings(Layout):
     CHANNEL_COUNT = word()
     CHANNELS = word(8)  # the cues that this rig can show
     FILTERS = word(8 * 4 * 2)  # a mantissa below 2^15 and a shift, for 4 filters of each channel
+    EASED_STEP_Q26 = word()  # the tilt's step after a crash, a break or a change of settings
+    EASE_TICKS = word()  # for how long; 0 is never
+    LEAD_TICKS = word()  # up to 100
+    MOST_SINE_Q22 = word(2)  # that the lead may take roll and pitch tilt to
+
+
+class EffectsSettings(Layout):
+    WEIGHT_Q16 = word()  # of their smoothing; 0 if there are no effects
 
 
 class Leg(Layout):
@@ -175,6 +183,7 @@ class Settings(Layout):
     LIMITER = word(LimiterSettings.WORDS)
     SAFETY = word(SafetySettings.WORDS)
     EXTRAS = word(ExtrasSettings.WORDS)
+    EFFECTS = word(EffectsSettings.WORDS)
     KIND = word(KindSettings.WORDS + 70)
 
 

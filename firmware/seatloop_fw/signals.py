@@ -13,6 +13,7 @@ class Signal(Layout):
     MODE = word()
     MOTION = word()
     EXTRA_COUNT = word()
+    HAS_EFFECTS = word()
     ACCELERATION_Q16 = word(3)
     RATES_Q16 = word(3)
     UP_Q14 = word(3)

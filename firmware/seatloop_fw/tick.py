@@ -61,7 +61,7 @@ class Tick:
         sense = actuators.sense if actuators.senses else None
         self._hardware = (stop_is_open, imu.read, sense, actuators.drive, actuators.confirm)
         self._stages = (self.pipeline.steer, self.pipeline.observe)
-        sample = words(wire.Telemetry.WORDS)
+        sample = words(wire.WithEffects.WORDS)
         self._arrays = (sample, self.inbox, self.timing, self.outbox.ring, self.outbox.sources)
         self._signals = self.pipeline.signals
 

@@ -7,7 +7,7 @@ did before.
 from seatloop_fw.settings import Settings
 
 # The words of each section, by the layout's hash.
-_SECTION_WORDS = {3446328: (18, 42, 25, 3, 3, 12, 10, 20, 74, 140, 20, 5, 0, 109)}
+_SECTION_WORDS = {3446328: (18, 42, 25, 3, 3, 12, 10, 20, 74, 140, 20, 5, 0, 0, 109)}
 
 
 def migrated(layout: int, old: "list[int]") -> "list[int] | None":

@@ -15,6 +15,7 @@ HEARTBEAT_FRAME = ord("H")
 COMMAND_FRAME = ord("C")
 SETTINGS_FRAME = ord("S")
 TELEMETRY_FRAME = ord("T")
+EFFECTS_FRAME = ord("V")
 IMU_FRAME = ord("I")
 AXES_FRAME = ord("A")
 # Frames from the board. Each ends with a newline.
@@ -174,6 +175,12 @@ class Telemetry(Sample):
     RATES_Q10 = bits(SIGNED | 15, 3)
 
 
+class WithEffects(Telemetry):
+    """What a run with effects takes in place of plain telemetry."""
+
+    EFFECTS_Q14 = bits(SIGNED | 13, 3)  # heave, roll and pitch, in the pose's units
+
+
 class Counts(Sample):
     COUNTS = bits(SIGNED | 16, 6)
 
@@ -187,6 +194,7 @@ HOST_FRAMES = {
     COMMAND_FRAME: Command.WIDTHS,
     SETTINGS_FRAME: Chunk.WIDTHS,
     TELEMETRY_FRAME: Telemetry.WIDTHS,
+    EFFECTS_FRAME: WithEffects.WIDTHS,
     IMU_FRAME: Counts.WIDTHS,
     AXES_FRAME: Axes.WIDTHS,
 }

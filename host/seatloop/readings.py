@@ -4,6 +4,7 @@ A reading stands alone: what a sample leaves to be worked out from the one befor
 new damage, body rates) is filled in.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import cos, hypot, isfinite, sin
 
@@ -33,10 +34,16 @@ class Reading:
     new_damage: float | None = None
     position_m: Vector | None = None
     touching: tuple[str, ...] = ()
+    effects: Sequence[float] = ()
+    """Heave in the rig's unit of length, and roll and pitch in radians. Empty if all are off."""
+
+
+Effects = Callable[[TelemetrySample, Reading], Vector]
 
 
 class Reader:
-    def __init__(self) -> None:
+    def __init__(self, effects: Effects | None = None) -> None:
+        self._effects = effects
         self._last_time_s: float | None = None
         self._attitude: rotations.Matrix | None = None
         self._damage: float | None = None
@@ -56,6 +63,8 @@ class Reader:
             self._attitude = self._damage = None
         else:
             self._fill(reading, sample)
+        if self._effects:
+            reading.effects = self._effects(sample, reading)
         return reading
 
     def _fill(self, reading: Reading, sample: TelemetrySample) -> None:

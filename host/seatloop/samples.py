@@ -11,6 +11,14 @@ from enum import StrEnum
 GRAVITY_MPS2 = 9.80665
 
 Vector = tuple[float, float, float]
+Wheels = tuple[float, ...]
+"""Front left, front right, rear left and rear right."""
+
+
+class Surface(StrEnum):
+    ROAD = "road"
+    KERB = "kerb"
+    LOOSE = "loose"  # gravel, grass, sand or snow
 
 
 class Interruption(StrEnum):
@@ -58,6 +66,15 @@ class TelemetrySample:
     touching: tuple[str, ...] = ()
     """The ids of other vehicles in contact."""
     interruption: Interruption | None = None
+    gear: int | None = None
+    """-1 is reverse, and 0 neutral."""
+    rpm: float | None = None
+    suspension_m: Wheels | None = None
+    """It grows with compression, from a zero that differs by game."""
+    slip: Wheels | None = None
+    """A tyre's speed less the road's, over the road's: -1 is locked, and above 0 is spinning."""
+    surface: tuple[Surface, ...] | None = None
+    """Under each wheel."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -116,7 +116,7 @@ def test_writes_keep_to_the_speed_of_a_uart():
 class TestTheInbox:
     @pytest.fixture(autouse=True)
     def _empty(self):
-        self.box, self.sample = inbox.new_inbox(), array("i", [0] * wire.Telemetry.WORDS)
+        self.box, self.sample = inbox.new_inbox(), array("i", [0] * wire.WithEffects.WORDS)
         self.signals = array("i", [0] * Signal.WORDS)
         inbox.empty(self.box, 1000)
 

@@ -9,6 +9,7 @@ from seatloop.board import frames
 from seatloop.board.records import EventRecord
 from seatloop.board.settings import compile_settings
 from seatloop.calibration import ImuScales
+from seatloop.effects.mixer import mixer_for
 from seatloop.judge.crash_log import as_record
 from seatloop.profile import load_profile
 from seatloop.profile.loading import with_changes
@@ -57,7 +58,7 @@ class Twin:
         self.ticks = 0
         self.events = []
         self.pots = list(getattr(profile.actuators, "pot_center", ()))
-        self._reader = Reader()
+        self._reader = Reader(mixer_for(profile))
         self._sequence = 0
         self._begin(source, outputs, mode, calibration)
 

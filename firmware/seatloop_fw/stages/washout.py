@@ -1,4 +1,4 @@
-"""Classical washout: from the shaped cues to the platform's pose.
+"""From the shaped cues to the platform's pose, by classical washout or with a direct tilt.
 
 With critical damping, each of the classical filters is a chain of first-order ones: a high-pass,
 two low-passes and the smoothing, any of which may be off. No free integrator is left, so nothing
@@ -8,6 +8,7 @@ drifts, and a coefficient can change in mid-run without moving the pose.
 import micropython
 from micropython import const
 
+from seatloop_fw import wire
 from seatloop_fw.layout import word
 from seatloop_fw.settings import WashoutSettings
 from seatloop_fw.signals import Signal
@@ -24,6 +25,8 @@ class Slot(WashoutSettings):
     MEMORY_Q26 = word(32)  # a word for each filter, within +-4
     FILTERED_Q26 = word(8)
     TILT_Q26 = word(2)  # roll, pitch
+    LAST_SINE_Q26 = word(2)
+    EASE_LEFT = word()
 
 
 @micropython.viper
@@ -46,10 +49,27 @@ def step(state: ptr32, signals: ptr32) -> object:
             value = error - change if index == first else memory + change
         state[Slot.FILTERED_Q26 + cue] = value
 
+    limit = state[Slot.TILT_STEP_Q26]
+    if (
+        signals[Signal.IN_IMPACT]
+        | (signals[Signal.DECISIONS] & wire.JOLTED)
+        | (signals[Signal.MOTION] & wire.BROKEN)
+    ) or signals[Signal.COMMAND] == wire.TUNE:
+        state[Slot.EASE_LEFT] = state[Slot.EASE_TICKS]
+    if state[Slot.EASE_LEFT]:
+        state[Slot.EASE_LEFT] -= 1
+        limit = state[Slot.EASED_STEP_Q26]
+
     # Pitch goes first, because roll tilts through only the part of gravity that pitch leaves.
     square_q16 = 0
     for tilt in range(2):
         sine_q26 = state[Slot.FILTERED_Q26 + _PITCH_TILT - tilt]  # within +-0.27
+        change = sine_q26 - state[Slot.LAST_SINE_Q26 + tilt]
+        state[Slot.LAST_SINE_Q26 + tilt] = sine_q26
+        if state[Slot.LEAD_TICKS]:
+            sine = (sine_q26 >> 4) + ((change + 8) >> 4) * state[Slot.LEAD_TICKS]
+            most = state[Slot.MOST_SINE_Q22 + 1 - tilt]
+            sine_q26 = (most if sine > most else -most if sine < -most else sine) << 4
         sine_q26 += ((sine_q26 >> 10) * (square_q16 + ((square_q16 * square_q16 * 3) >> 18))) >> 7
         sine = (sine_q26 + 512) >> 10
         square_q16 = (sine * sine + 0x8000) >> 16
@@ -57,7 +77,6 @@ def step(state: ptr32, signals: ptr32) -> object:
         series_q16 = (square_q16 * series_q16) >> 16
         slot = Slot.TILT_Q26 + 1 - tilt
         change = sine_q26 + ((sine * series_q16) >> 6) - state[slot]
-        limit = state[Slot.TILT_STEP_Q26]
         if change > limit:
             change = limit
         elif change < -limit:

@@ -14,6 +14,7 @@ _FRAME_OVERHEAD_BYTES = 5  # the kind, the CRC and the newline
 _MAX_UART_FRAME_BYTES = 128  # an ESP32's FIFO
 _MAX_LOAD = 0.9
 _MIN_OUTPUT_HZ = 100
+_USB_FRAME_S = 0.001
 _USB_REPORT_HZ = 125  # a write costs a Pico more than packing a tick does
 
 
@@ -23,6 +24,13 @@ class LinkPlan:
     """None on USB, where it means nothing."""
     report_ticks: int
     output_ticks: int
+
+
+def sample_delay_s(profile: Profile) -> float:
+    """The mean time from the host's write to the tick that takes the sample, worked out."""
+    baud = plan_link(profile).baud
+    travel_s = 10 * _sample_bytes(profile) / baud if baud else _USB_FRAME_S / 2
+    return travel_s + 0.5 / profile.board.rate_hz
 
 
 def plan_link(profile: Profile) -> LinkPlan:
@@ -36,7 +44,6 @@ def plan_link(profile: Profile) -> LinkPlan:
     fields, input_count = record_fields(profile)
     input_bits = bit_count(field[2] for field in fields[:input_count])
     output_bits = bit_count(field[2] for field in fields[input_count:])
-    sample_bytes = bit_count(wire.Telemetry.WIDTHS) / 7 + 5
     needed = 0.0
 
     def frame_bytes(ticks: int, with_outputs: float) -> int:
@@ -51,7 +58,7 @@ def plan_link(profile: Profile) -> LinkPlan:
                 if frame_bytes(n, ceil(n / output_ticks)) <= _MAX_UART_FRAME_BYTES
             )
             reports = frame_bytes(ticks, ticks / output_ticks) * rate_hz / ticks
-            needed = max(reports, sample_bytes * profile.link.max_telemetry_hz)
+            needed = max(reports, _sample_bytes(profile) * profile.link.max_telemetry_hz)
             if needed <= _MAX_LOAD * baud / 10:
                 return LinkPlan(baud, ticks, output_ticks)
     raise ProfileError(
@@ -59,3 +66,8 @@ def plan_link(profile: Profile) -> LinkPlan:
         f"link, and {bauds[-1]} baud carries {_MAX_LOAD * bauds[-1] / 10:,.0f}. Lower "
         "board.rate_hz or link.max_telemetry_hz, or raise link.fast_baud."
     )
+
+
+def _sample_bytes(profile: Profile) -> float:
+    sample = wire.WithEffects if profile.effects.gains else wire.Telemetry
+    return bit_count(sample.WIDTHS) / 7 + _FRAME_OVERHEAD_BYTES

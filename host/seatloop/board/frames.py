@@ -20,7 +20,7 @@ def _steps(value: float, per_unit: float, bits: int) -> int:
 
 
 def telemetry_fields(reading: Reading) -> list[int]:
-    """A telemetry frame after its header."""
+    """A telemetry frame after its header. It is longer if the reading has effects."""
     flags = (
         wire.INTERRUPTED * reading.interrupted
         | wire.RESTARTED * reading.restarted
@@ -44,7 +44,12 @@ def telemetry_fields(reading: Reading) -> list[int]:
             for part in (cos, sin)
         ],
         *[_steps(rate, 1024, 14) for rate in reading.rates_radps],
+        *[_steps(part, ONE_Q14, 12) for part in reading.effects],
     ]
+
+
+def telemetry_kind(reading: Reading) -> int:
+    return wire.EFFECTS_FRAME if reading.effects else wire.TELEMETRY_FRAME
 
 
 def as_sent(fields: Sequence[int]) -> Reading:
@@ -66,6 +71,7 @@ def as_sent(fields: Sequence[int]) -> Reading:
         forward_speed_mps=forward / 1000,
         brake_released=bool(flags & wire.BRAKE_RELEASED),
         new_damage=damage / 16 if flags & wire.HAS_DAMAGE else None,
+        effects=[part / ONE_Q14 for part in rest[9:]],
     )
 
 

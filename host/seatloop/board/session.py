@@ -11,6 +11,7 @@ from seatloop.board.client import Board
 from seatloop.board.records import EventRecord, TickOutputs, TickRecord
 from seatloop.board.thinning import Thinner, most_samples_hz
 from seatloop.calibration import Calibration
+from seatloop.effects.mixer import mixer_for
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.readings import Reader, Reading
@@ -103,7 +104,7 @@ class Session:
         """Between two rows of a trace. The clock's zero falls on one."""
         self.zero_tick = self.row_ticks * round(lead_in_s * self._rate_hz / self.row_ticks)
         self._observers: list[Observer] = []
-        self._reader = Reader()
+        self._reader = Reader(mixer_for(profile))
         self._samples_a_tick = min(LIVE_SHARE, 1.1 * most_samples_hz(profile) / self._rate_hz)
         self._booked_tick = -inf
         self._bad_reports = board.deframer.bad_frames
@@ -160,10 +161,8 @@ class Session:
         has_room = due_tick is not None or self._booked_tick < now_tick + burst_ticks
         if reading := self.thinner.take(self._reader.read(sample), has_room=has_room):
             self._booked_tick = max(self._booked_tick, now_tick) + 1 / self._samples_a_tick
-            fields = frames.telemetry_fields(reading)
-            self._announce(
-                self._send(wire.TELEMETRY_FRAME, fields, due_tick), frames.as_sent(fields)
-            )
+            kind, fields = frames.telemetry_kind(reading), frames.telemetry_fields(reading)
+            self._announce(self._send(kind, fields, due_tick), frames.as_sent(fields))
         self.note_sample(sample)
         return reading is not None
 

@@ -1,7 +1,7 @@
 """Turns a profile into the words that the firmware runs on, and refuses what they can't hold."""
 
 from collections.abc import Sequence
-from math import ceil, floor, frexp, radians, sin, tau
+from math import ceil, expm1, floor, frexp, radians, sin, tau
 
 from seatloop.board.bandwidth import plan_link
 from seatloop.board.extra_settings import extra_settings
@@ -11,7 +11,7 @@ from seatloop.board.words import Words, lay_out, q
 from seatloop.calibration import Calibration
 from seatloop.errors import ProfileError
 from seatloop.profile import Profile
-from seatloop.profile.cueing import CUES, Rotation, Tilt, Translation
+from seatloop.profile.cueing import CUES, EASE_S, EASED_TILT_DPS, Rotation, Tilt, Translation
 from seatloop.profile.installation import Limits
 from seatloop.samples import GRAVITY_MPS2
 from seatloop_fw import settings
@@ -38,6 +38,7 @@ def compile_settings(profile: Profile, calibration: Calibration | None = None) -
         "limiter": lay_out(settings.LimiterSettings, _limiter(profile)),
         "safety": lay_out(settings.SafetySettings, _safety(profile)),
         "extras": extra_settings(profile),
+        "effects": lay_out(settings.EffectsSettings, _effects(profile)),
         "kind": _kind(profile),
     }
     return lay_out(settings.Settings, sections)
@@ -176,23 +177,43 @@ def _shaping(profile: Profile) -> Words:
 
 
 def _washout(profile: Profile) -> Words:
-    rate_hz, axes = profile.board.rate_hz, profile.cueing.axes()
+    rate_hz, cueing, axes = profile.board.rate_hz, profile.cueing, profile.cueing.axes()
     filters: list[int] = []
     for name, axis in axes.items():
         corner = axis.corner_radps
         high_pass = corner * axis.return_ratio if isinstance(axis, Translation) else 0
         second = corner if isinstance(axis, Translation | Tilt) else 0
+        if isinstance(axis, Tilt) and cueing.direct:
+            corner, second = axis.direct_corner_radps, 0
         smoothing = tau * (axis.smoothing_hz or 0)
         for corner_radps in (corner if name == "yaw" else high_pass, corner, second, smoothing):
             # The weight is mantissa / 2^(16 + shift), so every corner keeps 15 bits.
             fraction, exponent = frexp(corner_radps / (2 * rate_hz + corner_radps))
             filters += [min(q(fraction, 15), 32767), max(0, -exponent - 1)]
-    return {
-        "tilt_step_q26": q(radians(profile.cueing.tilt_rate_dps) / rate_hz, 26),
+    words: Words = {
+        "tilt_step_q26": q(radians(cueing.tilt_rate_dps) / rate_hz, 26),
         "channel_count": len(axes),
         "channels": [CUES.index(name) for name in axes],
         "filters": filters,
     }
+    direct = _direct_tilt(profile)
+    return {**words, **(direct if cueing.direct else dict.fromkeys(direct, 0))}
+
+
+def _direct_tilt(profile: Profile) -> Words:
+    rate_hz, cueing = profile.board.rate_hz, profile.cueing
+    tilts = (cueing.roll_tilt, cueing.pitch_tilt)
+    return {
+        "eased_step_q26": q(radians(min(cueing.tilt_rate_dps, EASED_TILT_DPS)) / rate_hz, 26),
+        "ease_ticks": profile.ticks(EASE_S),
+        "lead_ticks": round(cueing.lead_s * rate_hz),
+        "most_sine_q22": [q(sin(radians(tilt.limit_deg)), 22) if tilt else 0 for tilt in tilts],
+    }
+
+
+def _effects(profile: Profile) -> Words:
+    weight = -expm1(-tau * profile.effects_band_hz / profile.board.rate_hz)
+    return {"weight_q16": q(weight, 16) if profile.effects.gains else 0}
 
 
 def _limiter(profile: Profile) -> Words:

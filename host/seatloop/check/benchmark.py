@@ -8,6 +8,7 @@ from seatloop.board import frames
 from seatloop.board.bandwidth import plan_link
 from seatloop.board.client import Board
 from seatloop.board.records import TickRecord
+from seatloop.effects.mixer import mixer_for
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.readings import Reader
@@ -42,11 +43,9 @@ def measure_ticks(
     board: Board, profile: Profile, seconds: float, *, outputs: bool
 ) -> dict[str, Any]:
     """Drive the rig through a slalom with the IMU read, telemetry arriving and reports leaving."""
-    reader = Reader()
+    reader = Reader(mixer_for(profile))
     slalom = MANOEUVRES["slalom"](seed=0, rate_hz=_TELEMETRY_HZ)
-    readings = filter(
-        None, map(reader.read, islice(slalom, _CORNERING_FROM_S * _TELEMETRY_HZ, None))
-    )
+    readings = list(map(reader.read, islice(slalom, _CORNERING_FROM_S * _TELEMETRY_HZ, None)))
     cycle = [frames.telemetry_fields(reading) for reading in readings]
     rate_hz = profile.board.rate_hz
 
@@ -68,7 +67,7 @@ def measure_ticks(
         if sent < tick * _TELEMETRY_HZ / rate_hz:
             if isinstance(board.port, SimulatedPort):
                 board.port.delay_next_write(sent * _PHASE_STEP % 1 * _STEPS_A_SECOND / rate_hz)
-            board.send_sample(wire.TELEMETRY_FRAME, cycle[sent % len(cycle)])
+            board.send_sample(frames.telemetry_kind(readings[0]), cycle[sent % len(cycle)])
             sent += 1
     wall_s = time.perf_counter() - started_s
     counters = board.finish()

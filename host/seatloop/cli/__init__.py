@@ -27,6 +27,7 @@ _COMMANDS = {
     "drive": "drive",
     "measure": "measure",
     "size": "lab",
+    "tune": "tune",
     "compare": "lab",
     "benchmark": "benchmark",
     "simulate": "simulate",

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,8 +16,13 @@ if TYPE_CHECKING:
 
 
 @contextlib.contextmanager
-def progress_bar(label: str, start: float, end: float) -> Iterator[Callable[[float], object]]:
-    """Yields a function that takes how far the work is. Nothing shows unless it is a terminal."""
+def progress_bar(
+    label: str, start: float, end: float, *, aloud: bool = False
+) -> Iterator[Callable[[float], object]]:
+    """Yields a function that takes how far the work is.
+
+    Anything but a terminal gets no bar. It gets a line at each tenth if the work is done `aloud`.
+    """
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
@@ -30,6 +35,8 @@ def progress_bar(label: str, start: float, end: float) -> Iterator[Callable[[flo
         def update(position: float) -> None:
             nonlocal shown
             done = int(1000 * (position - start) / ((end - start) or 1))
+            if aloud and not console.is_terminal and done // 100 > shown // 100:
+                click.echo(f"{label}: {done // 100 * 10} %", err=True)
             if done != shown:
                 shown = done
                 bar.update(task, completed=done)
@@ -53,6 +60,8 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
             f"{max(errors['long_g'], errors['lat_g']):.4f} g, actuators within "
             f"{errors['actuator_pct']:.3f} % of travel. {summary.motion.message}"
         )
+    if summary.input.source == "telemetry":
+        click.echo(summary.cue.message)
     click.echo(
         f"Peaks: braking {firmware.peak_braking_g:.2f} g, "
         f"cornering {firmware.peak_cornering_g:.2f} g"
@@ -62,4 +71,22 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
             f"Crash at {crash.start_s:.2f} s: {crash.peak_g:.1f} g, delta-v "
             f"{'at least ' if crash.clipped else ''}{crash.delta_v_mps:.1f} m/s"
         )
+    click.echo(f"Report: {(folder / 'report.html').resolve()}")
+
+
+def show_verdict(verdict: str, tone: str, message: str) -> None:
+    colour = {"good": "green", "warn": "yellow", "bad": "red"}.get(tone)
+    click.secho(verdict.upper(), fg=colour, bold=True, nl=False)
+    click.echo(f"  {message}")
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for label, *cells in rows:
+        click.echo("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
+
+
+def show_end(warnings: Sequence[str], folder: Path) -> None:
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)
     click.echo(f"Report: {(folder / 'report.html').resolve()}")

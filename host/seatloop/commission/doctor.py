@@ -218,12 +218,13 @@ def check_link(bench: Workshop, profile: Profile) -> Iterator[Finding]:
     board = bench.board
     bench.start(profile, Source.TELEMETRY)
     sample_ticks = profile.ticks(1 / min(100, profile.link.max_telemetry_hz))
-    fields = frames.telemetry_fields(Reading(time_s=0, interval_s=0.01, is_velocity=True))
+    effects = (0, 0, 0) if profile.effects.gains else ()
+    still = Reading(time_s=0, interval_s=0.01, is_velocity=True, effects=effects)
     first_tick, damaged_before = bench.latest.tick, board.deframer.bad_frames
     received = sent = 0
     while (ticks := bench.latest.tick - first_tick) < profile.ticks(_LINK_S):
         if ticks >= sent * sample_ticks:
-            board.send_sample(wire.TELEMETRY_FRAME, fields)
+            board.send_sample(frames.telemetry_kind(still), frames.telemetry_fields(still))
             sent += 1
         received += len(bench.poll())
     trip_s = median(_round_trip_s(board) for _ in range(_ROUND_TRIPS))

@@ -134,6 +134,7 @@ class Drive:
         self.is_ending = True
         self._publish(self._statuses.of(run, is_ending=self.is_ending))
         feed = self.feed
+        run.cue.source_delay_s = feed.delay_s
         run.warnings += feed.warnings
         if feed.counts:
             run.packets = asdict(feed.counts)

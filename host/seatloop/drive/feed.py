@@ -51,6 +51,11 @@ class Feed(ABC):
     def counts(self) -> PacketCounts | None:
         return None
 
+    @property
+    def delay_s(self) -> float:
+        """What its samples are held back by."""
+        return 0.0
+
     def prepare(self, timeout_s: float) -> bool:
         """True once `profile` is the one to run with."""
         return True

@@ -38,6 +38,10 @@ class GameFeed(Feed):
     def counts(self) -> PacketCounts:
         return self._listener.counts
 
+    @property
+    def delay_s(self) -> float:
+        return self._listener.delay_s
+
     def prepare(self, timeout_s: float) -> bool:
         """The board takes a game's limits only as a run starts, so "auto" must know it first."""
         if self.facts.game is None:

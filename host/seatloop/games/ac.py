@@ -1,20 +1,22 @@
 """Assetto Corsa's remote telemetry, which the game sends only after a handshake.
 
-It has acceleration and speed, but no velocity or attitude. Its only clock is the lap time.
+It has acceleration and speed, but no velocity, attitude or rates. Its only clock is the lap time.
 """
 
 from struct import Struct
 from typing import NamedTuple
 
+from seatloop.games.chassis import Chassis, chassis_in
 from seatloop.games.clocks import GameClock, LossEstimate
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
-from seatloop.games.motion import from_y_up, overshot
+from seatloop.games.motion import from_y_up, overshot, turning_rates
 from seatloop.games.settings import GameSettings
 from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 
 _UPDATE_BYTES, _WELCOME_BYTES, _LAP_EVENT_BYTES = 328, 408, 212
 _UPDATE = Struct("<4x i 8x f 8x 3f 2i 8x 2f 12x i 236x 3f")
+_CHASSIS = Struct("<68x f 4x i 52x 4f 144x 4f")
 _REQUEST = Struct("<3i")
 _DEVICE, _VERSION = 1, 1
 _HANDSHAKE, _SUBSCRIBE, _DISMISS = 0, 1, 3
@@ -92,10 +94,12 @@ class AssettoCorsaDecoder(Decoder):
             time_s=time_s,
             acceleration_mps2=car.acceleration_mps2,
             forward_speed_mps=car.speed_mps,
+            rates_radps=turning_rates(car.acceleration_mps2[1], car.speed_mps),
             position_m=car.position_m,
             throttle=car.throttle,
             brake=car.brake,
             interruption=interruption,
+            **chassis_in(packet, _CHASSIS, _chassis),
         )
         return [sample]
 
@@ -116,6 +120,10 @@ class AssettoCorsaDecoder(Decoder):
             # The lap clock has not been started yet.
             self._lap_start_s += max(arrival_s - self._previous_arrival_s, 0.002)
         return self._lap_start_s + car.lap_time_s
+
+
+def _chassis(rpm: float, gear: int, *wheels: float) -> Chassis:
+    return Chassis(gear=gear - 1, rpm=rpm, slip=wheels[:4], suspension_m=wheels[4:])
 
 
 def _teleported(before: _Car, after: _Car, step_s: float) -> bool:

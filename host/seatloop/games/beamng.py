@@ -104,6 +104,8 @@ class BeamNgDecoder(Decoder):
             brake=controls.brake,
             handbrake=controls.handbrake,
             interruption=interruption,
+            gear=controls.gear,
+            rpm=controls.rpm,
         )
         return [sample]
 

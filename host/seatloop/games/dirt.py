@@ -9,6 +9,7 @@ from math import ceil, dist, hypot
 from struct import Struct
 from typing import NamedTuple
 
+from seatloop.games.chassis import Chassis, chassis_in, fronts_first, slip_of
 from seatloop.games.clocks import PERSISTENCE_S, GameClock, LossEstimate
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
@@ -26,6 +27,8 @@ from seatloop.samples import Interruption, TelemetrySample
 
 _SIZE = 264
 _LAYOUT = Struct("<2f 8x 3f 4x 9f 48x f 4x f 8x 2f")
+_CHASSIS = Struct("<28x f 36x 4f 16x 4f 16x f 12x f")
+_REVERSE_GEAR = 10  # in the first game; 2.0 sends -1
 _PHYSICS_STEP_S = 1 / 60
 
 
@@ -92,8 +95,19 @@ class DirtDecoder(Decoder):
             throttle=car.throttle,
             brake=car.brake,
             interruption=interruption,
+            **chassis_in(packet, _CHASSIS, _chassis),
         )
         return [sample]
+
+
+def _chassis(speed_mps: float, *fields: float) -> Chassis:
+    gear, tens_of_rpm = fields[8:]
+    return Chassis(
+        gear=-1 if gear == _REVERSE_GEAR else round(gear),
+        rpm=10 * tens_of_rpm,
+        suspension_m=fronts_first(fields[:4], 0.001),
+        slip=slip_of(fronts_first(fields[4:8]), speed_mps),
+    )
 
 
 def _stands_still(before: _Car, after: _Car) -> bool:

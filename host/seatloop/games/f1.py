@@ -3,6 +3,7 @@
 from struct import Struct
 from typing import NamedTuple
 
+from seatloop.games.chassis import Chassis, chassis_in, fronts_first, surfaces
 from seatloop.games.clocks import PERSISTENCE_S, GameClock, LossEstimate, Moment
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import JunkError, require, unpack
@@ -12,10 +13,13 @@ from seatloop.rotations import Matrix, body_rates, dot, to_angles
 from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 
 _MOTION_ID, _SESSION_ID, _EVENT_ID, _CAR_TELEMETRY_ID, _LAST_ID = 0, 1, 3, 6, 15
+_EXTENDED_MOTION_ID = 13
 _CARS = 22
 _CAR_MOTION = Struct("<6f 6h 3f 12x")
 _PEDALS = Struct("<2x f 4x f")
 _PAUSED_AND_SPECTATING = Struct("<14x 2B")
+_WHEELS = Struct("<4f 48x 4f")
+_KERB, _LOOSE = (1,), range(3, 9)
 _UNIT = 32767
 _FRAME_S = 1 / 60
 
@@ -25,11 +29,13 @@ class _Year(NamedTuple):
     motion_bytes: int
     telemetry_bytes: int
     telemetry_stride: int
+    drivetrain: Struct = Struct("<15x b H 38x 4B")
+    """Gear, rpm and surfaces, in a car's telemetry."""
 
 
 _SHORT_HEADER, _LONG_HEADER = Struct("<5x B 8s f 4x B x"), Struct("<6x B 8s f 8x B x")
 _YEARS = {
-    2020: _Year(_SHORT_HEADER, 1464, 1307, 58),
+    2020: _Year(_SHORT_HEADER, 1464, 1307, 58, Struct("<15x b H 36x 4B")),
     **dict.fromkeys((2021, 2022), _Year(_SHORT_HEADER, 1464, 1347, 60)),
     **dict.fromkeys((2023, 2024, 2025), _Year(_LONG_HEADER, 1349, 1352, 60)),
 }
@@ -64,6 +70,7 @@ class F1Decoder(Decoder):
         self._suspension: Interruption | None = None
         self._throttle: float | None = None
         self._brake: float | None = None
+        self._chassis = Chassis()
 
     def is_companion(self, packet: bytes) -> bool:
         try:
@@ -112,6 +119,9 @@ class F1Decoder(Decoder):
         if previous and not interruption:
             rates = body_rates(previous.attitude, car.attitude, step_s)
             self._losses.note(step_s)
+        # Until 2022, the player's wheels follow the last car. Later they have their own packet.
+        wheels_at = header.year.header.size + _CARS * _CAR_MOTION.size
+        self._chassis |= chassis_in(packet, _WHEELS, _wheels, wheels_at)
         roll, pitch, yaw = to_angles(car.attitude)
         sample = TelemetrySample(
             time_s=time_s,
@@ -125,6 +135,7 @@ class F1Decoder(Decoder):
             throttle=self._throttle,
             brake=self._brake,
             interruption=interruption,
+            **self._chassis,
         )
         return [sample]
 
@@ -150,6 +161,9 @@ class F1Decoder(Decoder):
             require(len(packet) == header.year.telemetry_bytes)
             offset = start + header.player * header.year.telemetry_stride
             self._throttle, self._brake = unpack(_PEDALS, packet, offset)
+            self._chassis |= chassis_in(packet, header.year.drivetrain, _drivetrain, offset)
+        elif header.packet_id == _EXTENDED_MOTION_ID and header.year.header is _LONG_HEADER:
+            self._chassis |= chassis_in(packet, _WHEELS, _wheels, start)
         elif header.packet_id == _SESSION_ID:
             paused, spectating = unpack(_PAUSED_AND_SPECTATING, packet, start)
             self._suspension = (
@@ -157,6 +171,14 @@ class F1Decoder(Decoder):
             )
         elif header.packet_id == _EVENT_ID and packet.startswith(b"FLBK", start):
             self._flashed_back = True
+
+
+def _wheels(*fields: float) -> Chassis:
+    return Chassis(suspension_m=fronts_first(fields[:4], 0.001), slip=fronts_first(fields[4:]))
+
+
+def _drivetrain(gear: int, rpm: int, *codes: int) -> Chassis:
+    return Chassis(gear=gear, rpm=rpm, surface=surfaces(fronts_first(codes), _KERB, _LOOSE))
 
 
 def _header(packet: bytes) -> _Header:

@@ -7,19 +7,24 @@ the packet's own acceleration.
 from struct import Struct
 from typing import NamedTuple
 
+from seatloop.games.chassis import Chassis, chassis_in
 from seatloop.games.clocks import GameClock, LossEstimate
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
 from seatloop.games.motion import HitFinder, Track
 from seatloop.games.settings import GameSettings
 from seatloop.rotations import from_angles, rotate
-from seatloop.samples import Interruption, TelemetrySample, Vector
+from seatloop.samples import Interruption, Surface, TelemetrySample, Vector
 
 CLOCK_WRAP_S = 2**32 / 1000
 
 _SLED = Struct("<iI 12x 12f")
 _DASH = Struct("<3f 52x f 3x 2B x B")
 _DASH_OFFSETS = {232: None, 311: 232, 324: 244, 331: 232}  # by the size of the packet
+_CHASSIS = Struct("<16x f 64x 4f 16x 4i 16x 4f 32x 4f")
+_GEAR_AT = 75  # in the dash
+_GEARS = {0: -1, 11: 0}
+_SLIP_AT_THE_LIMIT = 0.15  # which the game calls 1
 _TIMESTAMP_STEP_S = 0.016
 
 
@@ -64,9 +69,14 @@ class ForzaDecoder(Decoder):
         return frame_from(race_on, timestamp_ms, motion, dash)
 
     def _decode(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
-        return self.convert(self._parse(packet), arrival_s)
+        frame, chassis = self._parse(packet), chassis_in(packet, _CHASSIS, chassis_from)
+        if offset := _DASH_OFFSETS[len(packet)]:
+            chassis["gear"] = gear_from(packet[offset + _GEAR_AT])
+        return self.convert(frame, arrival_s, chassis)
 
-    def convert(self, frame: Frame, arrival_s: float) -> list[TelemetrySample]:
+    def convert(
+        self, frame: Frame, arrival_s: float, chassis: Chassis | None = None
+    ) -> list[TelemetrySample]:
         previous, dash = self._previous, frame.dash
         if previous and frame.clock_s == previous.clock_s and frame != previous:
             return []  # above 64 frames a second, several share a timestamp
@@ -115,6 +125,7 @@ class ForzaDecoder(Decoder):
             brake=dash.brake / 255 if dash else None,
             handbrake=dash.handbrake / 255 if dash else None,
             interruption=interruption,
+            **chassis or Chassis(),
         )
         return [sample]
 
@@ -126,6 +137,23 @@ def frame_from(
     ax, ay, az, vx, vy, vz, wx, wy, wz, yaw, pitch, roll = motion
     vectors = (ax, ay, az), (vx, vy, vz), (wx, wy, wz), (yaw, pitch, roll)
     return Frame(bool(race_on), timestamp_ms / 1000, *vectors, dash)
+
+
+def chassis_from(rpm: float, *wheels: float) -> Chassis:
+    """Each wheel's slip, then whether each is on a kerb, the roughness, and the suspension."""
+    return Chassis(
+        rpm=rpm,
+        slip=tuple(max(-1.0, _SLIP_AT_THE_LIMIT * slip) for slip in wheels[:4]),
+        surface=tuple(
+            Surface.KERB if on_kerb else Surface.LOOSE if roughness else Surface.ROAD
+            for on_kerb, roughness in zip(wheels[4:8], wheels[8:12], strict=True)
+        ),
+        suspension_m=wheels[12:],
+    )
+
+
+def gear_from(number: float) -> int:
+    return _GEARS.get(round(number), round(number))
 
 
 def _ours(right: float, up: float, forward: float) -> Vector:

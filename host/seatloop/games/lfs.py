@@ -4,6 +4,7 @@ from math import hypot, tau
 from struct import Struct
 from typing import NamedTuple
 
+from seatloop.games.chassis import Chassis, chassis_in, fronts_first
 from seatloop.games.clocks import GameClock, LossEstimate
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import JunkError, require, unpack
@@ -14,12 +15,14 @@ from seatloop.rotations import body_rates, from_angles
 from seatloop.samples import Interruption, TelemetrySample, Vector
 
 _MAGIC = b"LFST"
-_HEADER, _ID, _INPUTS = 0x1, 0x2, 0x10
+_HEADER, _ID, _INPUTS, _DRIVE, _WHEELS = 0x1, 0x2, 0x10, 0x20, 0x80
 _BLOCK_BYTES = (4, 4, 4, 60, 20, 12, 8, 160, 8)  # by bit of the options
 _CLASSIC_SIZES = (64, 68)
 _OPTIONS_BY_SIZE = {272: 0xFF, 280: 0x1FF}
 _MOTION = Struct("<I 12f 3i")
 _PEDALS = Struct("<2f 8x f")
+_DRIVE_BLOCK = Struct("<B 3x f")
+_WHEELS_BLOCK = Struct("<" + 4 * "f 28x f 4x")
 _METRE = 65536
 
 
@@ -43,8 +46,7 @@ class LfsDecoder(Decoder):
 
     def _options(self, packet: bytes) -> int:
         if options := self.settings.outsim_options:
-            size = sum(size for bit, size in enumerate(_BLOCK_BYTES) if options >> bit & 1)
-            require(len(packet) == size)
+            require(len(packet) == _bytes_in(options))
             return options
         if len(packet) in _CLASSIC_SIZES and not packet.startswith(_MAGIC):
             return 0
@@ -87,6 +89,13 @@ class LfsDecoder(Decoder):
                 rates = body_rates(before, after, step_s)
                 self._losses.note(step_s)
         controls = car.controls or self._gauge.controls(arrival_s)
+        chassis, options = Chassis(gear=controls.gear, rpm=controls.rpm), self._options(packet)
+        for block, layout, read in (
+            (_DRIVE, _DRIVE_BLOCK, _drive),
+            (_WHEELS, _WHEELS_BLOCK, _wheels),
+        ):
+            if options & block:
+                chassis |= chassis_in(packet, layout, read, _bytes_in(options % block))
         sample = TelemetrySample(
             time_s=time_s,
             velocity_mps=car.track.velocity_mps,
@@ -99,8 +108,22 @@ class LfsDecoder(Decoder):
             brake=controls.brake,
             handbrake=controls.handbrake,
             interruption=interruption,
+            **chassis,
         )
         return [sample]
+
+
+def _bytes_in(options: int) -> int:
+    return sum(size for bit, size in enumerate(_BLOCK_BYTES) if options >> bit & 1)
+
+
+def _drive(gear: int, engine_radps: float) -> Chassis:
+    return Chassis(gear=gear - 1, rpm=engine_radps * 60 / tau)
+
+
+def _wheels(*fields: float) -> Chassis:
+    """The order, taken to be rear left, rear right, front left, front right, is unconfirmed."""
+    return Chassis(suspension_m=fronts_first(fields[0::2]), slip=fronts_first(fields[1::2]))
 
 
 DECODER = LfsDecoder

@@ -12,6 +12,8 @@ LONGEST_STEP_S = 0.25
 
 _TELEPORT_M = 1.0
 _SMALLEST_HIT_MPS = 0.5
+_WALKING_MPS = 3.0
+_FASTEST_TURN_RADPS = 2.0
 
 
 class Track(NamedTuple):
@@ -49,6 +51,15 @@ def body_acceleration(before: TelemetrySample | None, after: TelemetrySample) ->
     (ax, ay, az), (bx, by, bz) = before.velocity_mps, after.velocity_mps
     change = ((bx - ax) / step_s, (by - ay) / step_s, (bz - az) / step_s)
     return rotate(transpose(from_angles(*angles)), change)
+
+
+def turning_rates(left_mps2: float, forward_speed_mps: float) -> Vector:
+    """Body rates for a source that has none: the rate at which the car's path turns.
+
+    That is the yaw rate unless the car slides. It fades out at walking pace.
+    """
+    yaw_radps = left_mps2 * forward_speed_mps / max(forward_speed_mps**2, _WALKING_MPS**2)
+    return (0.0, 0.0, max(-_FASTEST_TURN_RADPS, min(_FASTEST_TURN_RADPS, yaw_radps)))
 
 
 def travel_time_s(before: Track, after: Track) -> float | None:

@@ -1,4 +1,4 @@
-"""OutGauge, the dashboard packet that brings the pedals in Live for Speed and BeamNG.drive."""
+"""OutGauge, the dashboard packet that brings pedals and gear in Live for Speed and BeamNG.drive."""
 
 from math import inf
 from struct import Struct
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from seatloop.games.fields import require, unpack
 
 _SIZES = (92, 96)
-_LAYOUT = Struct("<10x B 33x I 2f")
+_LAYOUT = Struct("<10x B 5x f 24x I 2f")
 _REVERSE_GEAR, _NEUTRAL_GEAR = 0, 1
 _HANDBRAKE_LIGHT = 4
 _STALE_S = 1.0
@@ -19,6 +19,8 @@ class Controls(NamedTuple):
     handbrake: float | None = None
     reversing: bool | None = None
     """By the gear. None in neutral."""
+    gear: int | None = None
+    rpm: float | None = None
 
 
 def is_outgauge(packet: bytes) -> bool:
@@ -35,10 +37,11 @@ class OutGauge:
     def read(self, packet: bytes, arrival_s: float) -> None:
         if not any(packet):  # BeamNG, while a vehicle loads
             return
-        gear, lights, throttle, brake = unpack(_LAYOUT, packet)
+        gear, rpm, lights, throttle, brake = unpack(_LAYOUT, packet)
         require(0 <= throttle <= 1.01 and 0 <= brake <= 1.01)
         reversing = None if gear == _NEUTRAL_GEAR else gear == _REVERSE_GEAR
-        self._controls = Controls(throttle, brake, float(lights & _HANDBRAKE_LIGHT != 0), reversing)
+        handbrake = float(lights & _HANDBRAKE_LIGHT != 0)
+        self._controls = Controls(throttle, brake, handbrake, reversing, gear - _NEUTRAL_GEAR, rpm)
         self._arrival_s = arrival_s
 
     def controls(self, arrival_s: float) -> Controls:

@@ -5,9 +5,12 @@ That protocol 2 keeps the axes of protocol 1 is unconfirmed.
 """
 
 from collections import deque
+from functools import partial
+from operator import mul
 from struct import Struct
 from typing import NamedTuple
 
+from seatloop.games.chassis import Chassis, chassis_in, slip_of, surfaces
 from seatloop.games.clocks import PERSISTENCE_S, ArrivalClock
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
@@ -36,6 +39,13 @@ _NEW_HEADER = Struct("<4x I 2x B x b 16x 2B 339x B 171x 3f")
 _NEW_PHYSICS_AT, _TYPE_AT, _STATE_AT = 52, 10, 14
 _TELEMETRY_TYPE, _STATE_TYPE, _LAST_TYPE, _STATE_BYTES = 0, 4, 8, 24
 
+_OLD_CHASSIS = Struct("<120x f H 2x B 95x 4B 16x 4f 148x 4f")
+_NEW_CHASSIS = Struct("<36x f H 3x B 94x 4B 16x 4f 136x 4f")
+_REVERSE_GEAR = 15
+_KERBS, _LOOSE = (10, 25, 40, 41), (7, 8)
+_ROLLING_MPS = 10.0
+_RADIUS_WEIGHT = 0.01
+
 _LARGEST_SKIP = 1000
 
 
@@ -62,6 +72,7 @@ class ProjectCarsDecoder(Decoder):
         self._announced: Interruption | None = None
         self._physics: tuple[float, ...] = ()
         self._changed_s = 0.0
+        self._radii_m: list[float] = []
 
     def is_companion(self, packet: bytes) -> bool:
         if len(packet) in _OLD_NAME_SIZES and packet[2] & 3:
@@ -99,6 +110,7 @@ class ProjectCarsDecoder(Decoder):
             _ours(*parsed.physics[12:]),
             step_s,
         )
+        layout = _OLD_CHASSIS if len(packet) == _OLD_SIZE else _NEW_CHASSIS
         sample = TelemetrySample(
             time_s=time_s,
             acceleration_mps2=acceleration,
@@ -112,8 +124,26 @@ class ProjectCarsDecoder(Decoder):
             brake=parsed.brake,
             handbrake=parsed.handbrake,
             interruption=interruption,
+            **chassis_in(packet, layout, partial(self._chassis, parsed.brake)),
         )
         return [sample]
+
+    def _chassis(self, brake: float, speed_mps: float, rpm: int, *fields: float) -> Chassis:
+        gear, rates_radps = int(fields[0]) & 15, fields[5:9]
+        # The tyres' radii aren't sent, so they are learnt while the car rolls with no brake on.
+        if speed_mps > _ROLLING_MPS and not brake and min(map(abs, rates_radps)) > 1:
+            seen_m = [speed_mps / abs(rate) for rate in rates_radps]
+            self._radii_m = [
+                radius + _RADIUS_WEIGHT * (seen - radius)
+                for radius, seen in zip(self._radii_m or seen_m, seen_m, strict=True)
+            ]
+        return Chassis(
+            gear=-1 if gear == _REVERSE_GEAR else gear,
+            rpm=rpm,
+            surface=surfaces(fields[1:5], _KERBS, _LOOSE),
+            slip=slip_of(map(mul, rates_radps, self._radii_m), speed_mps) or None,
+            suspension_m=tuple(-travel for travel in fields[9:]),
+        )
 
     def _periods_since_last(self, parsed: _Packet, arrival_s: float) -> int | None:
         """None for a packet that is out of sequence. After a silence, any number will do."""

@@ -6,11 +6,12 @@ from math import cos, hypot, isfinite, radians
 from struct import Struct
 
 from seatloop.errors import InputError
+from seatloop.games.chassis import Chassis
 from seatloop.games.motion import LONGEST_STEP_S, overshot
 from seatloop.inputs.recording import Recording, recording
 from seatloop.inputs.source import ByteReader, Source
 from seatloop.rotations import from_angles, rotate
-from seatloop.samples import Interruption, TelemetrySample, Vector
+from seatloop.samples import Interruption, Surface, TelemetrySample, Vector
 
 MAX_VARIABLES = 4096
 MAX_RECORD_BYTES = 1 << 16
@@ -24,6 +25,11 @@ _REQUIRED = ("SessionTime", "VelocityX", "VelocityY", "VelocityZ", "Roll", "Pitc
 _RATES = ("RollRate", "PitchRate", "YawRate")
 _PLACE = ("Lat", "Lon", "Alt")
 _OTHERS = ("Throttle", "Brake", "HandbrakeRaw", "IsOnTrack", "PlayerCarTowTime")
+_WHEELS = ("LF", "RF", "LR", "RR")
+_DAMPERS = tuple(f"{wheel}shockDefl" for wheel in _WHEELS)
+_RUMBLES = tuple(f"Tire{wheel}_RumblePitch" for wheel in _WHEELS)
+_CHASSIS = ("Gear", "RPM", "PlayerTrackSurfaceMaterial", *_DAMPERS, *_RUMBLES)
+_LOOSE = (7, 8, *range(15, 26))
 _METRES_A_DEGREE = 111_200
 
 Record = dict[str, float]
@@ -65,7 +71,7 @@ def _layout(source: Source) -> _Layout:
     variables = {}
     for type_code, offset, padded_name in _VARIABLE.iter_unpack(table):
         name = padded_name.partition(b"\0")[0].decode("latin-1")
-        if name in _REQUIRED + _RATES + _PLACE + _OTHERS:
+        if name in _REQUIRED + _RATES + _PLACE + _OTHERS + _CHASSIS:
             known = 0 <= type_code < len(_TYPES)
             if not known or not 0 <= offset <= record_bytes - _TYPES[type_code].size:
                 raise _damaged(source, f"{name} lies outside its records")
@@ -91,6 +97,7 @@ def _records(source: Source, layout: _Layout) -> Iterator[Record]:
             name: float(field.unpack_from(content, offset)[0])
             for name, (field, offset) in layout.variables.items()
         }
+        record = {k: value for k, value in record.items() if k not in _CHASSIS or isfinite(value)}
         if isfinite(sum(record.values())):
             yield record
         else:
@@ -120,7 +127,20 @@ def _samples(source: Source, layout: _Layout) -> Iterator[TelemetrySample]:
             brake=record.get("Brake"),
             handbrake=record.get("HandbrakeRaw"),
             interruption=interruption,
+            **_chassis(record),
         )
+
+
+def _chassis(record: Record) -> Chassis:
+    chassis = Chassis(rpm=record.get("RPM"))
+    if "Gear" in record:
+        chassis["gear"] = round(record["Gear"])
+    if record.keys() >= set(_DAMPERS):
+        chassis["suspension_m"] = tuple(record[name] for name in _DAMPERS)
+    if material := record.get("PlayerTrackSurfaceMaterial"):
+        ground = Surface.LOOSE if material in _LOOSE else Surface.ROAD
+        chassis["surface"] = tuple(Surface.KERB if record.get(n) else ground for n in _RUMBLES)
+    return chassis
 
 
 def _state(record: Record) -> Interruption | None:

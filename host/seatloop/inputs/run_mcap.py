@@ -8,7 +8,7 @@ from typing import Any
 from seatloop.errors import InputError
 from seatloop.inputs.recording import Kind, Recording, recording
 from seatloop.inputs.source import Source
-from seatloop.samples import ImuSample, Interruption, Sample, TelemetrySample
+from seatloop.samples import ImuSample, Interruption, Sample, Surface, TelemetrySample
 
 RUN_VERSION = 1
 METADATA = "seatloop"
@@ -41,7 +41,7 @@ def recorded_rig(path: Path) -> dict[str, Any] | None:
     try:
         profile = json.loads(_facts(source)["profile"])
         names = ["rig", "actuators", "cueing", "estimator", "crash", "safety", "plant"]
-        names += [name for name in ("extras", "motor", "payload") if name in profile]
+        names += [name for name in ("effects", "extras", "motor", "payload") if name in profile]
         return {name: profile[name] for name in names}
     except (KeyError, TypeError, ValueError, RecursionError):
         raise InputError(f"The profile in {source.name} is damaged. Name one with --rig.") from None
@@ -92,10 +92,21 @@ def _revived(name: str, value: Any) -> Any:
         return Interruption(value)
     if name == "touching":
         return tuple(map(str, value))
+    if name == "gear":
+        return int(value)
+    if name == "surface":
+        return tuple(Surface(part) for part in _four(value))
+    if name in ("suspension_m", "slip"):
+        return tuple(map(float, _four(value)))
     if name.endswith(("_mps2", "_radps", "velocity_mps", "position_m")):
         x, y, z = map(float, value)
         return (x, y, z)
     return float(value)
+
+
+def _four(values: Any) -> tuple[Any, ...]:
+    front_left, front_right, rear_left, rear_right = values
+    return front_left, front_right, rear_left, rear_right
 
 
 def _records(source: Source) -> Iterator[object]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from seatloop.errors import SeatloopError
 
-RESULT_FILES = ("summary.json", "trace.csv", "report.html", "junit.xml", "run.mcap")
+RESULT_FILES = ("summary.json", "trace.csv", "report.html", "junit.xml", "run.mcap", "cue.csv")
 LOCK_FILE = ".seatloop-lock"
 
 _NAME_ADVICE = (

@@ -40,7 +40,7 @@ class Log(Observer):
                 message = self._motion.explain_trip(outputs.reason) or explain(outputs.reason)
                 self._note_stop(outputs.reason, str(message))
             if record.tick % session.row_ticks == 0 and record.tick >= session.zero_tick:
-                self._recorder.row(session.time_s, outputs, self._reference)
+                self._recorder.row(session.time_s, record.inputs, outputs, self._reference)
 
     def take_event(self, event: EventRecord) -> None:
         self._recorder.event(self._session.time_of(event.tick), "crash", {"event": asdict(event)})

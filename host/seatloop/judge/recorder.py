@@ -20,6 +20,7 @@ from seatloop.reference.board import ReferenceBoard
 from seatloop.reference.motion import clamp
 from seatloop.rotations import Matrix
 from seatloop.samples import GRAVITY_MPS2, Sample
+from seatloop.ticks import TickInputs
 
 _FLUSH_S = 0.4  # what a killed run can lose
 
@@ -34,6 +35,9 @@ class Recorder:
         columns += [f"ref_actuator_{number}" for number in numbers]
         columns += ["ref_roll_deg", "ref_pitch_deg", "imu_roll_deg", "imu_pitch_deg"]
         columns += ["imu_x_g", "imu_y_g", "imu_z_g", "imu_x_dps", "imu_y_dps", "imu_z_dps"]
+        columns += ["surge_mm", "sway_mm", "heave_mm", "yaw_deg"]
+        if profile.actuators.closes_loop:
+            columns += [f"{name}_{number}" for name in ("pot", "duty") for number in numbers]
         self._row = "%.4f,%s" + ",%.4f" * len(columns)
         self._json = '{"time_s":%s,"state":"%s"' + "".join(f',"{c}":%s' for c in columns) + "}"
         self._to_sensor = rotations.transpose(mounting)
@@ -65,7 +69,9 @@ class Recorder:
     def event(self, time_s: float, kind: str, details: dict[str, Any]) -> None:
         self._write("/events", time_s, json.dumps({"time_s": time_s, "kind": kind, **details}))
 
-    def row(self, time_s: float, outputs: TickOutputs, reference: ReferenceBoard) -> None:
+    def row(
+        self, time_s: float, inputs: TickInputs, outputs: TickOutputs, reference: ReferenceBoard
+    ) -> None:
         up_x, up_y, up_z = outputs.up
         row = (
             time_s,
@@ -85,6 +91,10 @@ class Recorder:
             -degrees(asin(clamp(up_x, 1))),
             *[part / GRAVITY_MPS2 for part in reference.inertial.force_mps2],
             *map(degrees, reference.inertial.rates_radps),
+            *reference.pose[:3],
+            degrees(reference.pose[5]),
+            *(reference.loop.positions(inputs.pot_counts) if reference.loop else ()),
+            *inputs.duties,
         )
         if self._held is None:
             self._write_row(row)

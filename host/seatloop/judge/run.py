@@ -8,6 +8,7 @@ from seatloop.board.session import Session
 from seatloop.errors import BoardError
 from seatloop.judge.comparison import TOLERANCES, Comparison, Failure
 from seatloop.judge.crash_log import DesktopCrashLog
+from seatloop.judge.cue.observer import CueObserver
 from seatloop.judge.folder import write_summary
 from seatloop.judge.junit import write_junit
 from seatloop.judge.log import Log
@@ -49,9 +50,11 @@ class Run:
         self.motion = MotionJudge(profile, start, reference, has_imu=bool(board.imu["name"]))
         log = Log(session, self.recorder, reference, self.motion)
         self.stops = log.stops
+        self.cue = CueObserver(session, reference, folder)
         self._desktop = DesktopCrashLog(profile)
         session.add_observer(self.comparison)
         session.watchers.append(self.motion.take)
+        session.add_observer(self.cue)
         session.add_observer(log)
         session.add_observer(self._desktop)
         if not session.is_clock_set:
@@ -75,6 +78,7 @@ class Run:
             session.lose_board(error)
         self._desktop.close()
         self.recorder.close()
+        self.cue.close()
         faults = [stop for stop in self.stops if stop.name != "parked"]
         faults.sort(key=lambda stop: stop.name == "stopped")  # the user's own Stop comes last
         if faults and (fail_on_fault or session.is_lost):
@@ -126,6 +130,7 @@ class Run:
             verdict="fail" if comparison.failure else "pass",
             failure=comparison.failure,
             motion=motion,
+            cue=self.cue.verdict(),
             input=PlayedInput(
                 **asdict(self._facts),
                 source=source.name.lower(),

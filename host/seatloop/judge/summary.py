@@ -1,10 +1,11 @@
 """A run's summary.json. docs/results.md describes each key."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from seatloop.judge.comparison import Borderline, Failure
 from seatloop.judge.crash_log import CrashFacts, DesktopCrashFacts
+from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.judge.motion import MotionVerdict
 
 SUMMARY_VERSION = 1
@@ -68,6 +69,7 @@ class RunSummary:
     verdict: Literal["pass", "fail"]
     failure: Failure | None
     motion: MotionVerdict = _NOT_JUDGED
+    cue: CueVerdict = field(default_factory=CueVerdict)
     input: PlayedInput
     board: BoardFacts
     rig: str

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from seatloop.judge.cue.verdict import wrong_way_warning
 from seatloop.judge.summary import RunSummary
 from seatloop.profile.hardware import BoardSettings
 from seatloop.profile.rates import rate_advice
@@ -19,6 +20,8 @@ def warnings_for(summary: RunSummary) -> Iterator[str]:
                 f"The IMU gave no live reading on {counters['imu_errors']} ticks. Check its wires "
                 "and supply with `seatloop doctor`."
             )
+    if summary.motion.verdict != "wrong":
+        yield from wrong_way_warning(summary.cue)
     if missed := counters.get("missed_deadlines"):
         yield f"{missed} ticks ended late. If there are many, lower board.rate_hz."
     if damaged := counters.get("bad_frames", 0) + counters["bad_reports"]:

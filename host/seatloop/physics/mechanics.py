@@ -37,6 +37,22 @@ def acceleration_of(rows: Array) -> Array:
     return (rows[2 * MARGIN :] - 2 * inner(rows) + rows[: -2 * MARGIN]) * (ROW_HZ / MARGIN) ** 2
 
 
+def motion_at(point_m: Array, poses: Array) -> Array:
+    """A point's specific force less 1 g upward, and then the rates in rad/s, in body axes."""
+    attitudes = _attitudes(poses)
+    to_body = inner(attitudes).swapaxes(1, 2)
+    force = _times(to_body, _specific_force(poses, attitudes, point_m))
+    spin = to_body @ speed_of(attitudes)
+    return np.hstack([force - GRAVITY_MPS2 * _UP, spin[:, [2, 0, 1], [1, 2, 0]]])
+
+
+def carried_to(offset_m: Array, motion: Array) -> Array:
+    """The same motion, as it is felt that far away on the platform."""
+    forces, rates = np.hsplit(inner(motion), 2)
+    swing = np.cross(speed_of(motion[:, 3:]), offset_m) + np.cross(rates, np.cross(rates, offset_m))
+    return np.hstack([forces + swing, rates])
+
+
 class Mechanics:
     def __init__(self, rig: Rig, payload: Payload) -> None:
         self._rig, self._mass_kg = rig, payload.mass_kg
@@ -102,11 +118,8 @@ class Mechanics:
 
     def at_head(self, poses: Array) -> tuple[Array, Array]:
         """Specific force less 1 g upward in m/s^2, and rates in degrees a second, in body axes."""
-        attitudes = _attitudes(poses)
-        to_body = inner(attitudes).swapaxes(1, 2)
-        force = _times(to_body, _specific_force(poses, attitudes, self._head_m))
-        spin = to_body @ speed_of(attitudes)
-        return force - GRAVITY_MPS2 * _UP, np.degrees(spin[:, [2, 0, 1], [1, 2, 0]])
+        force, rates = np.hsplit(motion_at(self._head_m, poses), 2)
+        return force, np.degrees(rates)
 
     def _legs(self, poses: Array, positions: Array) -> tuple[Array, Array, Array | float]:
         """For each leg: how far it is from joining up, how that changes along each free axis,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import dist, isfinite
+from operator import add
 
 from seatloop.errors import SeatloopError
 from seatloop.profile import Profile
@@ -42,7 +43,7 @@ class Payload:
 def centre_of_rotation_mm(rig: Rig) -> Vector:
     if isinstance(rig, SeatMover):
         return (0.0, 0.0, 0.0)
-    return (*rig.head_mm, 0.0) if isinstance(rig, Posts) else rig.head_mm
+    return (rig.head_mm[0], rig.head_mm[1], 0.0) if isinstance(rig, Posts) else rig.head_mm
 
 
 def payload_of(profile: Profile) -> Payload:
@@ -64,7 +65,7 @@ def payload_for(
         usual_kg, center_z_mm, head_z_mm, gyration_m = 100.0, 350.0, 800.0, 0.3
     mass_kg = usual_kg if mass_kg is None else mass_kg
     inertia = round(mass_kg * gyration_m**2, 9)
-    x, y, z = centre_of_rotation_mm(rig)
+    x, y, z = map(add, centre_of_rotation_mm(rig), rig.head_offset_mm)
     return Payload(
         mass_kg,
         center_mm or (0.0, 0.0, center_z_mm),

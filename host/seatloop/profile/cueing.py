@@ -1,10 +1,13 @@
-"""The settings of the washout. An axis with no table is off."""
+"""The settings of the cueing. An axis with no table is off."""
 
 from pydantic import Field
 
 from seatloop.profile.section import Section
 
 CUES = ("surge", "sway", "heave", "roll", "pitch", "yaw", "roll_tilt", "pitch_tilt")
+EASED_TILT_DPS, EASE_S = 15, 1.0
+"""A direct tilt is held to this rate, for this long, after a crash, a break or a change."""
+_DIRECT_QUICKNESS, _MOST_DIRECT_RADPS = 5, 300
 
 
 class Axis(Section):
@@ -28,9 +31,17 @@ class Rotation(Axis):
 class Tilt(Axis):
     limit_deg: float = Field(gt=0, le=15)
 
+    @property
+    def direct_corner_radps(self) -> float:
+        """Of the direct cue's one low-pass, which lags a tenth as much as the washout's two."""
+        return min(_DIRECT_QUICKNESS * self.corner_radps, _MOST_DIRECT_RADPS)
+
 
 class CueingSettings(Section):
     preset: str = "moderate"
+    direct: bool = False
+    lead_s: float = Field(default=0, ge=0, le=0.1)
+    """Only for the direct cue."""
     gain: float = Field(default=1, ge=0, le=3)
     quickness: float = Field(default=1, ge=0.25, le=3)
     tilt_rate_dps: float = Field(default=30, ge=1, le=200)

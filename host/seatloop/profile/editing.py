@@ -2,11 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, Literal
 
 import tomlkit
+from pydantic import BaseModel
 from tomlkit.exceptions import TOMLKitError
 
 from seatloop.errors import InputError, ProfileError
@@ -24,11 +25,33 @@ def save_settings(kind: Kind, choice: str | Path | None, changes: Mapping[str, o
     """
     source = game_file(str(choice)) if kind == "game" else find_file(kind, choice)
     target = _own_copy(kind, source) if source.is_relative_to(SHIPPED) else source
-    document = _parse(target if target.exists() else source)
+    write_copy(target if target.exists() else source, target, changes)
+    return target
+
+
+def write_copy(source: Path, target: Path, changes: Mapping[str, object]) -> None:
+    """Of a profile, with each dotted key set, or removed if its value is None."""
+    document = _parse(source)
     for name, value in changes.items():
         _set(document, name, value, target)
     _replace(target, tomlkit.dumps(document))
-    return target
+
+
+def differences(old: BaseModel, new: BaseModel) -> dict[str, tuple[Any, Any]]:
+    """Both values of each setting that differs, by its dotted key. One that isn't set is None."""
+
+    def compare(old: Any, new: Any, name: str) -> Iterator[tuple[str, tuple[Any, Any]]]:
+        if isinstance(new, dict):
+            old = old or {}
+            for key in {**old, **new}:
+                yield from compare(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
+        elif old != new:
+            yield name, (old, new)
+
+    old_tables, new_tables = (
+        each.model_dump(mode="json", exclude_none=True) for each in (old, new)
+    )
+    return dict(compare(old_tables, new_tables, ""))
 
 
 def local_name(kind: Kind, name: str) -> Path:

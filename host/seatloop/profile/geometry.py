@@ -48,6 +48,11 @@ class _Rig(Section):
         raise NotImplementedError
 
     @property
+    def head_offset_mm(self) -> Vector:
+        """From the centre of rotation to `head_mm`."""
+        return (0.0, 0.0, 0.0)
+
+    @property
     def limited_groups(self) -> list[tuple[range, float]]:
         """The actuators of each, and its speed limit. The first group carries the pose."""
         groups = self.groups or (Group(count=len(self.legs)),)
@@ -114,6 +119,11 @@ class SeatMover(CrankRig):
     joint_mm: Vector
     shaft_mm: Vector
     crank_heading_deg: float = 0
+    head_mm: Vector = (0.0, 0.0, 0.0)
+
+    @property
+    def head_offset_mm(self) -> Vector:
+        return self.head_mm
 
     @property
     def legs(self) -> list[Leg]:
@@ -134,7 +144,12 @@ class Posts(StrokeRig):
 
     geometry: Literal["posts"]
     posts_mm: tuple[tuple[float, float], ...] = Field(min_length=3, max_length=4)
-    head_mm: tuple[float, float] = (0.0, 0.0)
+    head_mm: tuple[float, ...] = Field(default=(0.0, 0.0), min_length=2, max_length=3)
+    """The frame turns about the point under it."""
+
+    @property
+    def head_offset_mm(self) -> Vector:
+        return (0.0, 0.0, sum(self.head_mm[2:]))
 
     @property
     def legs(self) -> list[Leg]:

@@ -1,6 +1,6 @@
 """A whole profile: a board, a rig, and how they behave."""
 
-from math import inf, sqrt
+from math import inf, sqrt, tau
 
 from pydantic import SerializeAsAny, field_validator
 
@@ -8,6 +8,7 @@ from seatloop.profile.actuators import Actuators, PlantSettings, kind_named
 from seatloop.profile.cueing import CueingSettings
 from seatloop.profile.datasheet import Motor, PayloadSettings
 from seatloop.profile.detection import CrashSettings, EstimatorSettings
+from seatloop.profile.effects import EffectsSettings
 from seatloop.profile.hardware import (
     ImuSettings,
     LinkSettings,
@@ -22,11 +23,17 @@ class Profile(Installation):
     imu: ImuSettings = ImuSettings()
     safety: SafetySettings = SafetySettings()
     cueing: CueingSettings = CueingSettings()
+    effects: EffectsSettings = EffectsSettings()
     estimator: EstimatorSettings = EstimatorSettings()
     crash: CrashSettings = CrashSettings()
     plant: PlantSettings = PlantSettings()
     motor: Motor | None = None
     payload: PayloadSettings = PayloadSettings()
+
+    @property
+    def effects_band_hz(self) -> float:
+        """A game's 60 samples a second can't draw a wave much above 15 Hz."""
+        return self.effects.band_hz or min(15.0, max(2.0, 1 / (tau * self.plant.lag_s)))
 
     @property
     def park_positions(self) -> list[float]:

@@ -8,6 +8,7 @@ from seatloop.reference.arbiter import Arbiter
 from seatloop.reference.crash_detector import CrashDetector
 from seatloop.reference.crash_records import CrashEvent
 from seatloop.reference.cueing import Pose, Washout
+from seatloop.reference.effects import EffectsStage
 from seatloop.reference.estimator import Estimator
 from seatloop.reference.extras import ExtraAxes
 from seatloop.reference.inertial import Inertial
@@ -39,6 +40,9 @@ class ReferenceBoard:
         if profile.actuators.closes_loop:
             self.loop = profile.actuators.part(Loop, ".reference")(profile, arbiter)
         self.pose: Pose = (0, 0, 0, 0, 0, 0)
+        self.car: Motion | None = None
+        """The latest sample that the cueing was given. None after an interruption."""
+        self._effects = EffectsStage(profile) if profile.effects.gains else None
         self._source = start.source
         self._follows_imu = start.source in (Source.IMU, Source.INJECTED_IMU)
         self._takes_axes, self._is_probing = (start.source is s for s in (Source.AXES, Source.DUTY))
@@ -104,10 +108,14 @@ class ReferenceBoard:
 
     def _follow(self, motion: Motion) -> None:
         self.estimator.take(motion, colliding=self.detector.take(motion))
+        if motion.broken:
+            self.washout.ease()
         if motion.reading.interrupted:
-            self.supervisor.live = False
+            self.supervisor.live, self.car = False, None
         elif motion.acceleration:
-            self.supervisor.live = True
+            self.supervisor.live, self.car = True, motion
+            if self._effects:
+                self._effects.feel(motion.reading.effects)
             self.washout.feel(motion.acceleration.felt_mps2, motion.reading.rates_radps)
             if self._extras:
                 self._extras.feel(motion.acceleration.felt_mps2, motion.reading)
@@ -116,7 +124,10 @@ class ReferenceBoard:
         supervisor, limiter, loop = self.supervisor, self.limiter, self.loop
         blend = supervisor.blend
         share = blend * limiter.scale
-        x, y, z, roll, pitch, yaw = self.washout.step()
+        pose = self.washout.step()
+        if self._effects:
+            pose = self._effects.add_to(pose, self.washout.level)
+        x, y, z, roll, pitch, yaw = pose
         self.pose = (x * share, y * share, z * share, roll * share, pitch * share, yaw * share)
         extras = self._extras.step(self.washout.level) if self._extras else ()
         probing = self._is_probing

@@ -1,8 +1,9 @@
-"""Classical washout, with crash softening ahead of it. docs/cueing.md has the filters."""
+"""Classical washout and the direct cue, behind crash softening. docs/cueing.md has the filters."""
 
 from math import asin, copysign, cos, radians, sin, tau
+from typing import NamedTuple
 
-from seatloop.profile.cueing import CUES, CueingSettings, Rotation, Tilt, Translation
+from seatloop.profile.cueing import CUES, EASE_S, EASED_TILT_DPS, CueingSettings, Tilt, Translation
 from seatloop.reference.arbiter import Arbiter, Decision
 from seatloop.reference.motion import clamp
 from seatloop.samples import GRAVITY_MPS2, Vector
@@ -21,50 +22,65 @@ def soft_limit(value: float, limit: float) -> float:
     return copysign(size - max(0.0, size - limit / 2) ** 2 / (2 * limit), value)
 
 
-class _Channel:
-    """One cue: a gain, a soft limit, then a high-pass and up to three low-passes."""
+class Chain(NamedTuple):
+    """One cue: a gain, a soft limit, then a high-pass and three low-passes."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.index = CUES.index(name)
-        self.cue = self._output = 0.0
-        self._weights: list[tuple[int, float]] = []
-        self._memory = [0.0] * 4
+    source: int
+    """Among the three forces and the three rates."""
+    gain: float
+    limit: float
+    corners_radps: tuple[float, float, float, float]
+    """0 leaves a filter out."""
 
-    def tune(self, axis: Translation | Rotation | Tilt, interval_s: float) -> None:
+
+def chains_of(settings: CueingSettings) -> dict[str, Chain]:
+    chains = {}
+    for name, axis in settings.axes().items():
         corner = axis.corner_radps
         if isinstance(axis, Translation):
             # s/(s + wb) * s^2/(s + w)^2, integrated twice
-            self.gain, self.limit = axis.gain * 1000 / corner**2, axis.limit_mm
-            corners = [corner * axis.return_ratio, corner, corner]
+            gain, limit = axis.gain * 1000 / corner**2, axis.limit_mm
+            corners = (corner * axis.return_ratio, corner, corner)
         elif isinstance(axis, Tilt):
             # Speeding up tips the seat back, which is negative pitch.
-            sign = -1 if self.name == "pitch_tilt" else 1
-            self.gain, self.limit = sign * axis.gain / GRAVITY_MPS2, sin(radians(axis.limit_deg))
-            corners = [0, corner, corner]
+            sign = -1 if name == "pitch_tilt" else 1
+            gain, limit = sign * axis.gain / GRAVITY_MPS2, sin(radians(axis.limit_deg))
+            corners = (0, axis.direct_corner_radps, 0) if settings.direct else (0, corner, corner)
         else:
             # s/(s + w), integrated once. A car can turn for ever, so yaw gets a second one.
-            self.gain, self.limit = axis.gain / corner, radians(axis.limit_deg)
-            corners = [corner if self.name == "yaw" else 0, corner, 0]
-        corners.append(tau * (axis.smoothing_hz or 0))
-        # Only these two can be turned on in mid-run. Each starts from its input, with no jump.
-        for index, value in ((0, self.cue), (3, self._output)):
-            if index not in dict(self._weights):
-                self._memory[index] = value
+            gain, limit = axis.gain / corner, radians(axis.limit_deg)
+            corners = (corner if name == "yaw" else 0, corner, 0)
+        chains[name] = Chain(_INPUTS[name], gain, limit, (*corners, tau * (axis.smoothing_hz or 0)))
+    return chains
+
+
+class _Channel:
+    def __init__(self, name: str) -> None:
+        self.index = CUES.index(name)
+        self.cue = 0.0
+        self._weights: list[tuple[int, float]] = []
+        self._memory, self._outputs = [0.0] * 4, [0.0] * 4
+
+    def tune(self, chain: Chain, interval_s: float) -> None:
+        self.chain, value = chain, self.cue
+        for index in range(4):  # one that is turned on starts from its input, with no jump
+            if index in dict(self._weights):
+                value = self._outputs[index]
+            else:
+                self._memory[index] = self._outputs[index] = value
         self._weights = [
             (index, corner * interval_s / (2 + corner * interval_s))
-            for index, corner in enumerate(corners)
+            for index, corner in enumerate(chain.corners_radps)
             if corner
         ]
 
     def step(self) -> float:
-        value, memory = self.cue, self._memory
+        value, memory, outputs = self.cue, self._memory, self._outputs
         for index, weight in self._weights:
             change = weight * (value - memory[index])
             low = memory[index] + change
             memory[index] = low + change
-            value = low if index else value - low
-        self._output = value
+            value = outputs[index] = low if index else value - low
         return value
 
 
@@ -85,15 +101,24 @@ class Washout:
         self._felt: tuple[float, ...] | None = None
         self._jolt_left = self._hold_left = self._recover_left = 0
         self._roll_tilt = self._pitch_tilt = 0.0
+        self._last_sines = (0.0, 0.0)
         self.tune(settings)
+        self._ease_left = 0
 
     def tune(self, settings: CueingSettings) -> None:
         """Change the settings. The pose doesn't jump, because they act ahead of the filters."""
-        self._settings = settings
+        self._settings, chains = settings, chains_of(settings)
         self._tilt_step_rad = radians(settings.tilt_rate_dps) / self._rate_hz
-        self._active = [self._channels[name] for name in settings.axes()]
-        for channel, axis in zip(self._active, settings.axes().values(), strict=True):
-            channel.tune(axis, 1 / self._rate_hz)
+        self._lead_ticks = round(settings.lead_s * self._rate_hz) if settings.direct else 0
+        self._most_sines = [chains[name].limit if name in chains else 0 for name in CUES[6:]]
+        self._active = [self._channels[name] for name in chains]
+        for channel, chain in zip(self._active, chains.values(), strict=True):
+            channel.tune(chain, 1 / self._rate_hz)
+        self.ease()
+
+    def ease(self) -> None:
+        """Slow a direct tilt for a moment: the car's next sample may be far from its last."""
+        self._ease_left = self._ticks(EASE_S) if self._settings.direct else 0
 
     def feel(self, force_mps2: Vector, rates_radps: Vector) -> None:
         """The car's specific force less 1 g upward, and its body rates, until the next."""
@@ -115,7 +140,14 @@ class Washout:
             self._outputs[channel.index] = channel.step()
 
         surge, sway, heave, roll, pitch, yaw, roll_sine, pitch_sine = self._outputs
+        (last_roll, last_pitch), self._last_sines = self._last_sines, (roll_sine, pitch_sine)
+        if lead := self._lead_ticks:
+            roll_sine = clamp(roll_sine + lead * (roll_sine - last_roll), self._most_sines[0])
+            pitch_sine = clamp(pitch_sine + lead * (pitch_sine - last_pitch), self._most_sines[1])
         most = self._tilt_step_rad
+        if self._ease_left:
+            self._ease_left -= 1
+            most = min(most, radians(EASED_TILT_DPS) / self._rate_hz)
         pitch_tilt = asin(clamp(pitch_sine, 1))
         roll_tilt = asin(clamp(roll_sine / cos(pitch_tilt), 1))
         self._pitch_tilt += clamp(pitch_tilt - self._pitch_tilt, most)
@@ -134,11 +166,12 @@ class Washout:
             self._soften()
         if not holding_jolt:
             for channel in self._active:
-                index = _INPUTS[channel.name]
-                wanted = channel.gain * clamp(felt[index], _MAX_INPUTS[index])
-                channel.cue = level * soft_limit(wanted, channel.limit)
+                source, gain, limit, _ = channel.chain
+                wanted = gain * clamp(felt[source], _MAX_INPUTS[source])
+                channel.cue = level * soft_limit(wanted, limit)
 
     def _soften(self) -> None:
+        self.ease()
         if not self._hold_left:
             self._jolt_left = self._ticks(self._settings.crash_jolt_s)
         self._hold_left = self._ticks(self._settings.crash_hold_s)

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from seatloop.physics.perception import MODEL
 from seatloop.report.charts import SERIES, Chart, Line, Style
 from seatloop.report.comparing import Result
 from seatloop.report.page import Cell, Marked, Page, Tone
 from seatloop.report.size import TONES
-from seatloop.size.perception import MODEL
 
 Summary = Mapping[str, Any]
 
 _ABSENT = "-"
 _VERDICT_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", **TONES}
-_HEADLINES = ("force_error_pct", "bandwidth_hz", "pitch_miss_deg", "speed_limited_pct")
+_HEADLINES = ("cue_score", "force_error_pct", "bandwidth_hz", "pitch_miss_deg", "speed_limited_pct")
 _STYLES: tuple[Style, Style] = ("line", "dashed")
 _LOOKS = [(colour, style) for style, colour in product(_STYLES, SERIES)]
 

@@ -195,6 +195,8 @@ def _lap_figures(summary: RunSummary | SizeSummary) -> Iterator[tuple[str, Figur
     yield "start_s", _amount("From", source.start_s, "s")
     yield "end_s", _amount("To", source.end_s, "s")
     yield "rig", Figure("Rig", summary.rig)
+    yield "cue_score", _amount("Cue score", summary.cue.score)
+    yield "cue_lag_ms", _amount("Game to seat", summary.cue.lag_ms, "ms")
     for limit in ("travel", "speed"):
         share_pct = 100 * summary.limited_ticks[limit] / ticks if ticks else None
         yield f"{limit}_limited_pct", _amount(f"At the {limit} limit", share_pct, "%")

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from seatloop.judge.crash_log import CrashFacts, DesktopCrashFacts
 from seatloop.judge.summary import RunSummary
 from seatloop.profile.actuators import kind_named
+from seatloop.report.cue import add_cue, cue_tiles
 from seatloop.report.facts import add_settings, add_what_ran_where
 from seatloop.report.page import Cell, Marked, Page, Tile
 from seatloop.report.run_charts import PERCENT_OF_TRAVEL, RunCharts, crash_span, crashes_by_tracker
@@ -66,6 +67,7 @@ def write_run_report(folder: Path) -> None:
     charts = RunCharts(summary, trace) if trace.rows else None
 
     page = _page_with_verdict(summary, charts)
+    add_cue(page, summary.cue, folder, charts.span_s if charts else (0, 1))
     _add_timeline(page, summary, charts)
     _add_agreement(page, summary, trace, charts)
     if charts:
@@ -106,6 +108,7 @@ def _page_with_verdict(summary: RunSummary, charts: RunCharts | None) -> Page:
 
     hardest = max(firmware.crashes, key=lambda crash: crash.peak_g, default=None)
     page.top.tiles(
+        *cue_tiles(summary.cue),
         Tile("Length", f"{max(0, source.end_s - source.start_s):,.1f} s", source.format),
         Tile("Samples", f"{summary.samples:,}", f"over {summary.ticks:,} ticks"),
         *(

@@ -41,7 +41,7 @@ class RunCharts:
         self._rules = [Rule("x", failure.time_s, "first failure", "bad")] if failure else []
         self._crashes = [crash_span(c) for c in summary.firmware.crashes[:_MAX_SHADED]]
         margin_s = (trace.end_s - trace.start_s) / 200 or 0.5
-        self._span_s = (trace.start_s - margin_s, trace.end_s + margin_s)
+        self.span_s = (trace.start_s - margin_s, trace.end_s + margin_s)
 
     def agreement(self, channel: str, title: str, scale: float = 1) -> Chart:
         lines = [
@@ -132,7 +132,7 @@ class RunCharts:
             lines,
             rules=self._rules,
             height=34 + 28 * len(lanes),
-            timeline=self._span_s,
+            timeline=self.span_s,
             y_range=(len(lanes) - 0.5, -0.5),
             y_labels=dict(enumerate(lanes)),
         )
@@ -146,7 +146,7 @@ class RunCharts:
     ) -> Chart:
         rules = [*rules, *(replace(rule, name="") for rule in self._rules)]
         return Chart(
-            title, lines, rules=rules, shaded=self._crashes, timeline=self._span_s, **options
+            title, lines, rules=rules, shaded=self._crashes, timeline=self.span_s, **options
         )
 
 

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from seatloop.judge.cue.verdict import AXES
 from seatloop.report.charts import SERIES, Chart, Line, Rule, Style, either_side
+from seatloop.report.cue import add_cue, cue_tiles
 from seatloop.report.facts import add_settings, rounded
 from seatloop.report.page import Marked, Page, Tile, Tone
 from seatloop.report.size_motor import advice_rows, torque_speed_chart
@@ -15,6 +17,7 @@ TONES: dict[str, Tone] = {
     "limited": "warn",
     "too weak": "bad",
     "too hot": "bad",
+    "wrong way": "bad",
 }
 
 
@@ -73,6 +76,7 @@ def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
     for warning in summary.warnings:
         page.top.note(warning)
     page.top.tiles(
+        *cue_tiles(summary.cue),
         *(
             Tile(
                 name,
@@ -88,6 +92,7 @@ def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
     _add_strength(page, summary, study)
     _add_needs(page, summary, charts)
     _add_candidate(page, summary, charts)
+    add_cue(page, summary.cue, folder, (summary.input.start_s, summary.input.end_s))
     _add_feeling(page, summary, charts)
     _add_assumptions(page, summary)
     page.write(folder / "report.html")
@@ -211,7 +216,7 @@ def _add_candidate(page: Page, summary: SizeSummary, charts: _Charts) -> None:
 def _add_feeling(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     felt = summary.felt
     section = page.section(
-        "What the driver would feel",
+        "The candidate against a perfect actuator",
         f"The motion of the head, through {felt.model} (the otolith's constants, and who "
         "wrote each model, are unconfirmed). The error is from the same cueing on perfect "
         "actuators, not from the car. Another model would give other figures.",
@@ -232,7 +237,7 @@ def _add_feeling(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     units = ("force, m/s²",) * 3 + ("rate, deg/s",) * 3
     if moving := [
         charts.pair(f"Felt {axis} {unit}", f"ideal_{axis}", f"felt_{axis}")
-        for axis, unit in zip(Study.AXES, units, strict=True)
+        for axis, unit in zip(AXES, units, strict=True)
         if charts.moves(axis)
     ]:
         section.charts(*moving)

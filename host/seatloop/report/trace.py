@@ -1,6 +1,6 @@
 """Reads a run's trace.csv, of any length, into the little that a page can show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ _STILL_DEG = 0.02
 _TILTS = ("roll_deg", "pitch_deg")
 
 
-def read_chunks(path: Path) -> Iterator[Rows]:
+def read_chunks(path: Path, needs: Sequence[str] = ("time_s", "state")) -> Iterator[Rows]:
     with path.open(encoding="ascii", errors="replace") as file:
         names = file.readline().strip().split(",")
         columns = [(name, "U12" if name == "state" else "f8") for name in names]
@@ -31,7 +31,7 @@ def read_chunks(path: Path) -> Iterator[Rows]:
         while lines := [line for line in islice(file, _CHUNK_ROWS) if line.endswith("\n")]:
             try:
                 rows = np.loadtxt(lines, delimiter=",", dtype=columns, ndmin=1)
-                rows[["time_s", "state"]]
+                rows[list(needs)]
             except (ValueError, KeyError) as error:
                 raise InputError(
                     f"{path} is not as seatloop wrote it: {error}. If a spreadsheet has saved it, "

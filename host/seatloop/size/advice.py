@@ -40,7 +40,12 @@ def _motor_margins(demand: Demand, train: Drivetrain) -> Iterator[Margin]:
     yield _margin("Torque at speed", 100 * usage, 100, "% of its torque-speed line")
     if rating := _rating(demand, train):
         rms, rated, unit = rating
-        yield _margin(HEAT, rms, rated / sqrt(_share_of_final_rise(train)), f"{unit} RMS")
+        yield _margin(HEAT, rms, for_a_race(rated, train), f"{unit} RMS")
+
+
+def for_a_race(rated: float, train: Drivetrain) -> float:
+    """The RMS current or torque that a motor with this continuous rating bears for one race."""
+    return rated / sqrt(_share_of_final_rise(train))
 
 
 def _rating(demand: Demand, train: Drivetrain) -> tuple[float, float, str] | None:

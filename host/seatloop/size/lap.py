@@ -1,12 +1,15 @@
 """Sizes a rig for one recording, and writes the results."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 
 from seatloop.inputs import Recording
 from seatloop.inputs.timing import part_of
+from seatloop.judge.cue.file import CueFile
+from seatloop.judge.cue.verdict import CueVerdict, backward_axes, wrong_way_warning
 from seatloop.judge.folder import write_summary
 from seatloop.physics.payload import Payload
 from seatloop.profile import Profile
@@ -17,7 +20,7 @@ from seatloop.size.study import Study
 from seatloop.size.summary import Candidate, Margin, SizedCandidate, SizedInput, SizeSummary, Tuning
 from seatloop.size.tuning import peak_load_with
 
-_RARELY_PCT = 1.0
+RARELY_PCT = 1.0
 
 
 def size_lap(
@@ -35,8 +38,12 @@ def size_lap(
     limited = within_top_speed(profile)
     study = Study(limited, payload, candidate.max_load, start_s)
     ticks = play(limited, recording.kind, part_of(recording.samples(), start_s, end_s), start_s)
-    while study.take(islice(ticks, CHUNK_TICKS)):
-        progress(study.time_s)
+    with closing(CueFile(folder)) as cue_file:
+        study.cue.listeners.append(cue_file)
+        while study.take(islice(ticks, CHUNK_TICKS)):
+            progress(study.time_s)
+        study.cue.catch_up()
+    cue = study.cue.verdict()
 
     def retuned(factor: float) -> float:
         samples = part_of(recording.samples(), start_s, end_s)
@@ -44,7 +51,7 @@ def size_lap(
 
     units, demand = units_of(profile.rig), study.demand
     needs, margins = demand.needs(), margins_of(demand, candidate.max_load, units["load"])
-    verdict, message = _judge(study, margins)
+    verdict, message = _judge(study, margins, cue)
     summary = SizeSummary(
         verdict=verdict,
         message=message,
@@ -65,16 +72,21 @@ def size_lap(
         margins=margins,
         motor=advise(demand, demand.drivetrain) if demand.drivetrain else None,
         tuning=Tuning(max(abs(need.static_load) for need in needs), retuned(0.5), retuned(2)),
+        cue=cue,
         felt=study.felt(),
         profile=profile.model_dump(mode="json") | {"plant": limited.plant.model_dump()},
-        warnings=[*recording.warnings, *_warnings(profile, limited.plant.top_speed, study)],
+        warnings=[
+            *recording.warnings,
+            *wrong_way_warning(cue),
+            *_warnings(profile, limited.plant.top_speed, study),
+        ],
     )
     write_summary(folder, asdict(summary))
     return summary, study
 
 
-def _judge(study: Study, margins: list[Margin]) -> tuple[str, str]:
-    shares, error_pct = study.limited_pct(), study.felt().force_error_pct
+def _judge(study: Study, margins: list[Margin], cue: CueVerdict) -> tuple[str, str]:
+    shares = study.limited_pct()
     failed = [margin for margin in margins if margin.margin_pct < 0]
     if weak := next((margin for margin in failed if margin.name != HEAT), None):
         return "too weak", (
@@ -88,11 +100,13 @@ def _judge(study: Study, margins: list[Margin]) -> tuple[str, str]:
         f"The rig is at its speed limit for {shares.speed:.1f} % of the lap, and at its travel "
         f"limit for {shares.travel:.1f} %."
     )
-    if error_pct is not None:
-        message += f" The force that the driver feels is {error_pct:.0f} % off a perfect rig's."
+    if cue.score is not None:
+        message += f" {cue.message}"
     if not margins:
         message += " Strength isn't judged, as no force, torque or motor was given."
-    return "limited" if shares.any > _RARELY_PCT else "within limits", message
+    if backward_axes(cue) and (cue.score or 0) < 0:
+        return "wrong way", message
+    return "limited" if shares.any > RARELY_PCT else "within limits", message
 
 
 def _deciding(margin: Margin) -> str:

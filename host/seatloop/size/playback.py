@@ -7,6 +7,7 @@ from typing import cast
 
 from seatloop.board.frames import imu_fields
 from seatloop.board.thinning import Thinner, most_samples_hz
+from seatloop.effects.mixer import mixer_for
 from seatloop.inputs.timing import one_per_tick
 from seatloop.profile import Profile
 from seatloop.profile.extras import ExtrasSettings
@@ -39,6 +40,8 @@ class Tick:
     at_travel_limit: bool = False
     at_speed_limit: bool = False
     out_of_reach: bool = False
+    board: ReferenceBoard | None = None
+    """As this tick left it, and only until the next."""
 
 
 class _WatchedLimiter(Limiter):
@@ -90,13 +93,15 @@ def play(profile: Profile, kind: str, samples: Iterator[Sample], start_s: float)
             limiter.is_at_travel_limit,
             limiter.is_at_speed_limit,
             strain > 1,
+            board,
         )
 
 
 def _telemetry_ticks(
     profile: Profile, samples: Iterator[TelemetrySample], start_s: float
 ) -> Iterator[_Taken]:
-    readings = map(Thinner(most_samples_hz(profile)).take, map(Reader().read, samples))
+    reader = Reader(mixer_for(profile))
+    readings = map(Thinner(most_samples_hz(profile)).take, map(reader.read, samples))
     idle = (TickInputs(0, 0, 0, None, ()), None)
     next_tick = 0
     for sequence, reading in enumerate(filter(None, readings), 1):

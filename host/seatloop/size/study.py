@@ -6,10 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from seatloop.envelope import Array, Envelope
+from seatloop.judge.cue.judge import CueJudge
+from seatloop.judge.cue.verdict import AXES
+from seatloop.physics import perception
 from seatloop.physics.mechanics import MARGIN, ROW_HZ, inner
 from seatloop.physics.payload import Payload
 from seatloop.profile import Profile
-from seatloop.size import perception
 from seatloop.size.actuator import Follower
 from seatloop.size.demand import Demand, Extent, tidy
 from seatloop.size.playback import Tick
@@ -22,8 +24,6 @@ class Study:
     """`signals` has wanted_N, reached_N, speed_N and load_N for each actuator, and ideal_AXIS
     and felt_AXIS for each of surge, sway, heave, roll, pitch and yaw."""
 
-    AXES = ("surge", "sway", "heave", "roll", "pitch", "yaw")
-
     def __init__(
         self, profile: Profile, payload: Payload, max_load: float | None, start_s: float = 0.0
     ) -> None:
@@ -31,6 +31,7 @@ class Study:
         self.limited_ticks: Counter[str] = Counter()
         self.signals = Envelope()
         self.demand = Demand(profile, payload, max_load)
+        self.cue = CueJudge(profile, "model")
         self._count = count = profile.leg_count
         self._start_s, self._rate_hz = start_s, profile.board.rate_hz
         self._follower = Follower(profile)
@@ -59,6 +60,8 @@ class Study:
             limited["board"] += is_limited
             if self.ticks % (self._rate_hz // ROW_HZ) == 0:
                 rows.append((*tick.pose, *tick.wanted, *reached, is_limited))
+                if tick.board:
+                    self.cue.take(self.time_s, tick.board, reached)
             self.ticks += 1
         if rows:
             table = np.concatenate([self._carried, rows])
@@ -106,7 +109,7 @@ class Study:
         for name, rows in each.items():
             signals |= {f"{name}_{number}": column for number, column in enumerate(rows.T, 1)}
         for name, rows in (("ideal", ideal), ("felt", felt)):
-            signals |= {f"{name}_{axis}": rows[:, index] for index, axis in enumerate(self.AXES)}
+            signals |= {f"{name}_{axis}": rows[:, index] for index, axis in enumerate(AXES)}
         numbers = self._rows - MARGIN + np.arange(len(speeds), dtype=float)
         self.signals.add(self._start_s + numbers / ROW_HZ, signals)
         self._rows += len(speeds)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.judge.summary import SUMMARY_VERSION, InputFacts
 from seatloop.physics.payload import Payload
 
@@ -133,6 +134,7 @@ class SizeSummary:
     margins: list[Margin] = field(default_factory=list)
     motor: MotorAdvice | None = None
     tuning: Tuning | None = None
+    cue: CueVerdict = field(default_factory=CueVerdict)
     felt: Feeling
     profile: dict[str, Any]
     warnings: list[str]

@@ -2,10 +2,13 @@
 
 from math import tau
 
-from seatloop.samples import GRAVITY_MPS2
+from seatloop.samples import GRAVITY_MPS2, Wheels
 
 WHEELBASE_M = 2.6
 WHEEL_TRACK_M = 1.6
+WHEELS_M = [
+    (ahead * WHEELBASE_M / 2, left * WHEEL_TRACK_M / 2) for ahead in (1, -1) for left in (1, -1)
+]
 
 _DAMPING_RATIO = 0.4
 _ROLL_RAD_PER_G = 0.055
@@ -40,8 +43,18 @@ class Suspension:
         self.heave = Mode(1.5)
         self.roll = Mode(1.9)
         self.pitch = Mode(1.7)
+        self._heights_m = [0.0] * 4
+
+    @property
+    def compressions_m(self) -> Wheels:
+        heave, roll, pitch = self.heave.position, self.roll.position, self.pitch.position
+        return tuple(
+            road_m - (heave + roll * left_m - pitch * ahead_m)
+            for road_m, (ahead_m, left_m) in zip(self._heights_m, WHEELS_M, strict=True)
+        )
 
     def settle(self, heights_m: list[float]) -> None:
+        self._heights_m = heights_m
         for mode, road in zip((self.heave, self.roll, self.pitch), _plane(heights_m), strict=True):
             mode.settle(road)
 
@@ -49,6 +62,7 @@ class Suspension:
         self, heights_m: list[float], forward_mps2: float, leftward_mps2: float, step_s: float
     ) -> None:
         """Takes the road's height under each wheel, and the acceleration that the tyres give."""
+        self._heights_m = heights_m
         height_m, camber_rad, slope_rad = _plane(heights_m)
         self.heave.step(height_m, 0.0, step_s)
         self.roll.step(camber_rad, _ROLL_RAD_PER_G * leftward_mps2 / GRAVITY_MPS2, step_s)

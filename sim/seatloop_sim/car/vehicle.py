@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from math import atan2, cos, hypot, remainder, sin, tanh, tau
 
-from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample
+from seatloop.samples import GRAVITY_MPS2, Interruption, Surface, TelemetrySample, Wheels
+from seatloop_sim.car.gearbox import Gearbox
 from seatloop_sim.car.suspension import WHEELBASE_M, Suspension
 
 # Forces are given for each kilogram of car, and all cars weigh the same.
@@ -22,6 +23,7 @@ _AXLE_M = WHEELBASE_M / 2
 _FRONT_SLIP_RAD, _REAR_SLIP_RAD = 0.075, 0.055
 _REAR_GRIP = 1.15
 _HANDBRAKE_GRIP_LOSS = 0.55
+_PEAK_SLIP = 0.15  # the slip ratio of a tyre that gives all its grip lengthwise
 _FULL_LOCK_RAD = 0.55
 _CAP_FADE_MPS = 3.0
 _CREEP_MPS = 0.3  # below this speed friction fades, so that the car halts without a jolt
@@ -58,7 +60,8 @@ class Vehicle:
         """Puts the car down, at rest."""
         self.x_m, self.y_m, self.yaw_rad = x_m, y_m, yaw_rad
         self.vx_mps = self.vy_mps = self.yaw_rate_radps = 0.0
-        self.suspension = Suspension()
+        self.suspension, self._gearbox = Suspension(), Gearbox()
+        self.surface = [Surface.ROAD] * 4
         self._wheel_rad = self._drive_mps2 = self._braking_mps2 = 0.0
 
     @property
@@ -109,6 +112,7 @@ class Vehicle:
         self.y_m += self.vy_mps * step_s
         self.yaw_rad += self.yaw_rate_radps * step_s
         self.suspension.step(road_heights_m, forward_mps2, leftward_mps2, step_s)
+        self._gearbox.follow(forward_mps)
 
     def sample(self, time_s: float, interruption: Interruption | None = None) -> TelemetrySample:
         heave, roll, pitch = self.suspension.heave, self.suspension.roll, self.suspension.pitch
@@ -131,7 +135,20 @@ class Vehicle:
             damage=self.damage,
             touching=tuple(sorted(self.touching)),
             interruption=interruption,
+            gear=self._gearbox.gear,
+            rpm=self._gearbox.rpm,
+            suspension_m=self.suspension.compressions_m,
+            slip=self._slip_ratios(),
+            surface=tuple(self.surface),
         )
+
+    def _slip_ratios(self) -> Wheels:
+        """Every wheel brakes. The rear ones, with half the grip, drive and take the handbrake."""
+        rolling = _within_one(self.speed_mps / _SLIP_SPEED_FLOOR_MPS)
+        front = -_PEAK_SLIP * rolling * self._braking_mps2 / GRIP_MPS2
+        rear = front + _PEAK_SLIP * (2 * self._drive_mps2 / GRIP_MPS2) ** 2
+        rear += (-rolling - rear) * self.controls.handbrake
+        return (front, front, rear, rear)
 
     def _follow_controls(self, forward_mps: float, step_s: float) -> None:
         """The engine, brakes and steering lag, so that a key press is not a jolt."""

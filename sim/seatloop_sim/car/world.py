@@ -4,8 +4,9 @@ from itertools import combinations
 from math import ceil, cos, sin, tau
 from random import Random
 
+from seatloop.samples import Surface
 from seatloop_sim.car import contact
-from seatloop_sim.car.suspension import WHEEL_TRACK_M, WHEELBASE_M
+from seatloop_sim.car.suspension import WHEELS_M
 from seatloop_sim.car.track import Track
 from seatloop_sim.car.vehicle import Vehicle
 
@@ -16,9 +17,6 @@ _KERB_HEIGHT_M = 0.025
 _KERB_RIDGE_M = 0.012
 _KERB_RIDGE_SPACING_M = 1.1
 _UNEVENNESS_M = 0.003
-_WHEELS_M = [
-    (ahead * WHEELBASE_M / 2, left * WHEEL_TRACK_M / 2) for ahead in (1, -1) for left in (1, -1)
-]
 
 
 def physics_steps(interval_s: float) -> tuple[int, float]:
@@ -47,7 +45,7 @@ class World:
         """Puts a car down at rest, facing along the track."""
         car.place(*self.track.point(distance_m, offset_m), self.track.heading_rad(distance_m))
         car.distance_m, car.offset_m = distance_m, offset_m
-        car.suspension.settle(self._road_heights_m(car))
+        car.suspension.settle(self._feel_road(car))
 
     def is_facing_forward(self, car: Vehicle) -> bool:
         return cos(car.yaw_rad - self.track.heading_rad(car.distance_m)) > 0
@@ -59,29 +57,27 @@ class World:
 
     def step(self, step_s: float) -> None:
         for car in self.cars:
-            car.step(self._road_heights_m(car), step_s)
+            car.step(self._feel_road(car), step_s)
             car.distance_m, car.offset_m = self.track.locate(car.x_m, car.y_m, car.distance_m)
             contact.hit_walls(car, self.track, step_s)
         for car, other in combinations(self.cars, 2):
             contact.hit_each_other(car, other, step_s)
 
-    def _road_heights_m(self, car: Vehicle) -> list[float]:
+    def _feel_road(self, car: Vehicle) -> list[float]:
+        """Sets the car's surfaces, and returns the road's height under each wheel."""
         askew_rad = car.yaw_rad - self.track.heading_rad(car.distance_m)
         cosine, sine = cos(askew_rad), sin(askew_rad)
-        return [
-            self._height_m(
-                car.distance_m + ahead_m * cosine - left_m * sine,
-                car.offset_m + ahead_m * sine + left_m * cosine,
+        heights_m = []
+        for wheel, (ahead_m, left_m) in enumerate(WHEELS_M):
+            distance_m = car.distance_m + ahead_m * cosine - left_m * sine
+            offset_m = car.offset_m + ahead_m * sine + left_m * cosine
+            height_m = _UNEVENNESS_M * (
+                sin(distance_m * self._long_wave_per_m)
+                + sin(distance_m * self._short_wave_per_m + offset_m) / 2
             )
-            for ahead_m, left_m in _WHEELS_M
-        ]
-
-    def _height_m(self, distance_m: float, offset_m: float) -> float:
-        height_m = _UNEVENNESS_M * (
-            sin(distance_m * self._long_wave_per_m)
-            + sin(distance_m * self._short_wave_per_m + offset_m) / 2
-        )
-        if share := self.track.on_kerb(distance_m, offset_m):
-            ridge_m = _KERB_RIDGE_M * sin(tau * distance_m / _KERB_RIDGE_SPACING_M)
-            height_m += share * (_KERB_HEIGHT_M + ridge_m)
-        return height_m
+            if share := self.track.on_kerb(distance_m, offset_m):
+                ridge_m = _KERB_RIDGE_M * sin(tau * distance_m / _KERB_RIDGE_SPACING_M)
+                height_m += share * (_KERB_HEIGHT_M + ridge_m)
+            car.surface[wheel] = Surface.KERB if share else Surface.ROAD
+            heights_m.append(height_m)
+        return heights_m

@@ -9,10 +9,10 @@ from pytest import approx
 from seatloop import rotations
 from seatloop.physics.mechanics import ROW_HZ, Mechanics, inner, speed_of
 from seatloop.physics.payload import centre_of_rotation_mm, payload_for
+from seatloop.physics.perception import CANAL, OTOLITH, Sense
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names
 from seatloop.reference.kinematics import Kinematics
-from seatloop.size.perception import CANAL, OTOLITH, Sense
 from seatloop.size.playback import Tick
 from seatloop.size.study import Study
 

@@ -1,0 +1,5 @@
+"""Road effects: small motions that are added to the cueing. docs/effects.md describes them."""
+
+from seatloop.effects.effect import Effect, Shake
+
+__all__ = ["Effect", "Shake"]

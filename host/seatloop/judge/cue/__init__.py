@@ -1,0 +1,1 @@
+"""Whether the seat follows the car. docs/cueing.md has the method."""

@@ -1,0 +1,76 @@
+"""The `cue` of a summary.json."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+AXES = ("surge", "sway", "heave", "roll", "pitch", "yaw")
+
+Basis = Literal["imu", "command", "model"]
+"""Where the seat's motion came from."""
+
+_WRONG_WAY = -30
+_BASES = {
+    "imu": "by the seat's IMU",
+    "command": "by the board's commands alone, which leaves the actuators out",
+    "model": "by a model of the actuators",
+}
+
+
+@dataclass(frozen=True)
+class AxisCue:
+    score: float | None
+    lag_ms: float | None
+    false_pct: float
+    missing_pct: float
+    clipped_pct: float
+
+
+@dataclass(frozen=True)
+class LagParts:
+    """In milliseconds."""
+
+    game: float
+    link: float
+    cueing: float
+    limiter: float
+    actuator: float | None
+
+
+@dataclass(frozen=True)
+class HighHead:
+    """The score again, at a head that is well above the pivot."""
+
+    height_mm: float
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class CueVerdict:
+    score: float | None = None
+    lag_ms: float | None = None
+    message: str = "This run's cue was not scored."
+    basis: Basis | None = None
+    share: float | None = None
+    scored_s: float = 0.0
+    axes: dict[str, AxisCue] = field(default_factory=dict)
+    lag_parts_ms: LagParts | None = None
+    high_head: HighHead | None = None
+
+
+def message_for(score: float, lag_ms: float | None, basis: Basis) -> str:
+    late = "" if lag_ms is None else f", {lag_ms:.0f} ms behind the game"
+    return f"The cue scores {round(score)} of 100{late}, {_BASES[basis]}."
+
+
+def backward_axes(cue: CueVerdict) -> list[str]:
+    """Of surge and sway, which every rig can show."""
+    return [name for name in AXES[:2] if cue.axes and (cue.axes[name].score or 0) < _WRONG_WAY]
+
+
+def wrong_way_warning(cue: CueVerdict) -> Iterator[str]:
+    if axes := backward_axes(cue):
+        yield (
+            f"In {' and '.join(axes)}, the seat moves against the car. If you didn't mean that, "
+            "remove `invert` from the [cueing] tables."
+        )

@@ -1,0 +1,39 @@
+"""The `[effects]` table: a gain for each effect, and the band that they are kept within."""
+
+import functools
+from importlib.metadata import EntryPoint, entry_points
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from seatloop.profile.section import Section
+
+
+@functools.cache
+def registered_effects() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group="seatloop.effects")}
+
+
+class EffectsSettings(Section):
+    """Every other key is the name of a `seatloop.effects` entry point."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Annotated[float, Field(ge=0, le=4)]] = Field(init=False)
+
+    band_hz: float | None = Field(default=None, ge=2, le=15)
+    """Without it, the actuator's bandwidth in `[plant]`."""
+
+    @property
+    def gains(self) -> dict[str, float]:
+        """Of those that are on."""
+        return {name: gain for name, gain in self.__pydantic_extra__.items() if gain}
+
+    @model_validator(mode="after")
+    def _are_installed(self) -> Self:
+        for name in self.gains:
+            if name not in registered_effects():
+                raise ValueError(
+                    f"there is no effect {name!r}. Install the package that adds it, or choose "
+                    f"from {', '.join(sorted(registered_effects()))}"
+                )
+        return self

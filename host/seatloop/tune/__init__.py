@@ -1,0 +1,1 @@
+"""`seatloop tune`: finds the cueing that scores best. docs/tuning.md has the method."""
