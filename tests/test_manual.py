@@ -18,6 +18,7 @@ PAGES = {
 NEED_NO_HARDWARE = (
     "README.md",
     "docs/checking.md",
+    "docs/effects.md",
     "docs/faults.md",
     "docs/measuring.md",
     "docs/step-dir.md",
@@ -45,7 +46,7 @@ def test_every_link_leads_somewhere_and_every_page_is_linked(page):
 
 
 def test_every_setting_is_described():
-    names = ("profiles", "rigs", "cueing", "step-dir", "controllers", "sizing")
+    names = ("profiles", "rigs", "cueing", "step-dir", "controllers", "sizing", "effects")
     text = "".join(PAGES[f"docs/{name}.md"] for name in names)
     tables = [*Profile.model_json_schema()["$defs"].values()]
     tables += [

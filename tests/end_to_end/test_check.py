@@ -128,8 +128,9 @@ def test_an_esp32_that_resets_on_connect_loses_no_input(tmp_path, rate_hz):
 def test_an_imu_recording_gives_one_crash_through_the_chip_and_as_injected_counts(tmp_path):
     recording = write_imu_crash(tmp_path / "crash.csv")
     played = passes(recording, out=tmp_path / "played")
-    with served() as port:
-        injected = passes(recording, "--port", port, out=tmp_path / "injected")
+    slow = "--set=board.rate_hz=250"  # the board's queue then outlasts a stall of the host
+    with served(slow) as port:
+        injected = passes(recording, "--port", port, slow, out=tmp_path / "injected")
 
     assert (played["input"]["source"], injected["input"]["source"]) == ("imu", "injected_imu")
     for summary in (played, injected):

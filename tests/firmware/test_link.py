@@ -121,7 +121,7 @@ class TestTheInbox:
         inbox.empty(self.box, 1000)
 
     def post(self, sequence, due=wire.DUE_NOW):
-        inbox.post_sample(self.box, array("i", [sequence, due] + [0] * 17), 0)
+        inbox.post_sample(self.box, array("i", [sequence, due] + [0] * (len(self.sample) - 2)), 0)
 
     def take(self, tick=0):
         self.signals[TICK] = tick

@@ -47,7 +47,9 @@ def test_two_candidates_have_the_same_needs_and_another_feel(made, tmp_path):
     assert len(set(figures["peak_load"]["values"])) == 1
     quick, slow = figures["force_error_pct"]["values"]
     assert slow > quick
-    assert (tmp_path / "report.html").read_text("utf-8").count("% for size-") == 2
+    quick, slow = figures["cue_score"]["values"]
+    assert slow < quick
+    assert f"Cue score: {quick:.3g} for size-quick" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_prediction_stands_beside_a_run_with_gaps_where_they_differ_in_kind(made, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from seatloop.samples import TelemetrySample
-from support.twins import G, moving, pushed
+from support.twins import CLASSICAL, G, moving, pushed
 
 SURGE, SWAY, HEAVE, ROLL, PITCH, YAW = range(6)
 # Large enough that no limit acts, with the corners of a full-size hexapod.
@@ -27,6 +27,14 @@ FULL_SIZE = (
     "cueing.pitch_tilt={gain=1, corner_radps=5, limit_deg=15}",
     "cueing.yaw={gain=1, corner_radps=1, limit_deg=12}",
 )
+
+
+@pytest.fixture
+def make(make):
+    def classical(*overrides, rig="seat-mover", **options):
+        return make(*CLASSICAL * (rig == "seat-mover"), *overrides, rig=rig, **options)
+
+    return classical
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,18 @@ from seatloop_fw import store
 from seatloop_fw.settings import BoardSettings, RecordSettings, Settings
 
 STORED = Path(__file__).parent
+RIGS = {"seat-mover": "rig.toml", "seat-mover-wiper": "rig-wiper.toml"}
 AS_THEY_WERE = (
     "board.clock_mhz=none",
     "board.rate_hz=1000",
     "board.standalone=true",
     "imu.off_rig=true",
 )
+
+
+def as_it_was(rig, *changes):
+    path = STORED / "version-1" / RIGS[rig]
+    return load_profile("pico", path, overrides=(*AS_THEY_WERE, *changes))
 
 
 def with_no_host(settings):
@@ -37,7 +43,7 @@ def with_no_host(settings):
 def test_version_1_becomes_what_its_profile_gives_now(tmp_path, monkeypatch, name, rig, changes):
     shutil.copy(STORED / "version-1" / name, tmp_path / store.SETTINGS_FILE)
     monkeypatch.chdir(tmp_path)
-    profile = load_profile("pico", rig, overrides=(*AS_THEY_WERE, "pins.dead_man=none", *changes))
+    profile = as_it_was(rig, "pins.dead_man=none", *changes)
     # Some words have gained bits, or are rounded with more care.
     expected = compile_settings(profile)
     assert with_no_host(store.load_settings()) == pytest.approx(with_no_host(expected), rel=2e-3)
@@ -48,5 +54,5 @@ def test_version_2_still_opens(tmp_path, monkeypatch, rig):
     """A change of layout fails here until it brings a migration."""
     shutil.copy(STORED / "version-2" / f"{rig}.json", tmp_path / store.SETTINGS_FILE)
     monkeypatch.chdir(tmp_path)
-    profile = load_profile("pico", rig, overrides=AS_THEY_WERE)
+    profile = as_it_was(rig, "actuators.pwm_hz=5000") if "wiper" in rig else as_it_was(rig)
     assert with_no_host(store.load_settings()) == with_no_host(compile_settings(profile))

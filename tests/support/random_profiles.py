@@ -55,6 +55,11 @@ def random_profile(seed):
     for name, axis in axes.items():
         chance.seed(f"{seed} {name}")
         change(lambda name=name, axis=axis: _axis(chance, name, axis, profile.rig.unit_mm))
+    chance.seed(f"{seed} direct")
+    change(lambda: {"cueing.direct": chance.choice(("true", "false"))})
+    if chance.random() < 0.3:
+        change(lambda: {"effects.lock_up": chance.uniform(0, 4), "effects.road": 1})
+        change(lambda: _ranged(chance, "effects", profile.effects, ["band_hz"]))
     return profile
 
 

@@ -85,6 +85,8 @@ def random_drive(chance, profile, seconds, *, is_violent):
                 roll_rad=0.5 * waves[6],
                 pitch_rad=0.5 * waves[7],
                 yaw_rad=3 * waves[8],
+                slip=(waves[6],) * 4,
+                suspension_m=(0.1 * waves[7], 0.1 * waves[8], 0, 0),
                 **motion,
             )
             trial.tick(sample, command=command)

@@ -27,6 +27,12 @@ from seatloop_fw.stages import estimator
 from seatloop_fw.stages.crash import Events
 
 G = 9.80665
+CLASSICAL = (
+    "cueing.preset=moderate",
+    "cueing.roll_tilt.gain=0.09",
+    "cueing.pitch_tilt={gain=0.09, limit_deg=6}",
+)
+"""A seat mover with the washout that it first shipped with."""
 _SLOTS = {name.lower(): getattr(Signal, name) for name in Signal.FIELDS}
 
 

@@ -56,4 +56,4 @@ def _responses(weight: float) -> tuple[Array, Array]:
     """`memory += 2 * weight * (row - memory)`, unrolled over a block so that NumPy runs it."""
     decays = (1 - 2 * weight) ** np.arange(_BLOCK_ROWS + 1)
     ages = np.subtract.outer(np.arange(_BLOCK_ROWS + 1), np.arange(_BLOCK_ROWS)) - 1
-    return 2 * weight * np.where(ages >= 0, decays[ages], 0), decays[:, None]
+    return 2 * weight * np.where(ages >= 0, decays[ages], 0), np.asarray(decays[:, None], float)

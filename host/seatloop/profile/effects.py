@@ -4,9 +4,11 @@ import functools
 from importlib.metadata import EntryPoint, entry_points
 from typing import Annotated, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
-from seatloop.profile.section import Section
+from seatloop.profile.section import Section, of_a_workable_size
+
+_Gain = Annotated[float, Field(ge=0, le=4), AfterValidator(of_a_workable_size)]
 
 
 @functools.cache
@@ -18,7 +20,7 @@ class EffectsSettings(Section):
     """Every other key is the name of a `seatloop.effects` entry point."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Annotated[float, Field(ge=0, le=4)]] = Field(init=False)
+    __pydantic_extra__: dict[str, _Gain] = Field(init=False)
 
     band_hz: float | None = Field(default=None, ge=2, le=15)
     """Without it, the actuator's bandwidth in `[plant]`."""

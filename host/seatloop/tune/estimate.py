@@ -60,7 +60,7 @@ class Estimator:
         return np.fft.irfft(np.fft.rfft(softened) * ((1 + lead_s * s) * above / below))
 
 
-@njit
+@njit  # type: ignore[untyped-decorator]
 def _slewed(wanted: Array, most_step: float) -> Array:
     slewed, value = np.empty_like(wanted), 0.0
     for index in range(len(wanted)):

@@ -156,7 +156,7 @@ def test_a_motors_loop_is_reported_and_tuning_sends_only_what_changed():
         assert wait(board, 0.05)[-1].inputs.pot_counts == pytest.approx([2048, 2048], abs=15)
         sent = []
         board.port.board.cable.to_board.damage.append(lambda data: sent.append(data[:1]) or data)
-        board.tune(load_profile(rig="seat-mover-wiper", overrides=["cueing.tilt_rate_dps=5"]))
+        board.tune(load_profile(rig="seat-mover-wiper", overrides=["cueing.lead_s=0.01"]))
         assert sent.count(b"S") == 1
 
 

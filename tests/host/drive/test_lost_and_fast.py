@@ -18,7 +18,7 @@ from seatloop_fw import wire
 from support.captures import circle
 from support.driving import QUICK_RAMPS, stepped_game
 from support.mutants import firmware_with
-from support.twins import pushed
+from support.twins import CLASSICAL, pushed
 
 WRONG_FROM_TICK_375 = (
     "stages/estimator.py",
@@ -93,7 +93,7 @@ def test_firmware_that_goes_wrong_just_after_a_damaged_report_is_caught(tmp_path
 @pytest.mark.parametrize("is_sound", [True, False])
 def test_reports_that_are_gone_for_good_count_as_unchecked(tmp_path, is_sound):
     firmware = None if is_sound else firmware_with(tmp_path, *WRONG_FROM_TICK_375)
-    with live(tmp_path, firmware=firmware) as run:
+    with live(tmp_path, *CLASSICAL, firmware=firmware) as run:
         play(run, 0.5)
         lose_frames(run, wire.REPORT_FRAME, 35)  # 0.56 s, which is too long to wait for
         play(run, 16 if is_sound else 1.7)

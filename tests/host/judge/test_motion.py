@@ -9,7 +9,7 @@ from seatloop_sim.imu.catalogue import CHIP_NAMES
 from support.checks import bends, checked
 from support.commands import seatloop, summary_in
 from support.recordings import recording
-from support.twins import pushed
+from support.twins import CLASSICAL, pushed
 
 RIGS = shipped_names("rig")
 
@@ -106,7 +106,8 @@ def test_faults_of_several_actuators_fail_too(tmp_path, rig, spoil, said):
 
 @pytest.mark.parametrize("delay_s", [0, 0.1, 0.35])
 def test_a_slow_servo_follows_and_its_lag_is_what_its_parts_add_up_to(tmp_path, delay_s):
-    summary = checked(tmp_path, bends(5), f"plant.delay_s={delay_s}", "plant.dead_band=0")
+    changes = (*CLASSICAL, f"plant.delay_s={delay_s}", "plant.dead_band=0")
+    summary = checked(tmp_path, bends(5), *changes)
     motion = summary["motion"]
     assert (summary["verdict"], motion["verdict"]) == ("pass", "follows")
     assert motion["lag_ms"] == approx(1000 * delay_s + 25 + 10, abs=6)  # its lag; half a frame

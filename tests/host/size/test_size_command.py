@@ -118,6 +118,7 @@ def test_the_candidate_lags_about_as_much_as_the_simulated_actuator(rig, tmp_pat
 
 def test_needs_go_past_the_travel_limit_and_the_candidate_does_not():
     lap = [write_weaving(3), "--rig", "four-post", "--board", "esp32", "--set", "cueing.gain=2"]
+    lap += ["--set", "cueing.preset=moderate"]  # so that only travel holds it back
     roomy, cramped = size(*lap), size(*lap, "--set", "rig.stroke_mm=50")
     assert roomy["limited_pct"]["travel"] == 0 < cramped["limited_pct"]["travel"]
     for theirs, ours in zip(roomy["needs"], cramped["needs"], strict=True):
@@ -142,7 +143,7 @@ def test_an_imu_recording_tilts_the_seat_by_its_share_of_the_force():
     rows = [f"{n / 100},0,{2 * (n > 120)},9.80665\n" for n in range(300)]
     Path("imu.csv").write_text("time_s,ax_mps2,ay_mps2,az_mps2\n" + "".join(rows))
     left, right = size("imu.csv")["needs"]
-    crank_deg = math.degrees(0.09 * 2 / 9.80665) * 200 / 60
+    crank_deg = math.degrees(0.095 * 2 / 9.80665) * 200 / 60
     assert (left["highest"], right["lowest"]) == approx((crank_deg, -crank_deg), rel=0.02)
 
 

@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seatloop.envelope import Array
 from seatloop.profile.cueing import CueingSettings
@@ -29,12 +30,13 @@ def saturation_of(cueing: CueingSettings) -> Array:
     return sizes
 
 
-def flaws_in(car: Array, seat: Array, is_clipped: Array, share: float) -> Array:
+def flaws_in(car: Array, seat: Array, is_clipped: NDArray[np.bool_], share: float) -> Array:
     """Takes felt motions, the car's already scaled by the share."""
     noticeable = share * _NOTICEABLE_MPS2
     is_false = (np.abs(seat) > noticeable) & (car * seat < _TOO_LITTLE * seat**2)
     is_due = np.abs(car) > noticeable
     is_missing = is_due & (car * seat < _TOO_LITTLE * car**2)
-    return np.select(
+    flaws = np.select(
         [is_false, is_missing, is_due & is_clipped], [Flaw.FALSE, Flaw.MISSING, Flaw.CLIPPED]
     )
+    return flaws.astype(float)

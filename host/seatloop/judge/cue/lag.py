@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from seatloop.envelope import Array
 
@@ -22,7 +23,7 @@ class Correlator:
         self._waiting = np.zeros((self._lead_rows, 2, columns))
         self._sums = np.zeros((3, columns, self._shifts))
 
-    def add(self, car: Array, follower: Array, is_counted: Array) -> None:
+    def add(self, car: Array, follower: Array, is_counted: NDArray[np.bool_]) -> None:
         count, weights = len(car), np.broadcast_to(is_counted[:, None], follower.shape)
         car = np.concatenate([self._car, car])
         waiting = np.concatenate([self._waiting, np.stack([weights * follower, weights], axis=1)])

@@ -1,0 +1,106 @@
+"""`seatloop tune`, as a user runs it."""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from seatloop.inputs import Recording
+from seatloop.profile import load_profile
+from seatloop.tune.estimate import Estimator
+from seatloop.tune.search import search
+from seatloop.tune.trial import Lap, try_out
+from support.checks import bends
+from support.commands import seatloop, summary_in
+from support.recordings import recording
+
+STORED_RIG = Path(__file__).parents[1] / "stored" / "version-1" / "rig.toml"
+STORED_WIPER = STORED_RIG.with_name("rig-wiper.toml")
+QUICK = ("board.rate_hz=250", "safety.ramp_s=0.2")
+
+
+def made_up_lap(seconds):
+    samples = bends(seconds)
+    made_up = Recording("bends", "test", "telemetry", None, lambda: iter(samples), [])
+    return Lap(made_up, 0, seconds)
+
+
+@pytest.mark.parametrize("rig", ["seat-mover-wiper", "four-post", "stewart"])
+def test_the_quick_estimate_is_near_what_the_reference_gives(rig):
+    profile = load_profile("pico", rig, overrides=(*QUICK, "cueing.gain=0.4"))
+    trial, car = try_out(profile, [made_up_lap(9)], None)
+    faded = car * np.minimum(1, np.arange(len(car))[::-1] / 60)[:, None]
+    assert Estimator(profile, None, faded).merit(profile.cueing) == approx(
+        trial.searched.score, abs=4
+    )
+
+
+def test_the_search_repeats_with_its_seed():
+    profile = load_profile("pico", "seat-mover", overrides=QUICK)
+    estimator = Estimator(profile, None, try_out(profile, [made_up_lap(4)], None)[1])
+    first, again, other = (
+        search(profile, estimator, seed, 3, lambda _: None) for seed in (1, 1, 2)
+    )
+    assert first == again != other
+
+
+@pytest.mark.parametrize("rig", ["mine/rig.toml", "stewart"])
+def test_a_users_profile_in_the_folder_is_never_replaced(tmp_path, rig):
+    (tmp_path / "mine").mkdir()
+    shutil.copy(STORED_RIG, tmp_path / "mine")
+    result = seatloop("tune", "car", "--rig", rig, "--out", "mine", "--overwrite", cwd=tmp_path)
+    assert (result.returncode, "never replaces" in result.stderr) == (2, True)
+    assert [path.name for path in (tmp_path / "mine").iterdir()] == ["rig.toml"]
+    assert (tmp_path / "mine" / "rig.toml").read_bytes() == STORED_RIG.read_bytes()
+
+
+def test_an_input_that_is_too_short_is_refused_with_the_limit(tmp_path):
+    result = seatloop("tune", "car", "--end", 4, cwd=tmp_path)
+    assert (result.returncode, "at least 10 s" in result.stderr) == (2, True)
+
+
+@pytest.mark.long
+def test_a_tuning_of_release_1s_wiper_is_better_on_another_stretch(tmp_path):
+    lap = recording("games/dirt2-clean.pcapng")
+    options = ("--rig", STORED_WIPER, "--start", 10, "--end", 70, "--out", "tuned")
+    result = seatloop("tune", lap, *options, cwd=tmp_path)
+    assert (result.returncode, "50 %" in result.stderr) == (0, True), result.stdout + result.stderr
+    summary, tuned = summary_in(tmp_path / "tuned"), tmp_path / "tuned" / "rig.toml"
+    assert (summary["verdict"], summary["confirmation"]["verdict"]) == ("improved", "pass")
+    assert summary["after"]["limited_pct"] <= 1
+    assert (
+        load_profile("pico", tuned).model_dump(mode="json")["cueing"]
+        == summary["profile"]["cueing"]
+    )
+    comments = [line.partition("#")[2] for line in STORED_WIPER.read_text().splitlines()]
+    assert all(comment in tuned.read_text() for comment in comments)
+
+    cues = []
+    for name, rig in (("old", STORED_WIPER), ("new", tuned)):
+        options = ("--rig", rig, "--start", 120, "--end", 150, "--out", tmp_path / name)
+        assert seatloop("check", lap, *options).returncode == 0
+        cues.append(summary_in(tmp_path / name)["cue"])
+    print([(cue["score"], cue["lag_ms"]) for cue in cues])
+    assert cues[1]["score"] >= cues[0]["score"] + 5
+    assert cues[1]["lag_ms"] <= 0.6 * cues[0]["lag_ms"]
+
+
+@pytest.mark.long
+def test_a_tuning_fits_the_datasheets_motor_as_size_judges_it(tmp_path):
+    options = ("--rig", "seat-mover-wiper", "--actuator", "example-wiper")
+    seatloop("size", "car", *options, "--out", tmp_path / "before")
+    assert summary_in(tmp_path / "before")["verdict"] == "too weak"
+    assert seatloop("tune", "car", *options, "--out", tmp_path / "tuned").returncode == 0
+    tuned = tmp_path / "tuned" / "rig.toml"
+    assert tomllib.loads(tuned.read_text())["motor"]["stall_torque_nm"] == 23
+    seatloop("size", "car", "--rig", tuned, "--out", tmp_path / "after")
+    assert summary_in(tmp_path / "after")["verdict"] == "within limits"
+
+
+@pytest.mark.long
+def test_an_actuator_that_cannot_hold_the_weight_is_said_to_be_hopeless(tmp_path):
+    result = seatloop("tune", "car:slalom", "--rig", "four-post", "--force", 50, "--out", tmp_path)
+    assert (result.returncode, summary_in(tmp_path)["verdict"]) == (1, "over its limits")
