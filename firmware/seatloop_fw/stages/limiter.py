@@ -98,6 +98,8 @@ def _limit(state: ptr32, signals: ptr32, group: int, first: int) -> object:
         distance = (furthest >> 8) + 1 if furthest < 1 << 23 else 1 << 15
         square = distance * (max_change >> 4) + (distance * (max_change & 15) >> 4)
         braking_step = int(root(square, ONE_Q14 >> 4)) << 4
+        if braking_step > furthest >> 2:  # or each bit of the target would kick its speed
+            braking_step = (furthest + 3) >> 2
     if braking_step < max_step:
         max_step = braking_step
     elif furthest > max_step:

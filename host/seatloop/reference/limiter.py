@@ -7,6 +7,7 @@ from seatloop.profile import Profile
 from seatloop.reference.motion import clamp
 
 _MIN_SCALE = 1 / 16
+_CLOSING_SHARE = 1 / 4  # of the following error, in one tick
 _AT_THE_END = 0.995  # a shrunken pose hovers just inside its travel
 
 
@@ -55,7 +56,9 @@ class Limiter:
                 steps = [step + offset * part for step, part in zip(steps, beyond, strict=True)]
             furthest = _largest(steps)
             # It closes in no faster than half of its acceleration limit could stop it.
-            allowed = min(max_step, sqrt(furthest * max_change)) if max_change else max_step
+            allowed = max_step
+            if max_change:
+                allowed = min(max_step, sqrt(furthest * max_change), _CLOSING_SHARE * furthest)
             if furthest > allowed:
                 self.is_at_speed_limit |= allowed == max_step
                 steps = [step * allowed / furthest for step in steps]
