@@ -13,10 +13,10 @@ demo: .venv/installed
 	$(BIN)/seatloop demo
 
 test: .venv/installed-test
-	$(PYTEST) -m "not long"
+	$(PYTEST) -m "not long and not slow"
 
 test-long: .venv/installed-test
-	$(PYTEST) -m long
+	$(PYTEST) -m "long or slow"
 
 test-windows: .venv/installed-wine
 	PYTHONPATH=tests $(BIN)/python tests/tools/under_wine.py $(TESTS)
@@ -24,7 +24,8 @@ test-windows: .venv/installed-wine
 coverage: .venv/installed-test
 	PYTHONPATH=tests/tools $(PYTEST) -m "not long" --cov -p guest_coverage \
 		tests/firmware tests/rules/test_limits.py tests/rules/test_motors.py tests/rules/test_safety.py \
-		tests/rules/test_homing.py tests/host/board tests/host/drive/test_lost_and_fast.py
+		tests/rules/test_homing.py tests/host/board tests/host/drive/test_lost_and_fast.py \
+		tests/host/drive/test_controllers.py
 
 lint: .venv/installed-lint .stubs/rp2 .stubs/esp32
 	$(BIN)/ruff check .

@@ -69,6 +69,7 @@ def test_a_gzipped_circle_gives_v_squared_over_r_to_the_left_and_leans_the_seat_
     assert trace["imu_roll_deg"] > 2
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("module", "old", "new", "channel"),
     [
@@ -105,6 +106,7 @@ def test_a_board_that_takes_no_samples_does_not_pass(tmp_path):
     assert "took none of the samples" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_run_replays_on_another_board_with_its_own_rig_and_overwrites_nothing(tmp_path):
     first = passes(*WALL_HIT, "--rig", "three-post", out=tmp_path / "out")
     (tmp_path / "run.mcap").write_bytes((tmp_path / "out" / "run.mcap").read_bytes())
@@ -117,6 +119,7 @@ def test_a_run_replays_on_another_board_with_its_own_rig_and_overwrites_nothing(
     assert replayed["delta_v_mps"] == approx(crash["delta_v_mps"], abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate_hz", [250, 1000])
 def test_an_esp32_that_resets_on_connect_loses_no_input(tmp_path, rate_hz):
     options = ("--board", "esp32", "--set", f"board.rate_hz={rate_hz}")
@@ -125,6 +128,7 @@ def test_an_esp32_that_resets_on_connect_loses_no_input(tmp_path, rate_hz):
     assert summary["counters"]["bad_frames"] == summary["counters"]["dropped_samples"] == 0
 
 
+@pytest.mark.slow
 def test_an_imu_recording_gives_one_crash_through_the_chip_and_as_injected_counts(tmp_path):
     recording = write_imu_crash(tmp_path / "crash.csv")
     played = passes(recording, out=tmp_path / "played")
@@ -147,6 +151,7 @@ def test_the_live_imu_is_checked_with_the_rig_still(tmp_path):
     assert trace_in(tmp_path)["up_z"][-1] == approx(1, abs=0.01)
 
 
+@pytest.mark.slow
 def test_cpython_over_a_socket_with_a_cp1252_console_as_on_windows(tmp_path):
     circle = write_circle(tmp_path / "N\N{GREEK CAPITAL LETTER OMEGA}rburg.csv", seconds=1)
     with served("--port", "sim://?runtime=cpython") as port:

@@ -64,6 +64,7 @@ def assert_full_disk(process):
     assert not re.search("Traceback|Exception ignored", process.stderr)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("command", [("check", "car"), ("drive", "--from", "car"), ("measure",)])
 def test_a_disk_that_fills_in_mid_run_parks_the_rig_and_leaves_no_verdict(tmp_path, command):
     with served() as port:
@@ -74,6 +75,7 @@ def test_a_disk_that_fills_in_mid_run_parks_the_rig_and_leaves_no_verdict(tmp_pa
     assert not (tmp_path / "out" / "summary.json").exists()
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize(
     ("size_bytes", "command"),
     [(100, "init"), (100, "check drive.csv"), (10**6, "check drive.csv"), (100, "size drive.csv")],
@@ -90,6 +92,7 @@ def test_output_sent_to_a_full_disk_is_an_error(tmp_path, command):
         assert_full_disk(subprocess.run([*SEATLOOP, command], text=True, cwd=tmp_path, **streams))
 
 
+@pytest.mark.slow
 def test_names_that_are_not_utf8_work(tmp_path):
     drive, out = write_drive(tmp_path / f"{NOT_UTF8}.csv"), tmp_path / NOT_UTF8
     rig = tmp_path / f"{NOT_UTF8}.toml"
@@ -109,6 +112,7 @@ def test_a_preset_with_such_a_name_is_refused(tmp_path):
     )
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("share", [0, 0.001, 0.5])
 def test_a_cached_micropython_that_is_cut_short_is_named(tmp_path, share):
     require_micropython()
@@ -122,6 +126,7 @@ def test_a_cached_micropython_that_is_cut_short_is_named(tmp_path, share):
     assert f"Delete {cached.parents[1]}," in process.stderr
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("command", [("check",), ("drive", "--from"), ("size",)])
 def test_no_control_character_of_a_file_reaches_the_terminal(tmp_path, command):
     drive = write_drive(tmp_path / f"a{HOSTILE}.csv", "b" + HOSTILE.replace("\r", ""))

@@ -54,6 +54,7 @@ def test_a_game_is_found_driven_and_parked_on_ctrl_c(tmp_path):
     assert (trace["state"][-1], trace["actuator_1"][-1]) == ("disarmed", 0)
 
 
+@pytest.mark.slow
 @posix_only
 def test_sigterm_parks_and_ctrl_c_on_top_of_it_stops_at_once(tmp_path):
     with running(tmp_path, "--from", "car:slalom", "--set", "safety.settle_s=5") as drive:
@@ -65,6 +66,7 @@ def test_sigterm_parks_and_ctrl_c_on_top_of_it_stops_at_once(tmp_path):
     assert stops_in(tmp_path / "out") == ["parked", "stopped"]
 
 
+@pytest.mark.slow
 def test_a_killed_drive_leaves_a_recording_short_of_at_most_a_second(tmp_path):
     with running(tmp_path, "--from", "car:slalom") as drive:
         while (killed_s := float(drive.expect(r"(\d+\.\d) s \|")[1])) < 2:
@@ -76,6 +78,7 @@ def test_a_killed_drive_leaves_a_recording_short_of_at_most_a_second(tmp_path):
     assert checked.returncode == 0 and "cut short" in checked.stderr
 
 
+@pytest.mark.slow
 def test_a_lost_board_gets_its_reason_a_remedy_and_results(tmp_path):
     arguments = ("--from", "dirt", "--listen", ":0", "--fault", "reset@0.3")
     with running(tmp_path, *arguments) as drive:
@@ -86,6 +89,7 @@ def test_a_lost_board_gets_its_reason_a_remedy_and_results(tmp_path):
     assert (tmp_path / "out" / "report.html").exists()
 
 
+@pytest.mark.slow
 @posix_only
 def test_a_physical_rig_moves_only_after_a_key_and_a_blocked_terminal_stalls_nothing(tmp_path):
     import termios
@@ -117,6 +121,7 @@ def test_a_physical_rig_moves_only_after_a_key_and_a_blocked_terminal_stalls_not
     assert max(trace["actuator_1"]) == pytest.approx(9.3 / 45, abs=0.01)
 
 
+@pytest.mark.slow
 def test_with_no_key_to_press_a_physical_rig_stays_off_and_racer_is_still_sent(tmp_path):
     with udp_socket() as chair:
         ini = f"chair\n{{\nenable=1\nhost={LOOPBACK}\nport={chair.getsockname()[1]}\n"
@@ -132,6 +137,7 @@ def test_with_no_key_to_press_a_physical_rig_stays_off_and_racer_is_still_sent(t
     assert packets[-1][4] == pytest.approx(5.3, abs=0.2)  # 5.5 m/s^2 of drive, less the rolling
 
 
+@pytest.mark.slow
 def test_the_cpython_board_keeps_real_time_with_the_clock_and_console_of_windows(tmp_path):
     name = "\N{GREEK CAPITAL LETTER OMEGA}.csv"
     rows = "".join(f"{n / 100},{20 - n / 25},0,0\n" for n in range(151))

@@ -29,11 +29,13 @@ def check_with(fault, folder, *options):
     return result, summary_in(folder)
 
 
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize("seed", range(60))
 def test_a_slice_of_the_campaign(seed):
     assert run_schedule(**random_schedule(seed)).broken == {}
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("mutation", "faults", "is_level", "broken"),
     [
@@ -68,6 +70,7 @@ def test_the_campaign_catches_unsafe_firmware(tmp_path, mutation, faults, is_lev
     assert broken in run_schedule(faults, is_level=is_level, firmware=firmware).broken
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("fault", "options", "stop", "remedy"),
     [
@@ -97,6 +100,7 @@ def test_a_stop_has_its_reason_and_remedy_on_the_terminal_and_in_the_recording(
     assert any(event["kind"] == "stop" and remedy in event["message"] for event in events)
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("fault", "within_s"), [("pot-loose", 0.02), ("motor-reversed", 0.3), ("actuator-jammed", 0.3)]
 )
@@ -107,6 +111,7 @@ def test_a_faulty_motors_bridge_is_cut_in_time(fault, within_s, board):
     assert 0.35 < judge.went_off_s - judge.zero_s <= 0.35 + within_s
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("fault", "warning"),
     [
@@ -124,6 +129,7 @@ def test_while_a_game_drives_a_bad_frame_or_imu_is_only_a_warning(tmp_path, faul
     assert trace_in(tmp_path)["state"][-50] == "running"
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("how", ["unplugged", "stuck", "brown-out", "holds-bus"])
 def test_an_imu_that_drives_the_rig_and_fails_parks_it(tmp_path, how):
     options = ("--set", "imu.off_rig=true", "--fault", f"imu-{how}@1.2", "--out", tmp_path)
@@ -142,6 +148,7 @@ def test_the_clock_wrapping_changes_nothing(tmp_path):
     assert (result.returncode, summary["warnings"]) == (0, [])
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("fault", ["reset@500", "pot-loose@6", "power-cut-in-write"])
 def test_a_fault_that_never_took_effect_is_an_error(tmp_path, fault):
     result, _ = check_with(fault, tmp_path)
@@ -184,6 +191,7 @@ def test_an_exception_in_the_tick_turns_the_outputs_off_within_two_ticks(tmp_pat
     assert judge.went_off_s - judge.zero_s == pytest.approx(0.4, abs=0.002)
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("edit", ["reversed", "center_us", "us_per_unit", "pwm_hz"])
 def test_after_an_edit_a_servo_is_ramped_from_its_last_pulse(edit):
     judge = run_schedule([], edit=edit)

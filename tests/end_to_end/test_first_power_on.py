@@ -71,6 +71,7 @@ def test_a_blank_pico_is_flashed_passes_doctor_and_check_and_is_flashed_again(ur
         assert "Copied 1 of" in again
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", ["sim://", pytest.param("emu://", marks=pytest.mark.long)])
 def test_an_armed_board_is_flashed_with_its_watchdog_running(url, tmp_path):
     if url == "emu://":
@@ -98,6 +99,7 @@ def test_ctrl_c_gives_a_repl_with_the_outputs_off_and_no_watchdog_left(url):
         assert not port.plant.is_powered
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", ["auto", "cpython"])
 def test_the_virtual_esp32_lets_mpremote_in_while_it_runs(runtime, tmp_path):
     (tmp_path / "mine.txt").write_text(text := "more than its ring holds\n" * 40)

@@ -38,6 +38,7 @@ def hang_up_on(folder, *arguments, **options):
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_drive_parks_and_writes_its_results(tmp_path):
     hang_up_on(tmp_path, "drive", "--from", "car")
     assert [stop["name"] for stop in summary_in(tmp_path)["stops"]] == ["parked"]
@@ -45,12 +46,14 @@ def test_a_drive_parks_and_writes_its_results(tmp_path):
     assert (tmp_path / "report.html").exists()
 
 
+@pytest.mark.slow
 def test_a_check_ends_early_and_writes_its_results(tmp_path):
     hang_up_on(tmp_path, "check", "car")
     assert 0 < summary_in(tmp_path)["input"]["end_s"] < 20
     assert (tmp_path / "report.html").exists()
 
 
+@pytest.mark.slow
 def test_under_nohup_a_check_goes_on_to_its_end(tmp_path):
     def nohup():
         signal.signal(signal.SIGHUP, signal.SIG_IGN)

@@ -77,6 +77,7 @@ def with_a_mistake(folder, module, line):
     return process.stdout + process.stderr, before.count("\n") + 1
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize(
     ("module", "line"),
     [

@@ -50,6 +50,7 @@ def seconds_until_off(port, most_s=2.0):
     return port.now_s() - began_s
 
 
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize("version", ["1.26", "1.28", "1.29"])
 @pytest.mark.parametrize(
     ("board", "rig"), [("esp32", WIPER), ("esp32-s3", WIPER), *((b, "seat-mover") for b in ESP32S)]
@@ -62,6 +63,7 @@ def test_each_esp32_passes_a_check_as_shipped_and_finds_its_imu(tmp_path, board,
     assert summary["counters"]["missed_deadlines"] == summary["counters"]["imu_errors"] == 0
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("board", "rig", "changes", "within_s"),
     [
@@ -233,6 +235,7 @@ def test_the_s3s_image_is_one_that_boots_on_4_mb_of_flash():
     assert IMAGES["esp32s3"].version >= (1, 26)
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("command", ["flash", "doctor"])
 @pytest.mark.parametrize(
     ("board", "version", "said"),

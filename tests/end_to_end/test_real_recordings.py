@@ -48,6 +48,7 @@ def test_a_whole_recording_passes_with_exactly_its_crashes(name, tmp_path):
         assert found == approx(required, abs=0.15)
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize(
     ("name", "start_s", "end_s"),
     [
@@ -64,6 +65,7 @@ def test_a_hit_is_a_crash_and_a_landing_or_a_reset_is_not(name, start_s, end_s, 
     assert all(crash["clipped"] == ("nhtsa" in name) for crash in summary["firmware"]["crashes"])
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("hit_s", CRASHES_S["games/dirt2-hits.pcap"][0])
 def test_a_hit_sets_no_peak(hit_s, tmp_path):
     span = ("--start", hit_s - 0.5, "--end", hit_s + 0.5)
@@ -91,6 +93,7 @@ def test_a_sensor_logger_folder_passes(tmp_path):
     assert checked("imu/sensor-logger", tmp_path)["ticks"] >= 27 * load_profile().board.rate_hz
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("rig", shipped_names("rig"))
 @pytest.mark.parametrize(
     ("name", "start_s", "end_s"),

@@ -26,6 +26,7 @@ def drive_into(folder):
             process.kill()
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("second", [SECOND, (*SECOND, "--overwrite"), ("size", "car:slalom")])
 def test_the_second_is_refused_and_leaves_the_first_its_files(second, tmp_path):
     with drive_into(tmp_path) as first:

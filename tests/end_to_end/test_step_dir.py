@@ -43,6 +43,7 @@ def heights_mm(board):
     return [drive.position for drive in board.port.plant.actuators]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", BOTH)
 def test_pulses_at_the_pins_equal_those_commanded_through_200_000_with_reversals(url):
     changes = "pulses_per_unit=[600, 600, 700, 433.3]", "reversed=[false, true, false, true]"
@@ -82,6 +83,7 @@ def test_a_stop_holds_or_releases_as_the_profile_says(on_stop, ends_mm):
         assert heights_mm(board) == approx([ends_mm] * 4, abs=0.5), "a new profile mustn't drop it"
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("cause", ["park", "silence"])
 def test_it_is_at_the_bottom_before_it_is_disabled(cause):
     with homed("sim://") as board:
@@ -94,6 +96,7 @@ def test_it_is_at_the_bottom_before_it_is_disabled(cause):
         assert heights_mm(board) == approx([-47] * 4, abs=0.5)
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("homing", ["torque", "switch"])
 def test_check_homes_ahead_of_the_inputs_clock(tmp_path, homing):
     options = ("--rig", RIG, "--set", f"actuators.homing={homing}", "--out", tmp_path)
@@ -105,6 +108,7 @@ def test_check_homes_ahead_of_the_inputs_clock(tmp_path, homing):
     assert summary_in(tmp_path)["motion"]["verdict"] == "follows"
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("time_s", [0, 2.0])
 def test_lost_steps_fail_a_check_and_the_leg_is_named(tmp_path, time_s):
     summary = checked(tmp_path, bends(), rig=RIG, faults=[f"steps-lost@{time_s}"])

@@ -73,6 +73,7 @@ def differences(wanted, found):
                 yield f"{name}[{slot}] is {wrong}, and {right} on CPython"
 
 
+@pytest.mark.sampled(every=4)
 def test_a_crash_gives_the_same_bits(architecture):
     executed = compare(compiled(ARITHMETIC, architecture), architecture, ["crashes, derived"])
     assert ("seatloop_fw.pipeline", "Pipeline.steer") in executed
@@ -115,6 +116,7 @@ def any_value(chance, width):
     return chance.randrange(count) - (count // 2 if width & wire.SIGNED else 0)
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("right", "wrong"),
     [

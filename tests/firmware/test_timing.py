@@ -1,6 +1,8 @@
 """Deadlines, and how the main program keeps out of the tick's way. The test owns the clock."""
 
+import sys
 from array import array
+from importlib.util import module_from_spec
 from types import SimpleNamespace
 
 import pytest
@@ -111,3 +113,14 @@ def test_a_lasting_backlog_stops_the_rig(backlog, reason):
     running.run(None)
     assert running.pipeline.signals[REASON] == reason
     assert list(map(bool, driving)) == [True, not reason]
+
+
+def test_on_an_rp2_the_link_was_quiet_until_just_before_a_sleep_ended(monkeypatch):
+    sleeper = SimpleNamespace(forget_interrupts=None, sleep=console.idle)
+    monkeypatch.setitem(sys.modules, "seatloop_fw.hal.rp2_sleep", sleeper)
+    monkeypatch.setattr("seatloop_fw.hal.chip.IS_RP2", True)
+    on_rp2 = module_from_spec(program.__spec__)
+    program.__spec__.loader.exec_module(on_rp2)
+    timing, console.now_us = after_ticks((0, 500)), 600
+    assert on_rp2._rest(timing, 0, 550) == 1600 - on_rp2._WAKING_US
+    assert timing[tick.Timing.SPARE_US] == 1000

@@ -32,6 +32,7 @@ def compare(out, *folders):
     return summary_in(out)
 
 
+@pytest.mark.slow
 def test_two_runs_show_the_slower_actuator_further_from_its_command(browser, made, tmp_path):
     summary = compare(tmp_path, made / "quick", made / "slow")
     assert summary["settings"] == {"plant.lag_s": ["0.01", "0.3"]}

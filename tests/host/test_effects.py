@@ -69,6 +69,7 @@ def test_an_unknown_effect_is_refused_with_the_known_ones():
         load_profile(overrides=["effects.curb=1"])
 
 
+@pytest.mark.slow
 def test_an_effect_from_a_builders_package_is_checked_and_replayed(tmp_path):
     (tmp_path / "idle.py").write_text(
         "from math import sin\n"

@@ -13,6 +13,7 @@ with TemporaryDirectory() as scratch:
     PARSERS = parsers(Path(scratch))
 
 
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize("name", PARSERS)
 def test_damaged_input_is_read_soundly_or_refused(name, tmp_path):
     parse, good_inputs = PARSERS[name]

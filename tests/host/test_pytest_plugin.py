@@ -131,6 +131,7 @@ def test_switch(seatloop_bench):
     result.stdout.fnmatch_lines(["*(bad_frames)*", "*The emergency stop is pressed*"])
 
 
+@pytest.mark.slow
 def test_an_injected_fault_is_the_tests_to_judge_unless_it_never_took_effect(run):
     suite = """
 @pytest.mark.parametrize("fault, stop", [
@@ -197,6 +198,7 @@ def test_workers_may_not_share_a_board(run, ports, message):
     result.stderr.fnmatch_lines([message])
 
 
+@pytest.mark.slow
 def test_xdist_gives_each_worker_a_board_of_its_own(run, pytester):
     suite = """
 @pytest.mark.parametrize("number", range(3))

@@ -66,6 +66,7 @@ def drives_on(profile, seed):
         yield trial
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seeds",
     [range(14), pytest.param(range(14, 130), marks=pytest.mark.long)],
@@ -76,6 +77,7 @@ def test_random_profiles_agree(seeds):
     assert sum(trial.furthest > 0.05 for trial in trials) > len(trials) / 3, "too few rigs moved"
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("case", HARD_CASES)
 def test_the_corners_of_the_ranges_agree(case):
     rig, changes = HARD_CASES[case]

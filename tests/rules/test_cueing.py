@@ -121,6 +121,7 @@ def response(twin, frequency_radps, source, output, settle_s=9):
     return abs(total) * 2 / count, degrees(phase(total))
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("frequency_radps", "yaw", "surge", "heave"),
     [

@@ -147,3 +147,13 @@ def test_three_legs_cannot_twist_and_so_go_down_freely():
     three = ("rig.posts_mm=[[600, 0], [-400, 300], [-400, -300]]", "actuators.reversed=[0, 0, 0]")
     legs = Legs([90, 0, 0], *three, "actuators.pulses_per_unit=[100, 100, 100]").home()
     assert legs.heights == approx([3] * 3, abs=0.45)
+
+
+@pytest.mark.parametrize("parks", [False, True])
+def test_the_state_is_homing_until_the_drives_are_ready(make, parks):
+    twin = make(*QUICK, rig="four-post-step")
+    twin.tick(command=wire.ARM, flags=wire.NOT_READY)
+    twin.run(0.1, flags=wire.NOT_READY)
+    assert twin.state is State.HOMING
+    twin.tick(command=wire.PARK * parks, flags=wire.NOT_READY * parks)
+    assert twin.state is (State.DISARMED if parks else State.ARMING)

@@ -56,6 +56,7 @@ def assert_within_limits(twin, before, source):
         assert front_left + rear_right == approx(front_right + rear_left, abs=0.001)
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("rig", shipped_names("rig"))
 @settings(max_examples=12, suppress_health_check=list(HealthCheck))
 @given(
@@ -80,6 +81,7 @@ def test_no_actuator_passes_its_travel_or_speed(make, rig, source, script):
             assert_within_limits(twin, before, source)
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("rig", ["seat-mover", "four-post", "stewart"])
 def test_a_pose_out_of_reach_is_scaled_whole(make, rig):
     wide = make("safety.ramp_s=0.2", "cueing.gain=0.6", rig=rig, board="esp32")
@@ -178,6 +180,7 @@ def test_groups_must_fit_the_rig(groups, said):
         profile_with(f"rig.groups={groups}")
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("acceleration", [1000, 8000, 60_000])
 @pytest.mark.parametrize("rate_hz", [250, 1000])
 def test_an_acceleration_limit_holds_through_any_jump_and_is_reached(make, rate_hz, acceleration):

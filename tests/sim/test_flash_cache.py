@@ -61,6 +61,7 @@ def chip():
     return mcu, misses
 
 
+@pytest.mark.slow
 def test_the_processor_pays_for_fetches_and_loads_from_flash_alone(chip):
     mcu, misses = chip
     code = struct.pack("<5H", NOTHING, NOTHING, LOAD_WORD, LOAD_WORD, NOTHING)

@@ -58,9 +58,8 @@ class _OverflowTrap(ast.NodeTransformer):
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
         current = ast.parse(ast.unparse(node.target), mode="eval").body
-        value = self.visit(
-            ast.BinOp(ast.increment_lineno(current, node.lineno - 1), node.op, node.value)
-        )
+        result = ast.BinOp(ast.increment_lineno(current, node.lineno - 1), node.op, node.value)
+        value = self.visit(ast.copy_location(result, node))
         return ast.copy_location(ast.Assign([node.target], value), node)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:

@@ -143,6 +143,7 @@ def test_a_physical_rig_is_moved_only_with_consent(monkeypatch, answer, options,
     assert bool(moved) == moves
 
 
+@pytest.mark.slow
 def test_a_sound_board_is_healthy():
     result = seatloop("doctor", "--port", "sim://", "--board", "esp32-s3")
     assert result.returncode == 0, result.stdout

@@ -18,6 +18,8 @@ from support.browser import browser, visit  # noqa: F401
 from support.commands import summary_in, trace_in
 from support.driving import LOOPBACK, running
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=90_000)
 

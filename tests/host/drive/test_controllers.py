@@ -62,6 +62,7 @@ def smc3_on_a_socket(pot=512):
         thread.join(5)
 
 
+@pytest.mark.slow
 def test_a_drive_ramps_in_from_where_the_rig_stands_and_out_to_neutral(tmp_path):
     with smc3_on_a_socket(pot=300) as (controller, targets):
         options = ("--controller", controller, "--seconds", 2.5, "--arm", "--out", tmp_path)

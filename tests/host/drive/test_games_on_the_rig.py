@@ -19,6 +19,7 @@ def packets_of(game, count):
     return [packet for _, packet in circle(game, count)]
 
 
+@pytest.mark.slow
 def test_a_real_capture_leans_the_seat_as_the_car_pushes_its_driver(tmp_path):
     packets = [packet for _, packet in captures.real_packets("dirt2-clean.pcapng")][1500:1860]
     with stepped_game("dirt", tmp_path) as bench:

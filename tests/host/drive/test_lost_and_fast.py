@@ -65,6 +65,7 @@ def lose_frames(run, kind, count):
     run.session.board.port.board.cable.to_host.damage.append(damage)
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("board", ["pico", "esp32"])
 @pytest.mark.parametrize("count", [1, 5])
 def test_damaged_reports_are_sent_again_and_every_tick_is_checked(tmp_path, board, count):
@@ -90,6 +91,7 @@ def test_firmware_that_goes_wrong_just_after_a_damaged_report_is_caught(tmp_path
     assert 1.5 <= failure["time_s"] < 1.52
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("is_sound", [True, False])
 def test_reports_that_are_gone_for_good_count_as_unchecked(tmp_path, is_sound):
     firmware = None if is_sound else firmware_with(tmp_path, *WRONG_FROM_TICK_375)
@@ -124,6 +126,7 @@ def test_a_lost_crash_event_is_no_mismatch(tmp_path):
     assert any("crash event was lost" in text for text in summary["warnings"])
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("rate_hz", "game_speed", "most_ticks"), [(333, 1, 2), (4000, 1, 2), (3000, 50, 6)]
 )

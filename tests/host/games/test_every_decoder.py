@@ -150,6 +150,7 @@ def test_no_bytes_make_a_decoder_raise(game, packets):
     assert counts.received == len(packets)
 
 
+@pytest.mark.sampled(every=5)
 @every_game
 def test_damaged_packets_never_yield_a_non_finite_value_or_turn_time_back(game):
     chance = random.Random(1)

@@ -14,6 +14,7 @@ from support.twins import moving, pushed
 TIMES_S = [n / 50 for n in range(50)]
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("samples", "cause"),
     [

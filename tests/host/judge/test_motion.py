@@ -52,6 +52,7 @@ def require_named(folder, rig, fault, first, second=None):
     assert (", or actuator" in summary["motion"]["message"]) == has_a_twin
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("fault", ["jammed", "reversed", "swapped"])
 @pytest.mark.parametrize("rig", RIGS)
 def test_a_bad_actuator_is_named_on_every_rig(tmp_path, rig, fault):
@@ -67,6 +68,7 @@ def test_each_other_actuator_is_named_too(tmp_path, rig, fault):
         require_named(tmp_path, rig, fault, index, index + 1)
 
 
+@pytest.mark.slow
 def test_the_command_fails_on_a_jam_in_mid_run(tmp_path):
     span = ("--start", 4, "--end", 9, "--fault", "actuator-jammed@6")
     result = seatloop("check", "car:slalom", *span, "--out", tmp_path)
@@ -104,6 +106,7 @@ def test_faults_of_several_actuators_fail_too(tmp_path, rig, spoil, said):
     assert said in summary["failure"]["message"]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("delay_s", [0, 0.1, 0.35])
 def test_a_slow_servo_follows_and_its_lag_is_what_its_parts_add_up_to(tmp_path, delay_s):
     changes = (*CLASSICAL, f"plant.delay_s={delay_s}", "plant.dead_band=0")
@@ -114,6 +117,7 @@ def test_a_slow_servo_follows_and_its_lag_is_what_its_parts_add_up_to(tmp_path, 
     assert motion["rms_error_deg"] < 0.05 * 5  # a gyroscope's scale and a crank's curve, on 5
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(("seed", "chip"), list(enumerate(CHIP_NAMES)))
 def test_no_chip_and_no_slow_rig_raises_an_alarm(tmp_path, seed, chip):
     rig, url = RIGS[seed % len(RIGS)], f"sim://?imu={chip}&seed={seed}"
@@ -130,6 +134,7 @@ def test_no_slow_rig_raises_an_alarm_through_a_real_crash(tmp_path, rig):
     assert summary_in(tmp_path)["motion"]["verdict"] == "follows"
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("changes", "options", "cause"),
     [

@@ -3,6 +3,7 @@
 import json
 
 import jsonschema
+import pytest
 from mcap.reader import NonSeekingReader
 
 from seatloop.inputs import open_recording
@@ -18,6 +19,7 @@ def closed(schema):
     return schema | {"properties": fields, "additionalProperties": False}
 
 
+@pytest.mark.slow
 def test_each_message_of_a_run_with_a_crash_and_a_stop_fits_its_schema(tmp_path):
     span = ("--start", 2, "--end", 9, "--fault", "emergency-stop@8.6", "--set", "board.rate_hz=250")
     seatloop("check", "car:wall-hit", *span, "--out", tmp_path)

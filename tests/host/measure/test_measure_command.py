@@ -29,6 +29,7 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_it_finds_a_servos_hidden_settings(folder):
     summary = summary_in(folder)
     figures = {name: figure["value"] for name, figure in summary["figures"].items()}

@@ -13,6 +13,8 @@ from seatloop.report import write_run_report
 from support.browser import browser, read_report, visit  # noqa: F401
 from support.commands import seatloop, summary_in
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</script><img src=x onerror=alert(1)><b>é`"
 
 

@@ -147,6 +147,7 @@ def test_each_example_says_that_it_is_one_and_can_be_sized(name):
     assert sized("car", "--end", 0.2, "--rig", rig, "--actuator", name)["margins"]
 
 
+@pytest.mark.slow
 def test_the_report_draws_the_lap_under_the_motors_line(browser, tmp_path):  # noqa: F811
     sized(*SHORT, "--rig", "four-post-step")
     report = read_report(browser, tmp_path / "size", width=360)

@@ -96,6 +96,7 @@ def test_the_time_at_the_speed_limit_is_that_of_a_simulated_run(rig, board, key,
     assert predicted["verdict"] == "limited"
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("rig", ["seat-mover", "seat-mover-wiper"])
 def test_the_candidate_lags_about_as_much_as_the_simulated_actuator(rig, tmp_path):
     profile = load_profile(rig=rig, overrides=["plant.lag_s=0.06", "plant.delay_s=0.01"])
@@ -187,6 +188,7 @@ def test_bad_input_is_explained_and_leaves_nothing_behind(arguments, toml, words
     assert not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_the_report_draws_offline_and_names_its_perception_model(browser, tmp_path):
     summary = size(write_weaving(2), "--torque", 500, "--top-speed", 60)
     report = read_report(browser, tmp_path / "size", width=360)

@@ -141,6 +141,14 @@ def extra_axes():
         yield twin
 
 
+def road_effects():
+    twin = _twin("four-post", Source.TELEMETRY, "effects.lock_up=4", "effects.wheelspin=4")
+    for _ in range(300):
+        sample = pushed(twin.time_s, -1, forward_speed_mps=30, slip=(-1, 0, 1, 0))
+        twin.tick(sample, command=_rearming(twin))
+        yield twin
+
+
 def out_of_reach(rig):
     """Hard cues, then poses that no cue may ask for, put straight to the legs."""
     chance, twin = random.Random(rig), _twin(rig, Source.TELEMETRY)
@@ -159,6 +167,7 @@ SCENARIOS = {
     "crashes, derived": partial(crashes, reports_damage=False),
     "crashes, reported": partial(crashes, reports_damage=True),
     "extra axes": extra_axes,
+    "road effects": road_effects,
     "IMU on its own": imu_on_its_own,
     "motors, closed loop": partial(motors, Source.TELEMETRY),
     "motors, probed": partial(motors, Source.DUTY),

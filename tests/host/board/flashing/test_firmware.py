@@ -37,6 +37,7 @@ def board_with(files, url="sim://"):
     return port
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("url", ["sim://", "sim://?runtime=cpython"])
 def test_only_our_changed_files_are_copied_and_all_of_the_users_stay(url):
     old = {"seatloop_fw/store.py": b"# old", "seatloop_fw/wire.mpy": b"M", "seatloop_fw/a.py": b""}
@@ -53,6 +54,7 @@ def test_only_our_changed_files_are_copied_and_all_of_the_users_stay(url):
         assert untouched.stat().st_mtime_ns == written_ns
 
 
+@pytest.mark.slow
 def test_a_flash_cut_short_starts_nothing_and_is_mended_by_another():
     def pull_the_cable(share):
         raise OSError("the cable is out")
