@@ -18,7 +18,13 @@ from seatloop_fw import wire
 from seatloop_sim.faults import FAULTS
 from support.boards import wait
 
-QUICK = ("safety.ramp_s=0.2", "safety.settle_s=0.1", "link.timeout_s=0.2", "cueing.preset=race")
+QUICK = (
+    "safety.ramp_s=0.2",
+    "safety.settle_s=0.1",
+    "link.timeout_s=0.2",
+    "cueing.preset=race",
+    "cueing.tilt_rate_dps=60",
+)
 _MOTOR_FAULTS = ("pot-loose", "motor-reversed", "actuator-jammed")
 _DRIVE_FAULTS = ("home-switch-open", "drive-alarm", "steps-lost")
 # It homes in a moment, and a stop shows at its enable.

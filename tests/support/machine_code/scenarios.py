@@ -142,7 +142,13 @@ def extra_axes():
 
 
 def road_effects():
-    twin = _twin("four-post", Source.TELEMETRY, "effects.lock_up=4", "effects.wheelspin=4")
+    changes = (
+        "cueing.direct=true",
+        "cueing.lead_s=0.05",
+        "effects.lock_up=4",
+        "effects.wheelspin=4",
+    )
+    twin = _twin("four-post", Source.TELEMETRY, *changes)
     for _ in range(300):
         sample = pushed(twin.time_s, -1, forward_speed_mps=30, slip=(-1, 0, 1, 0))
         twin.tick(sample, command=_rearming(twin))
@@ -167,7 +173,7 @@ SCENARIOS = {
     "crashes, derived": partial(crashes, reports_damage=False),
     "crashes, reported": partial(crashes, reports_damage=True),
     "extra axes": extra_axes,
-    "road effects": road_effects,
+    "direct cue and road effects": road_effects,
     "IMU on its own": imu_on_its_own,
     "motors, closed loop": partial(motors, Source.TELEMETRY),
     "motors, probed": partial(motors, Source.DUTY),
