@@ -135,4 +135,6 @@ def _show_sizes(summary: "SizeSummary") -> None:
     show_table([["Actuator", *(str(index + 1) for index in range(len(needs)))], *rows])
     for subject, text in finding_rows(summary):
         click.echo(f"{subject}: {text}")
+    if summary.cue.message not in summary.message:
+        click.echo(summary.cue.message)
     show_verdict(summary.verdict, TONES[summary.verdict], summary.message)

@@ -109,8 +109,11 @@ def _page_with_verdict(summary: RunSummary, charts: RunCharts | None) -> Page:
     hardest = max(firmware.crashes, key=lambda crash: crash.peak_g, default=None)
     page.top.tiles(
         *cue_tiles(summary.cue),
-        Tile("Length", f"{max(0, source.end_s - source.start_s):,.1f} s", source.format),
-        Tile("Samples", f"{summary.samples:,}", f"over {summary.ticks:,} ticks"),
+        Tile(
+            "Length",
+            f"{max(0, source.end_s - source.start_s):,.1f} s",
+            f"{summary.samples:,} samples, {source.format}",
+        ),
         *(
             Tile(
                 _CHANNELS[peak][0],

@@ -64,7 +64,11 @@ def finding_rows(summary: SizeSummary) -> list[tuple[str, str]]:
             f"moving, and the rest from the weight. With the cueing's corners halved it is "
             f"{rounded(tuning.halved_load)}, and doubled {rounded(tuning.doubled_load)}."
         )
-        rows.append(("Tuning", text))
+        if tuning.washout_load is not None:
+            text += (
+                f" With a washout in place of the direct cue it is {rounded(tuning.washout_load)}."
+            )
+        rows.append(("Tuning", f"{text} `seatloop tune` fits the cueing to an actuator."))
     return rows
 
 
@@ -84,7 +88,7 @@ def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
                 "the most needed",
             )
             for key, (name, unit) in need_labels(summary).items()
-            if key in ("stroke", "peak_speed", "peak_load", "rms_load")
+            if key in ("stroke", "peak_speed", "peak_load")
         ),
         Tile("At a limit", f"{summary.limited_pct.any:.1f} %", "of the lap"),
     )

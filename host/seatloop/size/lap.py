@@ -21,6 +21,7 @@ from seatloop.size.summary import Candidate, Margin, SizedCandidate, SizedInput,
 from seatloop.size.tuning import peak_load_with
 
 RARELY_PCT = 1.0
+_POOR_SCORE = 40
 
 
 def size_lap(
@@ -45,9 +46,11 @@ def size_lap(
         study.cue.catch_up()
     cue = study.cue.verdict()
 
-    def retuned(factor: float) -> float:
+    def retuned(factor: float, *, direct: bool = profile.cueing.direct) -> float:
         samples = part_of(recording.samples(), start_s, end_s)
-        return peak_load_with(factor, limited, payload, recording.kind, samples, start_s)
+        cueing = limited.cueing.model_copy(update={"direct": direct})
+        other = limited.model_copy(update={"cueing": cueing})
+        return peak_load_with(factor, other, payload, recording.kind, samples, start_s)
 
     units, demand = units_of(profile.rig), study.demand
     needs, margins = demand.needs(), margins_of(demand, candidate.max_load, units["load"])
@@ -71,7 +74,12 @@ def size_lap(
         peak_load=demand.peak_load(),
         margins=margins,
         motor=advise(demand, demand.drivetrain) if demand.drivetrain else None,
-        tuning=Tuning(max(abs(need.static_load) for need in needs), retuned(0.5), retuned(2)),
+        tuning=Tuning(
+            static_load=max(abs(need.static_load) for need in needs),
+            halved_load=retuned(0.5),
+            doubled_load=retuned(2),
+            washout_load=retuned(1, direct=False) if profile.cueing.direct else None,
+        ),
         cue=cue,
         felt=study.felt(),
         profile=profile.model_dump(mode="json") | {"plant": limited.plant.model_dump()},
@@ -135,7 +143,8 @@ def _warnings(profile: Profile, top_speed: float, study: Study) -> Iterator[str]
             f"For {ticks / profile.board.rate_hz:.2f} s the cueing asks for a pose that the cranks "
             "can't reach, so the needs are too low there. Use longer cranks, or lower cueing.gain."
         )
-    if (study.felt().force_error_pct or 0) > 100:
+    # At a high head, the least delay of a direct cue's ripple passes for such an error.
+    if (study.felt().force_error_pct or 0) > 100 and (study.cue.verdict().score or 0) < _POOR_SCORE:
         yield (
             "The error in what the driver feels is larger than the cue itself. The actuator is too "
             "late for this cueing, or a motor's loop is unstable with it: see its chart."

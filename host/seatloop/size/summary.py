@@ -96,6 +96,8 @@ class Tuning:
     static_load: float
     halved_load: float
     doubled_load: float
+    washout_load: float | None = None
+    """In place of a direct cue."""
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,7 @@ class Bench:
             )
             self._run = run = Run(session, InputFacts(name, "pytest"), self.folder)
             on_error.callback(run.recorder.close)
+            on_error.callback(run.cue.close)
             session.watchers.append(self._watch)
             # The rig stands still first, for long enough that the gyroscope's offset is learnt.
             while session.time_s < profile.imu.rest_s + 0.05:

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seatloop.envelope import Array
+from seatloop.judge.cue.score import RATE_WEIGHT_M
 from seatloop.profile.cueing import CueingSettings
 from seatloop.reference.cueing import chains_of
 from seatloop.samples import GRAVITY_MPS2
 
-_NOTICEABLE_MPS2 = 0.15 * GRAVITY_MPS2  # in the car
+_NOTICEABLE = np.repeat([0.15 * GRAVITY_MPS2, 0.3 * RATE_WEIGHT_M], 3)  # in the car
 _TOO_LITTLE = 0.25
 
 
@@ -32,7 +33,7 @@ def saturation_of(cueing: CueingSettings) -> Array:
 
 def flaws_in(car: Array, seat: Array, is_clipped: NDArray[np.bool_], share: float) -> Array:
     """Takes felt motions, the car's already scaled by the share."""
-    noticeable = share * _NOTICEABLE_MPS2
+    noticeable = share * _NOTICEABLE
     is_false = (np.abs(seat) > noticeable) & (car * seat < _TOO_LITTLE * seat**2)
     is_due = np.abs(car) > noticeable
     is_missing = is_due & (car * seat < _TOO_LITTLE * car**2)

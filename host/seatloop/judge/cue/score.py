@@ -13,11 +13,11 @@ from seatloop.physics.reach import reach_of
 from seatloop.profile.geometry import Rig
 
 _FULL_TILT_G = 1.5  # the force for which a perfect cue uses all of the rig's tilt
-_RATE_WEIGHT_M = 0.5  # makes a rate about as noticeable as a force of that size
+RATE_WEIGHT_M = 0.5  # makes a rate about as noticeable as a force of that size
 _DRIFT = (20.0, 0.0, 20.0)  # a slow high-pass, since an IMU's offset is not felt
 
 FORCE_SENSE: Factors = (*OTOLITH, _DRIFT)
-RATE_SENSE: Factors = (*CANAL, (0, _RATE_WEIGHT_M, 0.016))
+RATE_SENSE: Factors = (*CANAL, (0, RATE_WEIGHT_M, 0.016))
 
 
 def share_of(rig: Rig) -> float:
