@@ -5,11 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from seatloop.board import frames
 from seatloop.board.client import Board
 from seatloop.board.port import open_port, resolve
 from seatloop.calibration import Calibration
 from seatloop.errors import BoardError
 from seatloop.profile import load_profile
+from seatloop.readings import Reading
 from seatloop.samples import ImuSample
 from seatloop.states import Source, State
 from seatloop_fw import wire
@@ -212,3 +214,19 @@ def test_a_port_that_never_comes_back_is_reported_lost():
         with pytest.raises(BoardError, match="USB port went away"):
             board.poll()
         board.port.board.port_returns_s = None
+
+
+def test_a_board_with_effects_takes_the_longer_samples():
+    profile = load_profile(overrides=["effects.kerb=1"])
+    reading = Reading(time_s=0, interval_s=0.01, effects=(0, 0.01, 0))
+    with armed(profile, source=Source.TELEMETRY) as board:
+        board.send_sample(frames.telemetry_kind(reading), frames.telemetry_fields(reading))
+        assert sum(bool(r.inputs.flags & wire.SAMPLE_TAKEN) for r in wait(board, 0.05)) == 1
+
+
+def test_a_board_that_homes_reports_its_drives_lines():
+    with armed(load_profile("pico", "four-post-step")) as board:
+        record = wait(board, 0.1)[-1]
+        assert (record.outputs.state, record.inputs.trip) == (State.HOMING, wire.NO_REASON)
+        assert all(map(record.inputs.is_ready, range(4)))
+        assert not board.moves_a_real_rig
