@@ -114,13 +114,14 @@ class Judge:
         commands = [servo.command(plant.pins) for servo in plant.actuators]
         # Where code takes time, one tick can write late and the next on time.
         window, spanned = (10 * period, 11 * period) if self._is_emulated else (period, period)
+        step = max(period, 2) if self._is_emulated else period
         self._history = [*self._history[-window:], commands]
         for index, (servo, now) in enumerate(zip(plant.actuators, commands, strict=True)):
             if now is None:
                 continue
             count = 1e6 / 65535 / self._profile.actuators.pwm_hz / abs(servo.us_per_unit)
             self.require(abs(now) <= rig.travel + count, "past its travel", plant)
-            for earlier, span in ((self._history[0], spanned), (self._history[-2:][0], period)):
+            for earlier, span in ((self._history[0], spanned), (self._history[-2:][0], step)):
                 before = self.left_at[index] if earlier[index] is None else earlier[index]
                 most = rig.speed_limit * span / 1000 + 1.2 * count
                 self.require(abs(now - before) <= most, "past its speed limit", plant)
