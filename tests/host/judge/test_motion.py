@@ -121,7 +121,8 @@ def test_a_slow_servo_follows_and_its_lag_is_what_its_parts_add_up_to(tmp_path, 
 @pytest.mark.parametrize(("seed", "chip"), list(enumerate(CHIP_NAMES)))
 def test_no_chip_and_no_slow_rig_raises_an_alarm(tmp_path, seed, chip):
     rig, url = RIGS[seed % len(RIGS)], f"sim://?imu={chip}&seed={seed}"
-    summary = checked(tmp_path, bends(), *three_times_slower(rig), rig=rig, url=url)
+    # Over 1,000 ticks, or a single borderline one would fail the run.
+    summary = checked(tmp_path, bends(4), *three_times_slower(rig), rig=rig, url=url)
     assert (summary["verdict"], summary["motion"]["verdict"]) == ("pass", "follows")
 
 

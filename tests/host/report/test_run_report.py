@@ -90,6 +90,7 @@ def test_zooming_one_chart_zooms_the_others_until_a_double_click(browser, runs):
     span = "document.querySelector('.chart').layout.xaxis.range.reduce((a, b) => b - a)"
     with visit(browser, (runs / "pass" / "report.html").as_uri(), height=1500) as seen:
         page = seen.page
+        page.locator(".chart").nth(1).scroll_into_view_if_needed()
         box = page.locator(".chart .nsewdrag").nth(1).bounding_box()
         middle = box["y"] + box["height"] / 2
         page.mouse.move(box["x"] + 100, middle)
