@@ -12,6 +12,7 @@ from seatloop_fw import wire
 from seatloop_fw.settings import Leg as LegWords
 from seatloop_fw.settings import LegsSettings
 
+_POST_REACH = 3.5  # in half strokes: past the most that the limiter heeds, even from the far end
 _KINDS = {"post": wire.POST, "linear": wire.LINEAR, "crank": wire.CRANK}
 _MAX_SWING = 15  # units; what the product of a rotation and a joint can hold
 _MAX_JOINT = 60
@@ -52,7 +53,7 @@ def _leg(rig: Rig, leg: Leg, number: int) -> list[int]:
             "home_q14": [q(part, 14) for part in home],
             "heading_q14": [q(part, 14) for part in heading],
             "ratio_q16": q(ratio, 16),
-            "reach_q14": q(min(6, 0.9 / ratio), 14),
+            "reach_q14": q(_POST_REACH if rig.leg_kind == "post" else min(6, 0.9 / ratio), 14),
             "bias_q14": q(bias, 14),
             "neutral_q14": q(neutral, 14),
         },

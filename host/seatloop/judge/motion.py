@@ -31,6 +31,7 @@ _BLIND_S = 0.05
 _LEAST_TRAVEL = 0.015
 _LEAST_TURN_DEG = 0.1
 _CLEARLY_BETTER = 1 / 3
+_WELL_EXPLAINED = 0.08
 _NO_BETTER = 1.25
 _BAFFLED_LOOKS = 12
 _BAFFLING = (
@@ -228,6 +229,8 @@ def _is_telling(fit: Fit) -> bool:
 
 
 def _is_alarming(fit: Fit) -> bool:
+    if fit.misses_deg[0] < _WELL_EXPLAINED * fit.felt_deg:
+        return False  # one smooth move can fit its own reverse, delayed, better still
     is_better = fit.misses_deg < _CLEARLY_BETTER * fit.misses_deg[0]
     return bool((is_better & (fit.stakes >= _LEAST_TRAVEL)).any())
 
