@@ -64,7 +64,10 @@ class MotionJudge:
         # A traction-loss slide turns the IMU too, and no story has it.
         self._heeds_yaw = not profile.extras.traction_loss
         self._fitter.turns_deg[:, 2] *= self._heeds_yaw
-        self._slips = SlipFinder(self._fitter.turns_deg) if profile.actuators.homes else None
+        top_stride = profile.rig.speed_limit / profile.rig.travel * ROW_S
+        self._slips = (
+            SlipFinder(self._fitter.turns_deg, top_stride) if profile.actuators.homes else None
+        )
         self._lag = LagMeter()
         self._leg_count = profile.leg_count
         self._tick_s = 1 / profile.board.rate_hz

@@ -12,15 +12,17 @@ _LEAST_SLIP = 0.15  # of the way from neutral to an end
 _GAINS = (0.6, 1.5)
 _CLEAR_OF_MISFIT = 8
 _CLEARLY_BETTER = 1 / 2
+_RUSHING, _RUSH_ROWS = 0.9, 3
+_CATCH_UP_ROWS = 40  # for which a slow drive may still be on its way
 _SAME_DIRECTION = 0.95
 
 
 class SlipFinder:
     """Fits the tilt by least squares, for every model of the actuators, moment and leg."""
 
-    def __init__(self, turns_deg: Array) -> None:
-        """How the rig turns for a position of 1, with a row for each leg."""
-        self._turns_deg = turns_deg
+    def __init__(self, turns_deg: Array, top_stride: float) -> None:
+        """How the rig turns for a position of 1 of each leg, and the speed limit over one row."""
+        self._turns_deg, self._rushing_stride = turns_deg, _RUSHING * top_stride
         self._reaches_deg = np.linalg.norm(turns_deg, axis=1)
         self._directions = turns_deg / self._reaches_deg[:, None]
         self._rows = np.arange(-ROWS, 0)
@@ -34,6 +36,9 @@ class SlipFinder:
 
     def find(self, lifts: Array, felt_deg: Array) -> str | None:
         """What has happened, if the latest rows show it. `lifts` is by row, model and leg."""
+        strides = np.abs(np.diff(lifts[-ROWS - _CATCH_UP_ROWS :, 0], axis=0)).max(axis=1)
+        if np.sum(strides > self._rushing_stride) >= _RUSH_ROWS:
+            return None  # a drive that is a little slower than its limit would pass for a slip
         turned = self._without_drift @ felt_deg[self._rows]
         asked = (lifts @ self._turns_deg)[self._rows[:, None] - _DELAY_ROWS].reshape(ROWS, -1)
         asked = (self._without_drift @ asked).reshape(ROWS, -1, 3)
