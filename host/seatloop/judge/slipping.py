@@ -36,9 +36,10 @@ class SlipFinder:
 
     def find(self, lifts: Array, felt_deg: Array) -> str | None:
         """What has happened, if the latest rows show it. `lifts` is by row, model and leg."""
-        strides = np.abs(np.diff(lifts[-ROWS - _CATCH_UP_ROWS :, 0], axis=0)).max(axis=1)
-        if np.sum(strides > self._rushing_stride) >= _RUSH_ROWS:
-            return None  # a drive that is a little slower than its limit would pass for a slip
+        strides = np.diff(lifts[-ROWS - _CATCH_UP_ROWS :, 0], axis=0) / self._rushing_stride
+        is_rush = (np.abs(strides).max(axis=1) > 1) & (np.ptp(strides, axis=1) > 0.5)
+        if is_rush.sum() >= _RUSH_ROWS:
+            return None  # in a fast tilt, a drive that is slower than its limit passes for a slip
         turned = self._without_drift @ felt_deg[self._rows]
         asked = (lifts @ self._turns_deg)[self._rows[:, None] - _DELAY_ROWS].reshape(ROWS, -1)
         asked = (self._without_drift @ asked).reshape(ROWS, -1, 3)

@@ -75,10 +75,10 @@ class Mechanics:
                 "actuator is strong enough. Check where the profile puts its joints."
             )
 
-    def poses_at(self, positions: Array) -> Array:
+    def poses_at(self, positions: Array, newton_steps: int | None = None) -> Array:
         """Forward kinematics."""
         poses = np.zeros((len(positions), 6))
-        for _ in range(_NEWTON_STEPS):
+        for _ in range(newton_steps or _NEWTON_STEPS):
             misfits_mm, gradients, _ = self._legs(poses, positions)
             poses[:, self._free] -= _solve(gradients, _times(gradients.swapaxes(1, 2), misfits_mm))
         return poses

@@ -1,6 +1,7 @@
 """Scores the cue as a run goes, in flat memory."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -51,6 +52,7 @@ class CueJudge:
         self._taker = RowTaker(profile.leg_count, rig.travel)
         self._chunk_rows = 2 * round(chunk_s * FELT_HZ) + 4 * MARGIN
         self._table: list[tuple[float, ...]] = []
+        self._work: Iterator[None] = iter(())
         self._rest: Array | None = None
         self._feeling = Feeling(FELT_HZ)
         self._tally, self._high_tally = Tally(), Tally()
@@ -67,14 +69,13 @@ class CueJudge:
         """At ROW_HZ. `seat` is the IMU's force and rates, a model's positions, or empty."""
         self._table.append(self._taker.row_of(time_s, board, seat, is_heeded=is_heeded))
         if len(self._table) >= self._chunk_rows:
-            self.catch_up()
+            self._begin_chunk()
+        next(self._work, None)
 
     def catch_up(self) -> None:
         """Analyse the rows that are waiting, except those that a derivative still needs."""
-        count = (len(self._table) - 4 * MARGIN) // 2 * 2
-        if count > 0:
-            self._analyse(self._taker.unpack(np.array(self._table[: count + 4 * MARGIN])))
-            del self._table[:count]
+        self._begin_chunk()
+        deque(self._work, maxlen=0)
 
     def verdict(self, *, source_delay_s: float = 0, sensor_delay_s: float = 0) -> CueVerdict:
         """So far."""
@@ -115,9 +116,25 @@ class CueJudge:
     def _mechanics(self) -> Mechanics:
         return Mechanics(self._profile.rig, payload_of(self._profile))
 
-    def _analyse(self, rows: Rows) -> None:
+    def _begin_chunk(self) -> None:
+        count = (len(self._table) - 4 * MARGIN) // 2 * 2
+        if count > 0:
+            deque(self._work, maxlen=0)
+            self._work = self._analyse(self._table[: count + 4 * MARGIN])
+            del self._table[:count]
+
+    def _analyse(self, table: list[tuple[float, ...]]) -> Iterator[None]:
+        """It yields between its steps, so that no packet of a live game waits for all of them."""
+        rows = self._taker.unpack(np.array(table))
+        yield
         cued = motion_at(self._head_m, rows.poses)
-        limited = motion_at(self._head_m, self._mechanics.poses_at(rows.commanded))
+        yield
+        # The lag of the limiter needs no exact pose, and a step of Newton's method is slow.
+        steps = None if self._basis == "command" else 1
+        poses = self._mechanics.poses_at(rows.commanded, steps)
+        yield
+        limited = motion_at(self._head_m, poses)
+        yield
         if self._basis == "imu":
             if self._rest is None:
                 self._rest = np.append(rows.seat[:, :3][: 4 * MARGIN].mean(axis=0), [0, 0, 0])
@@ -128,10 +145,12 @@ class CueJudge:
         else:
             seat = limited
         high = carried_to(self._high_head_m - self._head_m, seat)
+        yield
 
         rows = Rows(*(inner(inner(column)) for column in rows))
         motions = self._share * rows.car, inner(cued), inner(limited), inner(seat), high
         car, cued, limited, seat, high = self._feeling(*(_halved(each) for each in motions))
+        yield
         rows = Rows(*(column[::2] for column in rows))._replace(car=_halved(rows.car))
         counted = rows.is_counted > 0
         is_clipped = (np.abs(rows.car) > self._saturation) | (rows.is_limited[:, None] > 0)
@@ -139,11 +158,13 @@ class CueJudge:
 
         self._tally.add(car[counted], seat[counted])
         self._high_tally.add(car[counted], high[counted])
+        yield
         followers = np.hstack([seat, cued[:, :2], limited[:, :2]])
         self._correlator.add(car[:, _CAR_COLUMNS], followers, counted)
         self._flaws += [np.sum(flaws == flaw, axis=0) for flaw in Flaw]
         self._rows += int(counted.sum())
         self._ages_s += float(rows.age_s[counted].sum())
+        yield
         for listener in self.listeners:
             listener(rows, car, seat, flaws)
 

@@ -16,7 +16,7 @@ from seatloop.states import Source
 from seatloop_fw import wire
 
 _BLIND_S = 0.05
-_LIVE_CHUNK_S = 0.5
+_LIVE_CHUNK_S = 0.4
 
 
 class CueObserver(Observer):
