@@ -81,6 +81,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8" if wants_utf8 else None, errors="replace")
+    # Our matrices are small, and idle BLAS threads spin on the core that a virtual board needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_A_COLLECTION)
     guard_standard_streams()
     interrupt_on_closing()
