@@ -28,6 +28,7 @@ class Choices:
     firmware: Path | None
     faults: tuple[str, ...]
     controller: str | None = None
+    columns: tuple[tuple[str, str], ...] = ()
 
     def profile(self, game: str | None = None, rig: dict[str, Any] | None = None) -> "Profile":
         """Validated in full. `rig` stands in when none is named."""
@@ -71,7 +72,9 @@ def game_settings(choices: Choices) -> dict[str, "GameSettings"]:
     }
 
 
-def open_input(choices: Choices, name: str, seed: int = 0) -> tuple["Recording", "Profile"]:
+def open_input(
+    choices: Choices, name: str, seed: int = 0, *, plays_replay: bool = True
+) -> tuple["Recording", "Profile"]:
     """A recording, and the profile for it. A run brings its own rig, unless one is named."""
     from seatloop.inputs import Recording, open_recording
     from seatloop.inputs.run_mcap import recorded_rig
@@ -79,7 +82,9 @@ def open_input(choices: Choices, name: str, seed: int = 0) -> tuple["Recording",
     from seatloop_sim import MANOEUVRES
 
     if not is_car(name):
-        recording = open_recording(Path(name), game_settings(choices))
+        recording = open_recording(
+            name, game_settings(choices), columns=dict(choices.columns), plays_replay=plays_replay
+        )
         game = recording.game if recording.game in shipped_names("game") else None
         return recording, choices.profile(game, recorded_rig(Path(name)))
     manoeuvre = name.partition(":")[2] or "lap"

@@ -6,13 +6,16 @@ new damage, body rates) is filled in.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import cos, hypot, isfinite, sin
+from math import cos, dist, hypot, isfinite, sin
 
 from seatloop import rotations
-from seatloop.samples import Interruption, TelemetrySample, Vector
+from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 
 _ZERO: Vector = (0.0, 0.0, 0.0)
 _BRAKE_HELD = 0.02  # above a pedal's noise at rest
+_STEEP_COSINE = 0.7  # of the pitch
+_SMOOTH_MPS2 = 1.5 * GRAVITY_MPS2
+_SMOOTHING_S = 0.05
 
 
 @dataclass(slots=True, kw_only=True)
@@ -32,6 +35,7 @@ class Reading:
     forward_speed_mps: float = 0.0
     brake_released: bool = False
     new_damage: float | None = None
+    """None leaves it to be derived from the motion."""
     position_m: Vector | None = None
     touching: tuple[str, ...] = ()
     effects: Sequence[float] = ()
@@ -41,12 +45,44 @@ class Reading:
 Effects = Callable[[TelemetrySample, Reading], Vector]
 
 
+class _Loops:
+    """Keeps a vertical loop from being taken for a crash.
+
+    The crash detector looks for sudden changes along and across the heading. As the nose passes
+    the vertical the heading swings round, so a steady acceleration seems to reverse. There, a
+    change counts only if it is sudden in the world frame too.
+    """
+
+    def __init__(self) -> None:
+        self._vector: Vector | None = None
+        self._slow_mps2: Vector | None = None
+
+    def is_smooth_and_steep(self, reading: Reading) -> bool:
+        if abs(cos(reading.attitude_rad[1])) > _STEEP_COSINE or reading.interval_s <= 0:
+            self._vector = self._slow_mps2 = None
+            return False
+        before, self._vector = self._vector, reading.vector
+        if before is None:
+            return False
+        now_mps2 = reading.vector
+        if reading.is_velocity:
+            change_mps = rotations.added(reading.vector, before, -1)
+            now_mps2 = rotations.scaled(change_mps, 1 / reading.interval_s)
+        if self._slow_mps2 is None:
+            self._slow_mps2 = now_mps2
+            return False
+        weight = reading.interval_s / (_SMOOTHING_S + reading.interval_s)
+        self._slow_mps2 = rotations.between(self._slow_mps2, now_mps2, weight)
+        return dist(now_mps2[:2], self._slow_mps2[:2]) < _SMOOTH_MPS2
+
+
 class Reader:
     def __init__(self, effects: Effects | None = None) -> None:
         self._effects = effects
         self._last_time_s: float | None = None
         self._attitude: rotations.Matrix | None = None
         self._damage: float | None = None
+        self._loops = _Loops()
 
     def read(self, sample: TelemetrySample) -> Reading:
         step_s = 0.0
@@ -87,6 +123,10 @@ class Reader:
         if sample.damage is not None:
             before = sample.damage if self._damage is None else self._damage
             reading.new_damage = max(0.0, sample.damage - before)
+            if sample.damage_is_partial and not reading.new_damage:
+                reading.new_damage = None
+        if self._loops.is_smooth_and_steep(reading) and reading.new_damage is None:
+            reading.new_damage = 0.0
         reading.brake_released = sample.brake is not None and sample.brake < _BRAKE_HELD
         reading.position_m = sample.position_m
         reading.touching = sample.touching

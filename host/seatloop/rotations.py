@@ -60,6 +60,33 @@ def transpose(matrix: Matrix) -> Matrix:
     return ((a, d, g), (b, e, h), (c, f, i))
 
 
+def product(first: Matrix, second: Matrix) -> Matrix:
+    x, y, z = (rotate(first, column) for column in transpose(second))
+    return transpose((x, y, z))
+
+
+def added(a: Vector, b: Vector, times: float = 1.0) -> Vector:
+    """`a` plus so many times `b`."""
+    return (a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2])
+
+
+def scaled(vector: Vector, factor: float) -> Vector:
+    return (factor * vector[0], factor * vector[1], factor * vector[2])
+
+
+def unit(vector: Vector) -> Vector:
+    return scaled(vector, 1 / hypot(*vector))
+
+
+def between(start: Vector, end: Vector, share: float) -> Vector:
+    return added(start, added(end, start, -1), share)
+
+
+def across(vector: Vector, direction: Vector) -> Vector:
+    """What is left of a vector without its part along a unit vector."""
+    return added(vector, direction, -dot(vector, direction))
+
+
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 

@@ -75,6 +75,8 @@ class TelemetrySample:
     """A tyre's speed less the road's, over the road's: -1 is locked, and above 0 is spinning."""
     surface: tuple[Surface, ...] | None = None
     """Under each wheel."""
+    damage_is_partial: bool | None = None
+    """`damage` may leave hits out, so wherever it doesn't rise, damage is derived from motion."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,12 +7,15 @@ known in closed form. Captures are written and read with dpkt, and so not by the
 import struct
 from dataclasses import dataclass
 from itertools import pairwise
-from math import cos, hypot, remainder, sin, tau
+from math import cos, degrees, hypot, remainder, sin, tau
 
 import dpkt
+from Crypto.Cipher import Salsa20
 
 from seatloop.games.catalogue import make_decoder
 from seatloop.games.motion import body_acceleration
+from support import game_maps
+from support.layouts import laid_out
 from support.recordings import recording
 
 G = 9.80665
@@ -47,13 +50,6 @@ def circling(time_s):
 
 def straight(time_s, x, speed):
     return Car(time_s, x, 0.0, speed, 0.0, 0.0)
-
-
-def laid_out(size, *fields):
-    packet = bytearray(size)
-    for offset, layout, *values in fields:
-        struct.pack_into("<" + layout, packet, offset, *values)
-    return bytes(packet)
 
 
 def dirt(car, running_time_s=None, stage_time_s=None):
@@ -147,11 +143,65 @@ def pcars(car, rate_hz=50):
     )
 
 
-PACKETS = {game.__name__: game for game in (ac, beamng, dirt, f1, forza, lfs, pcars, racer)}
+GT7_MASKS = {296: 0xDEADBEAF, 316: 0xDEADBEEF, 344: 0x55FABB4F, 368: 0xDEADBEEF}
 
 
-def circle(game, count=100, rate_hz=50):
+def gt7_cipher(packet, seed):
+    """It undoes itself, but for the seed, which stays in the clear."""
+    nonce = struct.pack("<2I", seed ^ GT7_MASKS[len(packet)], seed)
+    other = Salsa20.new(b"Simulator Interface Packet GT7 v", nonce).encrypt(packet)
+    return other[:64] + struct.pack("<I", seed) + other[68:]
+
+
+def gt7(car, size=368, flags=1, lap=1):
+    count = round(car.time_s * 60)
+    plain = laid_out(
+        size,
+        (0, "4s6f", b"0S7G", -car.y, 0, -car.x, -car.vy, 0, -car.vx),
+        (28, "4f", 0, sin(car.yaw / 2), 0, cos(car.yaw / 2)),
+        (112, "ih", count, lap),
+        (142, "H", flags),
+    )
+    return gt7_cipher(plain, seed=count)
+
+
+def wrc(car):
+    c, s = cos(car.yaw), sin(car.yaw)
+    return laid_out(
+        237,
+        (0, "Qf", round(car.time_s * 60), 100 + car.time_s),
+        (49, "6f", car.y, 0, car.x, car.vy, 0, car.vx),
+        (85, "9f", c, 0, -s, s, 0, c, 0, 1, 0),
+    )
+
+
+def rbr(car):
+    return laid_out(
+        664,
+        (0, "I", 1000 + round(car.time_s * 300)),
+        (64, "9f", car.x, car.y, 0, 0, 0, -degrees(car.yaw), car.speed, 0, 0),
+        (112, "2f", car.forward_mps2 / G, -car.left_mps2 / G),
+    )
+
+
+def _copied(game):
+    """A shared-memory game's packet is what its decoder copies out of the maps."""
+    return lambda car, **options: game_maps.packet_in(game, game_maps.MAPS[game](car, **options))
+
+
+PACKETS = {
+    game.__name__: game for game in (ac, beamng, dirt, f1, forza, gt7, lfs, pcars, racer, rbr, wrc)
+} | {game: _copied(game) for game in game_maps.MAPS}
+
+
+def rate_of(game):
+    """Gran Turismo's counter is its clock, so it can send at no other."""
+    return 60 if game == "gt7" else 50
+
+
+def circle(game, count=100, rate_hz=None):
     """(arrival, packet) pairs."""
+    rate_hz = rate_hz or rate_of(game)
     return [(i / rate_hz, PACKETS[game](circling(i / rate_hz))) for i in range(count)]
 
 
@@ -159,7 +209,7 @@ def decode(game, arrivals, settings=None):
     """The samples, and the decoder's counts."""
     decoder = make_decoder(game, settings)
     samples = [sample for time_s, packet in arrivals for sample in decoder.feed(packet, time_s)]
-    return samples, decoder.counts
+    return samples + decoder.flush(), decoder.counts
 
 
 def accelerations(samples):
@@ -177,8 +227,8 @@ def interruptions(samples):
     return [now for before, now in pairwise(kinds) if now and now != before]
 
 
-def real_packets(name):
-    with recording(f"games/{name}").open("rb") as file:
+def real_packets(name, folder="games"):
+    with recording(f"{folder}/{name}").open("rb") as file:
         return [
             (float(time_s), bytes(dpkt.ethernet.Ethernet(frame).data.data.data))
             for time_s, frame in dpkt.pcap.UniversalReader(file)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from seatloop.choices import open_input
-from seatloop.cli.options import Setup, arm_option, with_setup
+from seatloop.cli.options import Setup, arm_option, column_option, with_setup
 from seatloop.cli.terminal import progress_bar, show_summary
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ _SECONDS = click.FloatRange(min=0, max=86_400)
     metavar="SECONDS",
     help="In place of INPUT, use the board's own IMU while someone moves it.",
 )
+@column_option
 @_seed_option
 @arm_option
 @with_setup

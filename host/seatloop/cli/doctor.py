@@ -1,11 +1,12 @@
 """`seatloop doctor`."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from seatloop.cli.options import Setup, announce, arm_option, with_setup
+from seatloop.cli.options import Setup, announce, arm_option, map_option, with_setup
 from seatloop.cli.prompts import Keyboard, open_keyboard
 from seatloop.errors import BoardError
 
@@ -39,9 +40,12 @@ class _Checklist:
 @click.command()
 @click.option("--from", "game", metavar="GAME", help="Find a game's axes instead, as you drive.")
 @click.option("--listen", metavar="ADDRESS", help="With --from: where its telemetry arrives.")
+@map_option
 @arm_option
 @with_setup
-def doctor(setup: Setup, game: str | None, listen: str | None, arm: bool) -> None:
+def doctor(
+    setup: Setup, game: str | None, listen: str | None, map_path: Path | None, arm: bool
+) -> None:
     """Check a board, its IMU and its wiring, and say how to mend what is wrong.
 
     It asks before it moves the actuators, unless --arm is given.
@@ -49,10 +53,10 @@ def doctor(setup: Setup, game: str | None, listen: str | None, arm: bool) -> Non
     if game:
         from seatloop.cli.game_doctor import settle_axes
 
-        settle_axes(setup, game, listen)
+        settle_axes(setup, game, listen, map_path)
         return
-    if listen:
-        raise click.UsageError("--listen goes with --from GAME.")
+    if listen or map_path:
+        raise click.UsageError(f"{'--listen' if listen else '--map'} goes with --from GAME.")
     checklist = _Checklist()
     _examine(setup, arm, checklist)
     if checklist.failures:

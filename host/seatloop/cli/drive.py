@@ -11,10 +11,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from seatloop.choices import game_settings, is_car, open_input
-from seatloop.cli.options import Setup, arm_option, controller_option, with_setup
+from seatloop.cli.options import (
+    Setup,
+    arm_option,
+    column_option,
+    controller_option,
+    map_option,
+    with_setup,
+)
 from seatloop.cli.terminal import show_summary
 from seatloop.errors import InputError
 from seatloop.keyboard import is_console
+from seatloop.printable import printable
 
 if TYPE_CHECKING:
     from seatloop.drive.feed import Feed
@@ -29,6 +37,7 @@ class _Input:
     name: str
     listen: str | None
     forward: tuple[str, ...]
+    map_path: Path | None
     template: str | None
     number_format: str | None
     bits: int | None
@@ -41,7 +50,7 @@ class _Input:
     "name",
     required=True,
     metavar="SOURCE",
-    help="A game (such as dirt, f1 or forza), auto, car, car:NAME, a recording, or axes.",
+    help="A game (such as iracing, acc or gt7), auto, car, car:NAME, a recording, or axes.",
 )
 @click.option(
     "--listen",
@@ -51,6 +60,8 @@ class _Input:
     help="Where to listen. Alone, it means every network.  [default: 127.0.0.1, the game's port]",
 )
 @click.option("--forward", multiple=True, metavar="HOST:PORT", help="Relay the packets there too.")
+@map_option
+@column_option
 @click.option("--template", help='For axes: the sender\'s string, such as "A<Axis1a>B<Axis2a>".')
 @click.option(
     "--format",
@@ -103,6 +114,8 @@ def drive(
     dashboard |= dashboard_port is not None
     with ExitStack() as stack:
         feed = stack.enter_context(_choose_feed(setup, source, by_hand=dashboard))
+        for warning in feed.warnings:
+            click.echo(f"Warning: {printable(warning)}", err=True)
         if racer_ini:
             feed.echo = stack.enter_context(_as_racer(racer_ini, feed))
         if dashboard:
@@ -169,7 +182,9 @@ def _choose_feed(setup: Setup, source: _Input, *, by_hand: bool) -> "Feed":
     if name.lower() in (AUTO, *live_games()):
         from seatloop.drive.game import GameFeed
 
-        listener = Listener(name.lower(), host, port, forward, game_settings(setup))
+        listener = Listener(
+            name.lower(), host, port, forward, game_settings(setup), source.map_path
+        )
         return GameFeed(listener, setup.profile)
 
     if not is_car(name) and not Path(name).exists():
@@ -179,13 +194,15 @@ def _choose_feed(setup: Setup, source: _Input, *, by_hand: bool) -> "Feed":
         )
     if source.listen or forward:
         raise click.UsageError(f"--listen and --forward are for games and axes, not for {name}.")
+    if source.map_path:
+        raise click.UsageError(f"--map is for games, not for {name}.")
     if by_hand and name == "car" and is_car(name):
         from seatloop.drive.race import RaceFeed
 
         return RaceFeed(setup.profile(), source.seed)
     from seatloop.drive.playback import playback_of
 
-    return playback_of(*open_input(setup, name, source.seed))
+    return playback_of(*open_input(setup, name, source.seed, plays_replay=False))
 
 
 def _forward_address(text: str) -> "Address":

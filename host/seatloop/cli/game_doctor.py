@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -31,8 +32,8 @@ _REACTION_S = 0.7
 _LONGEST_STEP_S = 0.25
 
 
-def settle_axes(setup: Setup, game: str, listen: str | None) -> None:
-    """Needs no board. `listen` is as for `drive`. Raises InputError if the driving was unclear."""
+def settle_axes(setup: Setup, game: str, listen: str | None, map_path: Path | None) -> None:
+    """Needs no board. Raises InputError if the driving was unclear."""
     from seatloop.games.axes import find_axes
     from seatloop.games.listener import Listener
     from seatloop.games.network import split_address
@@ -40,7 +41,7 @@ def settle_axes(setup: Setup, game: str, listen: str | None) -> None:
 
     settings = game_settings(setup)
     host, port = split_address(listen)
-    with Listener(game, host, port, settings=settings) as listener:
+    with Listener(game, host, port, settings=settings, map_path=map_path) as listener:
         click.echo("Nothing will move. A beep starts each step, and a pause stops the clock:")
         for number, step in enumerate(_STEPS, 1):
             click.echo(f"  {number}. {step.instruction} ({step.seconds:g} s)")

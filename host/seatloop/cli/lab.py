@@ -9,7 +9,7 @@ import click
 from seatloop.choices import open_input
 from seatloop.cli import candidate
 from seatloop.cli.candidate import AMOUNT, Number
-from seatloop.cli.options import Setup, with_setup
+from seatloop.cli.options import Setup, column_option, with_setup
 from seatloop.cli.terminal import progress_bar, show_end, show_table, show_verdict
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ _PLACE: dict[str, Any] = {"type": Number(-1e4, 1e4), "nargs": 3, "metavar": "X Y
 @click.option("--lag", type=Number(0.002, 1), metavar="S", help="Its time constant.")
 @candidate.torque_option
 @candidate.force_option
+@column_option
 @candidate.start_option
 @candidate.end_option
 @click.option("--seed", type=int, default=0, help="For the built-in car.")

@@ -103,3 +103,29 @@ controller_option = click.option(
     metavar="smc3:PORT|thanos:PORT",
     help="Move the rig through its own controller.",
 )
+map_option = click.option(
+    "--map",
+    "map_path",
+    type=click.Path(path_type=Path),
+    help="For a game under Proton: the file that mirrors its shared memory, or the folder.",
+)
+
+
+def _channels_and_columns(
+    _context: click.Context, _option: click.Parameter, texts: tuple[str, ...]
+) -> tuple[tuple[str, str], ...]:
+    parts = [text.partition("=") for text in texts]
+    for channel, _, column in parts:
+        if not column:
+            raise click.BadParameter(f"{channel!r} names no column. Write it like time=T:ms.")
+    return tuple((channel.strip().lower(), column.strip()) for channel, _, column in parts)
+
+
+column_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_channels_and_columns,
+    metavar="CHANNEL=[-]NAME[:UNIT]",
+    help='Say which column of a CSV is a channel, as in "lateral=-Acc Y:g".',
+)

@@ -10,7 +10,7 @@ import click
 
 from seatloop.choices import open_input
 from seatloop.cli import candidate
-from seatloop.cli.options import Setup, with_setup
+from seatloop.cli.options import Setup, column_option, with_setup
 from seatloop.cli.terminal import progress_bar, show_end, show_table, show_verdict
 from seatloop.errors import SeatloopError
 
@@ -20,6 +20,7 @@ from seatloop.errors import SeatloopError
 @candidate.actuator_option
 @candidate.torque_option
 @candidate.force_option
+@column_option
 @candidate.start_option
 @candidate.end_option
 @click.option("--seed", type=int, default=0, help="For the search, and the built-in car.")

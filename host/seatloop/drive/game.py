@@ -18,7 +18,7 @@ _LONGEST_SKIP_S = 0.1  # a flood never ends
 class GameFeed(Feed):
     def __init__(self, listener: Listener, profile_for: Callable[[str | None], Profile]) -> None:
         """`profile_for` takes the game's name, or None while it is unknown."""
-        super().__init__(profile_for(listener.game), _facts(listener.game))
+        super().__init__(profile_for(listener.game), _facts(listener))
         self._listener = listener
         self._profile_for = profile_for
         self._offset_s: float | None = None
@@ -47,7 +47,7 @@ class GameFeed(Feed):
         if self.facts.game is None:
             self._listener.poll(timeout_s)
             if game := self._listener.game:
-                self.profile, self.facts = self._profile_for(game), _facts(game)
+                self.profile, self.facts = self._profile_for(game), _facts(self._listener)
         return self.facts.game is not None
 
     def skip_backlog(self) -> None:
@@ -64,7 +64,10 @@ class GameFeed(Feed):
             sample = replace(sample, time_s=sample.time_s + self._offset_s)
             session.send_telemetry(sample)
             self._note(sample)
+            if not self.warnings and self._listener.warning:
+                self.warnings.append(self._listener.warning)
 
 
-def _facts(game: str | None) -> InputFacts:
-    return InputFacts(game or AUTO, "live UDP telemetry", game)
+def _facts(listener: Listener) -> InputFacts:
+    way = "live shared memory" if listener.reads_memory else "live UDP telemetry"
+    return InputFacts(listener.game or AUTO, way, listener.game)

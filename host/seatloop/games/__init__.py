@@ -1,4 +1,4 @@
-"""Decoders of the games' UDP telemetry, shared by live driving and packet captures.
+"""Decoders of the games' telemetry, shared by live driving and packet captures.
 
 A game is a profile, `seatloop_boards/games/NAME.toml`, and a module here of the same name whose
 `DECODER` is its decoder class.

@@ -38,6 +38,7 @@ class _Car(NamedTuple):
 class AssettoCorsaDecoder(Decoder):
     greeting = _REQUEST.pack(_DEVICE, _VERSION, _HANDSHAKE)
     farewell = _REQUEST.pack(_DEVICE, _VERSION, _DISMISS)
+    is_unchecked = True
 
     def __init__(self, settings: GameSettings) -> None:
         super().__init__(settings)

@@ -1,13 +1,13 @@
 """BeamNG.drive's MotionSim, with OutGauge for the pedals if it is switched on too.
 
 No recording has confirmed the signs of the packet's angles, rates or vertical acceleration, so
-none of them is used: heading comes from the direction of travel, tilt from the up vector, and
-vertical acceleration from the world velocity. What remains open is the horizontal acceleration's
-two signs, which `[game.axes]` corrects.
+none of them is used: the attitude comes from the up vector and the direction of travel, and the
+vertical acceleration from the world velocity. What remains open are the signs of the other two
+accelerations, which `[game.axes]` corrects.
 """
 
 from collections import deque
-from math import asin, atan2, cos, dist, hypot, pi, remainder, sin, tau
+from math import dist, hypot
 from struct import Struct
 from typing import NamedTuple
 
@@ -19,9 +19,11 @@ from seatloop.games.clocks import (
 )
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
+from seatloop.games.hits import HitFinder
 from seatloop.games.motion import LONGEST_STEP_S, Track, teleported, travel_time_s
 from seatloop.games.outgauge import OutGauge, is_outgauge
 from seatloop.games.settings import GameSettings
+from seatloop.rotations import Matrix, across, added, cross, dot, scaled, to_angles, transpose, unit
 from seatloop.samples import Interruption, TelemetrySample, Vector
 
 _SIZE = 88
@@ -48,7 +50,8 @@ class BeamNgDecoder(Decoder):
         self._gauge = OutGauge()
         self._recent: deque[bytes] = deque(maxlen=64)
         self._previous: Track | None = None
-        self._yaw_rad: float | None = None
+        self._hits = HitFinder(clock_error_s=0.0)
+        self._forward: Vector | None = None
 
     def is_companion(self, packet: bytes) -> bool:
         return is_outgauge(packet)
@@ -56,8 +59,9 @@ class BeamNgDecoder(Decoder):
     def _parse(self, packet: bytes) -> _Car:
         require(len(packet) == _SIZE and packet.startswith(_MAGIC))
         x, y, z, vx, vy, vz, right, forward, up_x, up_y, up_z = unpack(_LAYOUT, packet)
-        require(abs(hypot(up_x, up_y, up_z) - 1) < 0.05)
-        return _Car(Track((x, y, z), (vx, vy, vz)), forward, -right, (up_x, up_y, up_z))
+        up = (up_x, up_y, up_z)
+        require(abs(hypot(*up) - 1) < 0.05)
+        return _Car(Track((x, y, z), (vx, vy, vz)), forward, -right, unit(up))
 
     def _decode(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
         if is_outgauge(packet):
@@ -80,25 +84,30 @@ class BeamNgDecoder(Decoder):
         self._previous = car.track
 
         time_s, step_s, interruption = self._clock.place(arrival_s)
-        up_mps2 = 0.0
+        velocity, up_mps2 = car.track.velocity_mps, 0.0
         if previous and not interruption:
             if travel_s is not None and travel_s > 0:
                 step_s = travel_s
                 self._losses.note(step_s)
             elif travel_s is not None or teleported(previous, car.track, step_s):
-                interruption, self._yaw_rad = Interruption.RECOVERY, None
-            up_mps2 = (car.track.velocity_mps[2] - previous.velocity_mps[2]) / step_s
+                interruption, self._forward = Interruption.RECOVERY, None
+            up_mps2 = dot(added(velocity, previous.velocity_mps, -1), car.up) / step_s
+        if interruption:
+            self._hits.forget()
         controls = self._gauge.controls(arrival_s)
-        yaw = self._heading_rad(car.track.velocity_mps, controls.reversing)
-        (vx, vy, _), (up_x, up_y, up_z) = car.track.velocity_mps, car.up
+        attitude = self._attitude(car, controls.reversing)
+        roll, pitch, yaw = to_angles(attitude)
+        reported_mps2 = (car.forward_mps2, car.left_mps2, up_mps2)
         sample = TelemetrySample(
             time_s=time_s,
             step_s=step_s if previous and not interruption else None,
-            acceleration_mps2=(car.forward_mps2, car.left_mps2, up_mps2),
-            forward_speed_mps=vx * cos(yaw) + vy * sin(yaw),
+            acceleration_mps2=self._hits.reconcile(
+                velocity, attitude, reported_mps2, step_s, finds_hits=False
+            ),
+            forward_speed_mps=dot(velocity, transpose(attitude)[0]),
             position_m=car.track.position_m,
-            roll_rad=asin(max(-1.0, min(1.0, up_x * sin(yaw) - up_y * cos(yaw)))),
-            pitch_rad=atan2(up_x * cos(yaw) + up_y * sin(yaw), up_z),
+            roll_rad=roll,
+            pitch_rad=pitch,
             yaw_rad=yaw,
             throttle=controls.throttle,
             brake=controls.brake,
@@ -109,16 +118,21 @@ class BeamNgDecoder(Decoder):
         )
         return [sample]
 
-    def _heading_rad(self, velocity: Vector, reversing: bool | None) -> float:
-        """The direction of travel, or its opposite if the car seems to be backing up."""
-        speed_mps = hypot(velocity[0], velocity[1])
+    def _attitude(self, car: _Car, reversing: bool | None) -> Matrix:
+        """The nose points along the direction of travel, or against it when the car backs up."""
+        travel_mps = across(car.track.velocity_mps, car.up)
+        speed_mps = hypot(*travel_mps)
         if speed_mps >= _SLOWEST_HEADING_MPS:
-            course = atan2(velocity[1], velocity[0])
             if reversing is None:
-                turned_back = self._yaw_rad is not None and cos(course - self._yaw_rad) < 0
+                turned_back = self._forward is not None and dot(travel_mps, self._forward) < 0
                 reversing = turned_back and speed_mps < _FASTEST_REVERSE_MPS
-            self._yaw_rad = remainder(course + pi, tau) if reversing else course
-        return self._yaw_rad or 0.0
+            self._forward = scaled(travel_mps, (-1 if reversing else 1) / speed_mps)
+        guesses = (
+            across(guess, car.up) for guess in (self._forward or (1, 0, 0), (0, 0, 1), (1, 0, 0))
+        )
+        forward = unit(next(guess for guess in guesses if hypot(*guess) > 0.1))
+        self._forward = self._forward and forward
+        return transpose((forward, cross(car.up, forward), car.up))
 
 
 def _travel_s(before: Track, after: Track) -> float | None:

@@ -150,22 +150,50 @@ class ArrivalClock:
             self._start_s = arrival_s
             window.append((arrival_s, 0))
             return Moment(0.0, 0.0)
-        behind_s = arrival_s - self._start_s - self._time_s
-        interruption = None
         if self.silence_s(arrival_s) > LONGEST_STEP_S:
-            window.clear()
-            window.append((arrival_s, 0))
-            interval_s, interruption = max(behind_s, _SHORTEST_STEP_S), Interruption.GAP
-        else:
-            window.append((arrival_s, window[-1][1] + periods))
-            while arrival_s - window[1][0] > self._WINDOW_S:
-                window.popleft()
-            period_s = (arrival_s - window[0][0]) / (window[-1][1] - window[0][1])
-            interval_s = periods * max(period_s, self._SHORTEST_PERIOD_S)
-            # Running a little fast or slow keeps this clock with the wall's.
-            interval_s *= 1 + max(-0.25, min(0.25, (behind_s - interval_s) / self._WINDOW_S))
+            return self.start_again(arrival_s, Interruption.GAP)
+        behind_s = arrival_s - self._start_s - self._time_s
+        window.append((arrival_s, window[-1][1] + periods))
+        while arrival_s - window[1][0] > self._WINDOW_S:
+            window.popleft()
+        period_s = (arrival_s - window[0][0]) / (window[-1][1] - window[0][1])
+        interval_s = periods * max(period_s, self._SHORTEST_PERIOD_S)
+        # Running a little fast or slow keeps this clock with the wall's.
+        interval_s *= 1 + max(-0.25, min(0.25, (behind_s - interval_s) / self._WINDOW_S))
         self._time_s += interval_s
-        return Moment(self._time_s, interval_s, interruption)
+        return Moment(self._time_s, interval_s)
+
+    def start_again(self, arrival_s: float, why: Interruption) -> Moment:
+        """Catches up with the wall clock, and measures the rate afresh."""
+        if not self._window:
+            return self.place(arrival_s)._replace(interruption=why)
+        self._window.clear()
+        self._window.append((arrival_s, 0))
+        interval_s = max(arrival_s - self._start_s - self._time_s, _SHORTEST_STEP_S)
+        self._time_s += interval_s
+        return Moment(self._time_s, interval_s, why)
+
+
+class CounterClock:
+    """For a game that counts steps of unknown length. Their rate is measured as they arrive."""
+
+    _STEP_S = 0.001  # only to put the counts on a scale that GameClock can order
+
+    def __init__(self, counts: PacketCounts) -> None:
+        self._order = GameClock(counts, wrap_s=2**32 * self._STEP_S)
+        self._arrivals = ArrivalClock()
+
+    def place(self, count: float, arrival_s: float) -> Moment | None:
+        order = self._order.place(count * self._STEP_S, arrival_s)
+        return order and self._timed(order, arrival_s)
+
+    def jump(self, count: float, arrival_s: float, why: Interruption) -> Moment:
+        return self._timed(self._order.jump(count * self._STEP_S, arrival_s, why), arrival_s)
+
+    def _timed(self, order: Moment, arrival_s: float) -> Moment:
+        if order.interruption:
+            return self._arrivals.start_again(arrival_s, order.interruption)
+        return self._arrivals.place(arrival_s, max(1, round(order.interval_s / self._STEP_S)))
 
 
 class LossEstimate:

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from seatloop.games.axes import Correction
 from seatloop.games.fields import JunkError
+from seatloop.games.glitches import GlitchFilter
 from seatloop.games.settings import Axes, GameSettings
 from seatloop.samples import TelemetrySample
 
@@ -35,12 +36,17 @@ class Decoder(ABC):
     greeting: ClassVar[bytes | None] = None
     """What to send to a game that waits to be asked."""
     farewell: ClassVar[bytes | None] = None
+    greeting_lapses: ClassVar[bool] = False
+    """The game stops sending unless it is greeted again and again."""
+    is_unchecked: ClassVar[bool] = False
+    """It sends an acceleration and a speed, but no velocity to check the acceleration by."""
 
     def __init__(self, settings: GameSettings) -> None:
         self.settings = settings
         self.counts = PacketCounts()
         self.delay_s = 0.0
         """What interpolation adds to the latency."""
+        self.glitches = GlitchFilter(checks_lone_peaks=self.is_unchecked)
         self._correction = None if settings.axes == Axes() else Correction(settings.axes)
 
     def feed(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
@@ -51,7 +57,11 @@ class Decoder(ABC):
         except JunkError:
             self.counts.junk += 1
             return []
-        return samples if self._correction is None else list(map(self._correction.apply, samples))
+        return self._corrected([out for sample in samples for out in self.glitches.feed(sample)])
+
+    def flush(self) -> list[TelemetrySample]:
+        """At the end of a recording: a sample that was waiting for the next."""
+        return self._corrected(self.glitches.flush())
 
     def recognises(self, packet: bytes) -> bool:
         """Whether this is one of the game's motion packets. It changes no state."""
@@ -65,9 +75,16 @@ class Decoder(ABC):
         """Whether this is one of the game's other packets, which may come from another socket."""
         return False
 
+    def objection(self, packet: bytes) -> str | None:
+        """What to change, if the packet looks like this game's but can't be read."""
+        return None
+
     def reply_to(self, packet: bytes) -> bytes | None:
         """The next step of a handshake."""
         return None
+
+    def _corrected(self, samples: list[TelemetrySample]) -> list[TelemetrySample]:
+        return samples if self._correction is None else list(map(self._correction.apply, samples))
 
     @abstractmethod
     def _parse(self, packet: bytes) -> object:

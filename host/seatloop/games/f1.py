@@ -1,52 +1,44 @@
-"""F1 2020 to F1 25. The header's format year decides the layout, whichever game sent it."""
+"""F1, 2018 to 2026. The header's format year decides the layout, whichever game it is."""
 
+from math import hypot
 from struct import Struct
 from typing import NamedTuple
 
 from seatloop.games.chassis import Chassis, chassis_in, fronts_first, surfaces
 from seatloop.games.clocks import PERSISTENCE_S, GameClock, LossEstimate, Moment
+from seatloop.games.damage import Damage, damage_of_parts
 from seatloop.games.decoder import Decoder
+from seatloop.games.f1_years import YEARS, Records, Year
 from seatloop.games.fields import JunkError, require, unpack
-from seatloop.games.motion import HitFinder, Track, attitude_from, from_y_up
+from seatloop.games.hits import HitFinder
+from seatloop.games.motion import Track, attitude_from, from_y_up
 from seatloop.games.settings import GameSettings
 from seatloop.rotations import Matrix, body_rates, dot, to_angles
 from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 
-_MOTION_ID, _SESSION_ID, _EVENT_ID, _CAR_TELEMETRY_ID, _LAST_ID = 0, 1, 3, 6, 15
+_MOTION_ID, _SESSION_ID, _EVENT_ID, _CAR_TELEMETRY_ID, _LAST_ID = 0, 1, 3, 6, 16
 _EXTENDED_MOTION_ID = 13
-_CARS = 22
-_CAR_MOTION = Struct("<6f 6h 3f 12x")
-_PEDALS = Struct("<2x f 4x f")
 _PAUSED_AND_SPECTATING = Struct("<14x 2B")
 _WHEELS = Struct("<4f 48x 4f")
 _KERB, _LOOSE = (1,), range(3, 9)
 _UNIT = 32767
 _FRAME_S = 1 / 60
-
-
-class _Year(NamedTuple):
-    header: Struct
-    motion_bytes: int
-    telemetry_bytes: int
-    telemetry_stride: int
-    drivetrain: Struct = Struct("<15x b H 38x 4B")
-    """Gear, rpm and surfaces, in a car's telemetry."""
-
-
-_SHORT_HEADER, _LONG_HEADER = Struct("<5x B 8s f 4x B x"), Struct("<6x B 8s f 8x B x")
-_YEARS = {
-    2020: _Year(_SHORT_HEADER, 1464, 1307, 58, Struct("<15x b H 36x 4B")),
-    **dict.fromkeys((2021, 2022), _Year(_SHORT_HEADER, 1464, 1347, 60)),
-    **dict.fromkeys((2023, 2024, 2025), _Year(_LONG_HEADER, 1349, 1352, 60)),
-}
+_STOPPED_MPS = 1.0
+_LEGACY_BYTES = 1289  # the one packet of F1 2017, which later games can imitate
+_LATEST_LIKELY_YEAR = 2040
 
 
 class _Header(NamedTuple):
-    year: _Year
+    year: Year
     packet_id: int
     session: bytes
     time_s: float
     player: int
+
+    def players(self, records: Records, packet: bytes) -> int:
+        """Where the player's record starts."""
+        require(len(packet) == records.packet_bytes)
+        return self.year.header.size + self.player * records.stride
 
 
 class _Car(NamedTuple):
@@ -71,6 +63,7 @@ class F1Decoder(Decoder):
         self._throttle: float | None = None
         self._brake: float | None = None
         self._chassis = Chassis()
+        self._damage = Damage()
 
     def is_companion(self, packet: bytes) -> bool:
         try:
@@ -78,16 +71,30 @@ class F1Decoder(Decoder):
         except JunkError:
             return False
 
+    def objection(self, packet: bytes) -> str | None:
+        year = int.from_bytes(packet[:2], "little")
+        if max(YEARS) < year <= _LATEST_LIKELY_YEAR:
+            name = f"format {year}"
+        elif len(packet) == _LEGACY_BYTES:
+            name = "legacy format, of 2017"
+        else:
+            return None
+        return (
+            f"These look like packets in F1's {name}, and formats {min(YEARS)} to {max(YEARS)} can "
+            "be read. Choose one of those as the UDP Format, in the game's telemetry settings."
+        )
+
     def _parse(self, packet: bytes) -> _Car | None:
         """None while the player only watches."""
-        year, packet_id, _, _, player = _header(packet)
-        require(packet_id == _MOTION_ID and len(packet) == year.motion_bytes)
-        if player >= _CARS:
+        header = _header(packet)
+        year, offset = header.year, header.players(header.year.motion, packet)
+        require(header.packet_id == _MOTION_ID)
+        if header.player >= year.cars:
             return None
-        fields = unpack(_CAR_MOTION, packet, year.header.size + player * _CAR_MOTION.size)
+        fields = unpack(year.motion.fields, packet, offset)
         forward = from_y_up(*(part / _UNIT for part in fields[6:9]))
         right = from_y_up(*(part / _UNIT for part in fields[9:12]))
-        left_mps2, forward_mps2, up_mps2 = (g * GRAVITY_MPS2 for g in fields[12:])
+        left_mps2, forward_mps2, up_mps2 = (g * GRAVITY_MPS2 / year.g_steps for g in fields[12:])
         return _Car(
             Track(from_y_up(*fields[:3]), from_y_up(*fields[3:6])),
             attitude_from(forward, right),
@@ -109,6 +116,7 @@ class F1Decoder(Decoder):
         previous, self._previous = self._previous, car
         if car is None or interruption:
             self._hits.forget()
+            self._damage = Damage()
             return [
                 TelemetrySample(time_s=time_s, interruption=interruption or Interruption.REPLAY)
             ]
@@ -120,7 +128,7 @@ class F1Decoder(Decoder):
             rates = body_rates(previous.attitude, car.attitude, step_s)
             self._losses.note(step_s)
         # Until 2022, the player's wheels follow the last car. Later they have their own packet.
-        wheels_at = header.year.header.size + _CARS * _CAR_MOTION.size
+        wheels_at = header.year.header.size + header.year.cars * header.year.motion.stride
         self._chassis |= chassis_in(packet, _WHEELS, _wheels, wheels_at)
         roll, pitch, yaw = to_angles(car.attitude)
         sample = TelemetrySample(
@@ -135,6 +143,9 @@ class F1Decoder(Decoder):
             throttle=self._throttle,
             brake=self._brake,
             interruption=interruption,
+            # The figure comes up to half a second late. By then a crash that has stopped the car
+            # is over, and the figure would start another.
+            **self._damage if hypot(*car.track.velocity_mps) > _STOPPED_MPS else Damage(),
             **self._chassis,
         )
         return [sample]
@@ -156,13 +167,17 @@ class F1Decoder(Decoder):
         return moment
 
     def _read_companion(self, header: _Header, packet: bytes) -> None:
-        start = header.year.header.size
-        if header.packet_id == _CAR_TELEMETRY_ID and header.player < _CARS:
-            require(len(packet) == header.year.telemetry_bytes)
-            offset = start + header.player * header.year.telemetry_stride
-            self._throttle, self._brake = unpack(_PEDALS, packet, offset)
-            self._chassis |= chassis_in(packet, header.year.drivetrain, _drivetrain, offset)
-        elif header.packet_id == _EXTENDED_MOTION_ID and header.year.header is _LONG_HEADER:
+        year, start = header.year, header.year.header.size
+        is_driving = header.player < year.cars
+        if header.packet_id == _CAR_TELEMETRY_ID and is_driving:
+            offset = header.players(year.telemetry, packet)
+            pedals = unpack(year.telemetry.fields, packet, offset)
+            self._throttle, self._brake = (pedal / year.pedal_steps for pedal in pedals)
+            self._chassis |= chassis_in(packet, year.drivetrain, _drivetrain, offset)
+        elif header.packet_id == year.damage_id and is_driving:
+            harms = unpack(year.damage.fields, packet, header.players(year.damage, packet))
+            self._damage = damage_of_parts(harms, 100)
+        elif header.packet_id == _EXTENDED_MOTION_ID:
             self._chassis |= chassis_in(packet, _WHEELS, _wheels, start)
         elif header.packet_id == _SESSION_ID:
             paused, spectating = unpack(_PAUSED_AND_SPECTATING, packet, start)
@@ -178,11 +193,11 @@ def _wheels(*fields: float) -> Chassis:
 
 
 def _drivetrain(gear: int, rpm: int, *codes: int) -> Chassis:
-    return Chassis(gear=gear, rpm=rpm, surface=surfaces(fronts_first(codes), _KERB, _LOOSE))
+    return Chassis(gear=gear, rpm=rpm, surface=surfaces(fronts_first(codes), _KERB, _LOOSE) or None)
 
 
 def _header(packet: bytes) -> _Header:
-    year = _YEARS.get(int.from_bytes(packet[:2], "little"))
+    year = YEARS.get(int.from_bytes(packet[:2], "little"))
     if year is None or len(packet) < year.header.size:
         raise JunkError
     header = _Header(year, *year.header.unpack_from(packet))

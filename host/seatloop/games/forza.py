@@ -8,10 +8,11 @@ from struct import Struct
 from typing import NamedTuple
 
 from seatloop.games.chassis import Chassis, chassis_in
-from seatloop.games.clocks import GameClock, LossEstimate
+from seatloop.games.clocks import PERSISTENCE_S, GameClock, LossEstimate
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
-from seatloop.games.motion import HitFinder, Track
+from seatloop.games.hits import HitFinder
+from seatloop.games.motion import Track
 from seatloop.games.settings import GameSettings
 from seatloop.rotations import from_angles, rotate
 from seatloop.samples import Interruption, Surface, TelemetrySample, Vector
@@ -59,6 +60,7 @@ class ForzaDecoder(Decoder):
         self._hits = HitFinder(clock_error_s=_TIMESTAMP_STEP_S)
         self._previous: Frame | None = None
         self._race_time_s = 0.0
+        self._changed_s = self._sent_s = 0.0
 
     def _parse(self, packet: bytes) -> Frame:
         require(len(packet) in _DASH_OFFSETS)
@@ -87,9 +89,15 @@ class ForzaDecoder(Decoder):
         time_s, step_s, interruption = moment
         if not frame.race_on:
             self._hits.forget()
+            self._sent_s = time_s
             return [TelemetrySample(time_s=time_s, interruption=Interruption.MENU)]
         if previous and any(frame.velocity_mps) and frame[2:] == previous[2:]:
+            if not interruption and time_s - self._changed_s < PERSISTENCE_S:
+                return []  # packets, and loggers that poll, can outpace the physics
             interruption = Interruption.FROZEN
+        else:
+            step_s, self._changed_s = time_s - self._sent_s, time_s
+        self._sent_s = time_s
         if dash:
             race_step_s, self._race_time_s = dash.race_time_s - self._race_time_s, dash.race_time_s
             if race_step_s < 0:
@@ -104,12 +112,17 @@ class ForzaDecoder(Decoder):
         yaw, pitch, roll = frame.yaw_pitch_roll_rad
         acceleration, velocity = _ours(*frame.acceleration_mps2), _ours(*frame.velocity_mps)
         position = _ours(dash.x_m, dash.y_m, dash.z_m) if dash else None
+        attitude = from_angles(-roll, pitch, -yaw)
+        world_mps = rotate(attitude, velocity)
         if interruption:
             self._hits.forget()
-        elif position:  # without one, a reset would pass for a hit
-            attitude = from_angles(-roll, pitch, -yaw)
-            track = Track(position, rotate(attitude, velocity))
+        elif position:
+            track = Track(position, world_mps)
             acceleration, interruption = self._hits.check(track, attitude, acceleration, step_s)
+        else:
+            acceleration = self._hits.reconcile(
+                world_mps, attitude, acceleration, step_s, finds_hits=False
+            )
         pitch_rate, yaw_rate, roll_rate = frame.rates_radps
         sample = TelemetrySample(
             time_s=time_s,

@@ -2,17 +2,15 @@
 
 from math import hypot, tau
 from struct import Struct
-from typing import NamedTuple
 
+from seatloop.games.car import Car, CarDecoder
 from seatloop.games.chassis import Chassis, chassis_in, fronts_first
-from seatloop.games.clocks import GameClock, LossEstimate
-from seatloop.games.decoder import Decoder
 from seatloop.games.fields import JunkError, require, unpack
-from seatloop.games.motion import Track, teleported
+from seatloop.games.motion import Track
 from seatloop.games.outgauge import Controls, OutGauge, is_outgauge
 from seatloop.games.settings import GameSettings
-from seatloop.rotations import body_rates, from_angles
-from seatloop.samples import Interruption, TelemetrySample, Vector
+from seatloop.rotations import from_angles
+from seatloop.samples import TelemetrySample
 
 _MAGIC = b"LFST"
 _HEADER, _ID, _INPUTS, _DRIVE, _WHEELS = 0x1, 0x2, 0x10, 0x20, 0x80
@@ -26,20 +24,13 @@ _WHEELS_BLOCK = Struct("<" + 4 * "f 28x f 4x")
 _METRE = 65536
 
 
-class _Car(NamedTuple):
-    clock_s: float
-    track: Track
-    angles_rad: Vector
-    controls: Controls | None
+class LfsDecoder(CarDecoder):
+    clock_wrap_s = 2**32 / 1000
 
-
-class LfsDecoder(Decoder):
     def __init__(self, settings: GameSettings) -> None:
         super().__init__(settings)
-        self._clock = GameClock(self.counts, wrap_s=2**32 / 1000)
-        self._losses = LossEstimate(self.counts)
         self._gauge = OutGauge()
-        self._previous: _Car | None = None
+        self._gauge_controls = Controls()
 
     def is_companion(self, packet: bytes) -> bool:
         return is_outgauge(packet) and not self.recognises(packet)
@@ -54,7 +45,7 @@ class LfsDecoder(Decoder):
             return _OPTIONS_BY_SIZE[len(packet)]
         raise JunkError
 
-    def _parse(self, packet: bytes) -> _Car:
+    def _parse(self, packet: bytes) -> Car:
         options = self._options(packet)
         require(any(packet) and (not options & _HEADER or packet.startswith(_MAGIC)))
         start = 4 * (options & (_HEADER | _ID)).bit_count()
@@ -63,54 +54,33 @@ class LfsDecoder(Decoder):
         # The classic packet has no magic number, so only its values can vouch for it.
         require(max(map(abs, motion[3:6])) <= tau and hypot(*motion) < 1e5)
         pedals = unpack(_PEDALS, packet, start + _MOTION.size) if options & _INPUTS else None
-        # The game has x to the right and y forward, and its pitch is positive with the nose up.
-        return _Car(
-            clock_s=time_ms / 1000,
-            track=Track((y / _METRE, -x / _METRE, z / _METRE), (vy, -vx, vz)),
-            angles_rad=(roll, -pitch, heading),
-            controls=Controls(*pedals) if pedals else None,
-        )
-
-    def _decode(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
-        if self.is_companion(packet):
-            self._gauge.read(packet, arrival_s)
-            return []
-        car = self._parse(packet)
-        moment = self._clock.place(car.clock_s, arrival_s)
-        if moment is None:
-            return []
-        time_s, step_s, interruption = moment
-        previous, self._previous, rates = self._previous, car, None
-        if previous and not interruption:
-            if teleported(previous.track, car.track, step_s):
-                interruption = Interruption.RECOVERY
-            else:
-                before, after = from_angles(*previous.angles_rad), from_angles(*car.angles_rad)
-                rates = body_rates(before, after, step_s)
-                self._losses.note(step_s)
-        controls = car.controls or self._gauge.controls(arrival_s)
-        chassis, options = Chassis(gear=controls.gear, rpm=controls.rpm), self._options(packet)
+        controls = Controls(*pedals) if pedals else self._gauge_controls
+        chassis = Chassis(gear=controls.gear, rpm=controls.rpm)
         for block, layout, read in (
             (_DRIVE, _DRIVE_BLOCK, _drive),
             (_WHEELS, _WHEELS_BLOCK, _wheels),
         ):
             if options & block:
                 chassis |= chassis_in(packet, layout, read, _bytes_in(options % block))
-        sample = TelemetrySample(
-            time_s=time_s,
-            velocity_mps=car.track.velocity_mps,
-            position_m=car.track.position_m,
-            roll_rad=car.angles_rad[0],
-            pitch_rad=car.angles_rad[1],
-            yaw_rad=car.angles_rad[2],
-            rates_radps=rates,
-            throttle=controls.throttle,
-            brake=controls.brake,
-            handbrake=controls.handbrake,
-            interruption=interruption,
-            **chassis,
+        # The game has x to the right and y forward, and its pitch is positive with the nose up.
+        return Car(
+            clock=time_ms / 1000,
+            track=Track((y / _METRE, -x / _METRE, z / _METRE), (vy, -vx, vz)),
+            attitude=from_angles(roll, -pitch, heading),
+            details={
+                "throttle": controls.throttle,
+                "brake": controls.brake,
+                "handbrake": controls.handbrake,
+                **chassis,
+            },
         )
-        return [sample]
+
+    def _decode(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
+        if self.is_companion(packet):
+            self._gauge.read(packet, arrival_s)
+            return []
+        self._gauge_controls = self._gauge.controls(arrival_s)
+        return super()._decode(packet, arrival_s)
 
 
 def _bytes_in(options: int) -> int:

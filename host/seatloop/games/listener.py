@@ -1,42 +1,36 @@
 """Receives a game's live telemetry, on the caller's thread."""
 
-import select
 import socket
 from collections import deque
 from collections.abc import Iterable, Mapping
 from math import inf
-from time import perf_counter
+from pathlib import Path
+from time import perf_counter, sleep
 from typing import Self
 
 from seatloop.errors import InputError
 from seatloop.games.catalogue import live_games, make_decoder
 from seatloop.games.decoder import PacketCounts
-from seatloop.games.network import (
-    LOOPBACK,
-    Address,
-    BusyPortError,
-    Relay,
-    is_local,
-    listen,
-    resolve,
-    send,
-    waiting_packets,
-)
+from seatloop.games.memory import MapReader, MemoryDecoder
+from seatloop.games.network import LOOPBACK, Address
 from seatloop.games.settings import GameSettings
+from seatloop.games.sockets import GREETING_PERIOD_S, Arrival, Sockets
 from seatloop.games.stream import Stream
 from seatloop.samples import TelemetrySample
 
 AUTO = "auto"
 
 _PACKETS_TO_RECOGNISE = 3
-_GREETING_PERIOD_S = 1.0
+_MAP_PERIOD_S = 0.001
+_THIS_COMPUTER = (LOOPBACK, 0)
 
 
 class Listener:
     """A context manager that listens for one game, or with "auto" for whichever speaks first.
 
     `port` replaces the profile's, and 0 takes any free one. `forward` lists where to relay the
-    sender's packets. `settings` replaces shipped profiles, by the game's name.
+    sender's packets. `settings` replaces shipped profiles, by the game's name, and `map_path` the
+    profile's `map`.
     """
 
     def __init__(
@@ -46,41 +40,62 @@ class Listener:
         port: int | None = None,
         forward: Iterable[Address] = (),
         settings: Mapping[str, GameSettings] | None = None,
+        map_path: Path | None = None,
     ) -> None:
         self.game = None if game == AUTO else game
         """None until a game is recognised."""
-        self.ports: list[int] = []
-        """The ports being listened on."""
-        self.busy_ports: list[int] = []
-        """Default ports that "auto" had to leave to other programs."""
         self.last_arrival_s: float | None = None
         """When the last packet that yielded a sample came, by `time.perf_counter`."""
         self._streams = {
             name: Stream(make_decoder(name, (settings or {}).get(name)))
             for name in (live_games() if game == AUTO else [game])
         }
-        self._host, self._port = host, port
-        self._forward = list(forward)
-        self._sockets: list[socket.socket] = []
-        self._relay = Relay()
-        self._servers: dict[socket.socket, tuple[Stream, Address]] = {}
-        self._greeted_s = -inf
+        self._readers = {
+            name: MapReader(decoder, map_path)
+            for name, stream in self._streams.items()
+            if isinstance(decoder := stream.decoder, MemoryDecoder)
+        }
+        self._udp_games = [name for name in self._streams if name not in self._readers]
+        self._sockets = Sockets(host, port, forward)
         self._unrecognised = PacketCounts()
+        self._objection: str | None = None
         self._sightings: dict[str, list[tuple[bytes, Address, float]]] = {}
         self._scheduled: deque[tuple[float, TelemetrySample]] = deque()
+        if map_path and not self._readers:
+            raise InputError(f"{game} sends UDP, and has no map. Leave out --map.")
+        if self.reads_memory and (port is not None or self._sockets.forward):
+            raise InputError(
+                f"{game} is read from shared memory, so there is no port to listen on and nothing "
+                "to forward. Leave out --listen and --forward."
+            )
 
     def __enter__(self) -> Self:
+        streams = (self._streams[name] for name in self._udp_games)
         try:
-            self._open()
+            self._sockets.open(streams, may_ask=bool(self.game or self._sockets.port is None))
         except BaseException:
             self.__exit__()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        for udp in list(self._sockets):
-            self._close(udp)
-        self._relay.close()
+        self._sockets.close()
+        for reader in self._readers.values():
+            reader.close()
+
+    @property
+    def ports(self) -> list[int]:
+        """The ports being listened on."""
+        return self._sockets.ports
+
+    @property
+    def busy_ports(self) -> list[int]:
+        """Default ports that "auto" had to leave to other programs."""
+        return self._sockets.busy_ports
+
+    @property
+    def reads_memory(self) -> bool:
+        return self.game in self._readers
 
     @property
     def counts(self) -> PacketCounts:
@@ -92,28 +107,35 @@ class Listener:
 
     @property
     def delay_s(self) -> float:
-        """What interpolation adds to the latency. Only Racer's slow updates need any."""
+        """What spreading out a packet's samples adds to the latency, in Racer and iRacing."""
         return self._streams[self.game].decoder.delay_s if self.game else 0.0
 
     @property
+    def warning(self) -> str | None:
+        return self._streams[self.game].decoder.glitches.warning if self.game else None
+
+    @property
     def whereabouts(self) -> str:
+        if self.game and self.reads_memory:
+            return self._readers[self.game].whereabouts
         if self.ports:
-            return f"Listening on {_listed(f'{self._host}:{port}' for port in self.ports)}."
-        servers = (f"{host}:{port}" for _, (host, port) in self._servers.values())
+            return f"Listening on {_listed(f'{self._sockets.host}:{p}' for p in self.ports)}."
+        servers = (f"{host}:{port}" for host, port in self._sockets.servers)
         return f"Asking for telemetry at {_listed(servers)}."
 
     @property
     def hint(self) -> str:
-        """How to switch telemetry on."""
+        """How to switch telemetry on, or why what comes can't be read."""
+        if self._objection:
+            return self._objection
         if self.game:
             settings = self._streams[self.game].decoder.settings
-            listening = self.ports and not self._servers
-            port = self.ports[0] if listening else self._port or settings.port
+            port = self.ports[0] if self.ports else self._sockets.port or settings.port
             return settings.hint.replace("{port}", str(port))
         busy = f" Other programs hold {_listed(self.busy_ports)}." if self.busy_ports else ""
         ports = " or ".join(map(str, self.ports))
         return (
-            f"Switch on UDP telemetry in the game, to port {ports}.{busy}"
+            f"Start a game that uses shared memory, or send UDP telemetry to port {ports}.{busy}"
             f" For a game's own steps, name it: {_listed(self._streams)}."
         )
 
@@ -122,12 +144,15 @@ class Listener:
         deadline_s = perf_counter() + timeout_s
         while True:
             now_s = perf_counter()
-            self._greet(now_s)
+            self._sockets.greet(now_s, self.last_arrival_s)
             due_s = self._scheduled[0][0] if self._scheduled else inf
-            wait_s = min(deadline_s, due_s, now_s + _GREETING_PERIOD_S) - now_s
-            for udp in select.select(self._sockets, [], [], max(wait_s, 0.0))[0]:
-                for packet, sender in waiting_packets(udp):
-                    self._receive(udp, packet, sender, perf_counter())
+            wait_s = max(0.0, min(deadline_s, due_s, now_s + GREETING_PERIOD_S) - now_s)
+            if self._readers:  # on Windows, select waits in steps of 15.6 ms, and sleep doesn't
+                sleep(min(wait_s, _MAP_PERIOD_S))
+                wait_s = 0.0
+                self._read_maps(perf_counter())
+            for arrival in self._sockets.arrivals(wait_s):
+                self._receive(arrival, perf_counter())
             now_s = perf_counter()
             samples = []
             while self._scheduled and self._scheduled[0][0] <= now_s:
@@ -135,89 +160,69 @@ class Listener:
             if samples or now_s >= deadline_s:
                 return samples
 
-    def _open(self) -> None:
-        ports = set()
-        for stream in self._streams.values():
-            settings = stream.decoder.settings
-            port = settings.port if self._port is None else self._port
-            if port is None:
-                raise InputError(f"The profile of {settings.title} has no port. Add one to [game].")
-            if stream.decoder.greeting is None:
-                ports.add(port)
-            elif self.game or self._port is None:
-                self._call(stream, resolve(settings.address, port)[1])
-        for port in sorted(ports):
-            try:
-                self._sockets.append(listen(self._host, port))
-                self.ports.append(self._sockets[-1].getsockname()[1])
-            except BusyPortError:
-                self.busy_ports.append(port)
-                if len(self.busy_ports) == len(ports):
-                    raise
-        self._relay = Relay(self._forward, self._host, self.ports)
+    def _read_maps(self, now_s: float) -> None:
+        for game, reader in list(self._readers.items()):
+            for packet in reader.packets(now_s) if self.game in (None, game) else ():
+                if self.game:
+                    self._decode(self._streams[game], packet, now_s)
+                else:
+                    self._recognise([game], None, (packet, _THIS_COMPUTER, now_s))
 
-    def _call(self, stream: Stream, server: Address) -> None:
-        """Opens a socket for a game that answers whoever asks."""
-        udp = listen(self._host if is_local(server[0]) else "0.0.0.0", 0)
-        self._sockets.append(udp)
-        self._servers[udp] = (stream, server)
-
-    def _greet(self, now_s: float) -> None:
-        """Keeps asking while there is silence, since the game may start or restart at any time."""
-        if now_s - max(self._greeted_s, self.last_arrival_s or -inf) >= _GREETING_PERIOD_S:
-            self._greeted_s = now_s
-            for udp, (stream, server) in self._servers.items():
-                if stream.sender:  # or it would send each packet twice
-                    send(udp, stream.decoder.farewell, server)
-                send(udp, stream.decoder.greeting, server)
-
-    def _receive(self, udp: socket.socket, packet: bytes, sender: Address, now_s: float) -> None:
-        if udp in self._servers:
-            stream, server = self._servers[udp]
-            if sender != server:
-                self.counts.foreign += 1
-                return
-            send(udp, stream.decoder.reply_to(packet), server)
-        if self.game is None:
-            self._relay.send(packet)
-            self._recognise(udp, packet, sender, now_s)
+    def _receive(self, arrival: Arrival, now_s: float) -> None:
+        udp, packet, sender, is_foreign = arrival
+        if is_foreign:
+            self.counts.foreign += 1
+        elif self.game is None:
+            self._sockets.relay.send(packet)
+            self._recognise(self._udp_games, udp, (packet, sender, now_s))
         elif (stream := self._streams[self.game]).admits(packet, sender, now_s):
-            self._relay.send(packet)
-            self._schedule(stream.decoder.feed(packet, now_s), now_s)
+            self._sockets.relay.send(packet)
+            self._decode(stream, packet, now_s)
 
-    def _recognise(self, udp: socket.socket, packet: bytes, sender: Address, now_s: float) -> None:
+    def _decode(self, stream: Stream, packet: bytes, now_s: float) -> None:
+        self._schedule(stream.decoder.feed(packet, now_s), now_s)
+        if self.last_arrival_s is None:
+            self._objection = stream.decoder.objection(packet) or self._objection
+
+    def _recognise(
+        self,
+        candidates: list[str],
+        udp: socket.socket | None,
+        sighting: tuple[bytes, Address, float],
+    ) -> None:
+        packet, sender, now_s = sighting
         self._unrecognised.received += 1
-        games = [name for name, s in self._streams.items() if s.decoder.recognises(packet)]
-        if not games and not any(s.decoder.is_companion(packet) for s in self._streams.values()):
+        decoders = {game: self._streams[game].decoder for game in candidates}
+        games = [game for game, decoder in decoders.items() if decoder.recognises(packet)]
+        if not games and not any(decoder.is_companion(packet) for decoder in decoders.values()):
             self._unrecognised.junk += 1
+            objections = (decoder.objection(packet) for decoder in decoders.values())
+            self._objection = next(filter(None, objections), self._objection)
         for game in games:
             sightings = [seen for seen in self._sightings.get(game, []) if seen[1] == sender]
-            self._sightings[game] = sightings = [*sightings, (packet, sender, now_s)]
+            self._sightings[game] = sightings = [*sightings, sighting]
             if len(sightings) == _PACKETS_TO_RECOGNISE:
-                self.game, self.ports = game, [udp.getsockname()[1]]
-                self.counts.junk += self._unrecognised.junk
-                self.counts.received += self._unrecognised.junk
-                for other in [other for other in self._sockets if other is not udp]:
-                    self._close(other)
+                self._keep_only(game, udp)
                 for seen in sightings:
                     self._schedule(self._streams[game].feed(*seen), now_s)
                 return
 
+    def _keep_only(self, game: str, udp: socket.socket | None) -> None:
+        self.game, self._objection = game, None
+        self.counts.junk += self._unrecognised.junk
+        self.counts.received += self._unrecognised.junk
+        self._sockets.keep_only(udp)
+        for name in self._readers.keys() - {game}:
+            self._readers.pop(name).close()
+
     def _schedule(self, samples: list[TelemetrySample], arrival_s: float) -> None:
-        """Spreads one packet's interpolated samples over their own span. Older ones go at once."""
+        """Spreads one packet's samples over their own span. Older ones go at once."""
         if not samples:
             return
         self.last_arrival_s = arrival_s
         if self._scheduled and self._scheduled[-1][0] > arrival_s:
             self._scheduled = deque((arrival_s, sample) for _, sample in self._scheduled)
         self._scheduled.extend((arrival_s + (s.time_s - samples[0].time_s), s) for s in samples)
-
-    def _close(self, udp: socket.socket) -> None:
-        if udp in self._servers:
-            stream, server = self._servers.pop(udp)
-            send(udp, stream.decoder.farewell, server)
-        self._sockets.remove(udp)
-        udp.close()
 
 
 def _listed(items: Iterable[object]) -> str:

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from seatloop.games.fields import require
 from seatloop.rotations import Matrix, cross, dot, from_angles, rotate, transpose
-from seatloop.samples import Interruption, TelemetrySample, Vector
+from seatloop.samples import TelemetrySample, Vector
 
 LONGEST_STEP_S = 0.25
 """No derivative is taken over more than this."""
 
 _TELEPORT_M = 1.0
-_SMALLEST_HIT_MPS = 0.5
 _WALKING_MPS = 3.0
 _FASTEST_TURN_RADPS = 2.0
 
@@ -26,6 +25,11 @@ class Track(NamedTuple):
 def from_y_up(x: float, y: float, z: float) -> Vector:
     """Turns a vector of a right-handed frame with y up, and z forward, into ours."""
     return (z, x, y)
+
+
+def from_z_rearward(left: float, up: float, rearward: float) -> Vector:
+    """The same for the left-handed frame of rFactor and the games that descend from it."""
+    return (-rearward, left, up)
 
 
 def attitude_from(forward: Vector, right: Vector) -> Matrix:
@@ -85,42 +89,3 @@ def teleported(before: Track, after: Track, step_s: float, slack_m: float = 0.0)
 def overshot(before_m: Vector, after_m: Vector, speed_mps: float, step_s: float) -> bool:
     """The test for a teleport where the direction of travel is unknown."""
     return dist(before_m, after_m) > 2 * _TELEPORT_M + 2 * speed_mps * step_s
-
-
-class HitFinder:
-    """Checks a game's reported acceleration against its velocity.
-
-    Where a game's clock is too rough to differentiate by, its own acceleration is the honest
-    signal, but some games leave collisions out of that. A change of velocity beyond what the
-    reported acceleration and the clock's error could explain is a hit, unless the car teleported.
-    """
-
-    def __init__(self, clock_error_s: float, position_error_m: float = 0.0) -> None:
-        self._clock_error_s = clock_error_s
-        self._position_error_m = position_error_m
-        self._previous: tuple[Track, float] | None = None
-
-    def forget(self) -> None:
-        self._previous = None
-
-    def check(
-        self, track: Track, attitude: Matrix, reported_mps2: Vector, step_s: float
-    ) -> tuple[Vector, Interruption | None]:
-        """The body's acceleration with any hit put back, and RECOVERY for a teleport."""
-        size_mps2 = hypot(*reported_mps2)
-        previous, self._previous = self._previous, (track, size_mps2)
-        if previous is None:
-            return reported_mps2, None
-        before, earlier_size_mps2 = previous
-        slack_m = self._position_error_m + hypot(*before.velocity_mps) * self._clock_error_s
-        if teleported(before, track, step_s, slack_m):
-            # The car may be stopped only in the next packet, which is then no hit either.
-            self.forget()
-            return reported_mps2, Interruption.RECOVERY
-        (ax, ay, az), (bx, by, bz) = before.velocity_mps, track.velocity_mps
-        explained_mps = max(size_mps2, earlier_size_mps2) * (step_s + self._clock_error_s)
-        if hypot(bx - ax, by - ay) <= explained_mps + _SMALLEST_HIT_MPS:
-            return reported_mps2, None
-        step_s = max(step_s, self._clock_error_s / 2)  # a shorter one can't be believed
-        change = ((bx - ax) / step_s, (by - ay) / step_s, (bz - az) / step_s)
-        return rotate(transpose(attitude), change), None

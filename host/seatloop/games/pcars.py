@@ -6,15 +6,18 @@ That protocol 2 keeps the axes of protocol 1 is unconfirmed.
 
 from collections import deque
 from functools import partial
+from math import hypot
 from operator import mul
 from struct import Struct
 from typing import NamedTuple
 
 from seatloop.games.chassis import Chassis, chassis_in, slip_of, surfaces
 from seatloop.games.clocks import PERSISTENCE_S, ArrivalClock
+from seatloop.games.damage import damage_of_parts
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
-from seatloop.games.motion import LONGEST_STEP_S, HitFinder, Track
+from seatloop.games.hits import HitFinder
+from seatloop.games.motion import LONGEST_STEP_S, Track, from_z_rearward
 from seatloop.games.settings import GameSettings
 from seatloop.rotations import from_angles
 from seatloop.samples import Interruption, TelemetrySample, Vector
@@ -41,9 +44,10 @@ _TELEMETRY_TYPE, _STATE_TYPE, _LAST_TYPE, _STATE_BYTES = 0, 4, 8, 24
 
 _OLD_CHASSIS = Struct("<120x f H 2x B 95x 4B 16x 4f 148x 4f")
 _NEW_CHASSIS = Struct("<36x f H 3x B 94x 4B 16x 4f 136x 4f")
+_OLD_DAMAGE, _NEW_DAMAGE = Struct("<324x 4B 128x B"), Struct("<204x 4B 163x B")  # suspension, aero
 _REVERSE_GEAR = 15
 _KERBS, _LOOSE = (10, 25, 40, 41), (7, 8)
-_ROLLING_MPS = 10.0
+_STILL_MPS, _ROLLING_MPS = 0.5, 10.0
 _RADIUS_WEIGHT = 0.01
 
 _LARGEST_SKIP = 1000
@@ -70,6 +74,7 @@ class ProjectCarsDecoder(Decoder):
         self._recent: deque[int] = deque(maxlen=_OLD_NUMBERS // 4)
         self._name_packets = 0
         self._announced: Interruption | None = None
+        self._has_stood_since = False
         self._physics: tuple[float, ...] = ()
         self._changed_s = 0.0
         self._radii_m: list[float] = []
@@ -91,6 +96,7 @@ class ProjectCarsDecoder(Decoder):
                 self._name_packets += 1  # each takes the place, and the number, of a motion packet
             elif len(packet) == _STATE_BYTES and packet[_TYPE_AT] == _STATE_TYPE:
                 self._announced = _STATES.get(packet[_STATE_AT] & 7)
+                self._has_stood_since = False
             return []
         parsed = self._parse(packet)
         periods = self._periods_since_last(parsed, arrival_s)
@@ -105,12 +111,13 @@ class ProjectCarsDecoder(Decoder):
         pitch, yaw, roll = parsed.physics[:3]
         pitch_rate, yaw_rate, roll_rate = parsed.physics[9:12]
         acceleration, interruption = self._hits.check(
-            Track(parsed.position_m, _ours(*parsed.physics[6:9])),
+            Track(parsed.position_m, from_z_rearward(*parsed.physics[6:9])),
             from_angles(roll, -pitch, -yaw),
-            _ours(*parsed.physics[12:]),
+            from_z_rearward(*parsed.physics[12:]),
             step_s,
         )
-        layout = _OLD_CHASSIS if len(packet) == _OLD_SIZE else _NEW_CHASSIS
+        is_old = len(packet) == _OLD_SIZE
+        layout, harms = (_OLD_CHASSIS, _OLD_DAMAGE) if is_old else (_NEW_CHASSIS, _NEW_DAMAGE)
         sample = TelemetrySample(
             time_s=time_s,
             acceleration_mps2=acceleration,
@@ -124,6 +131,7 @@ class ProjectCarsDecoder(Decoder):
             brake=parsed.brake,
             handbrake=parsed.handbrake,
             interruption=interruption,
+            **damage_of_parts(harms.unpack_from(packet), 255),
             **chassis_in(packet, layout, partial(self._chassis, parsed.brake)),
         )
         return [sample]
@@ -173,12 +181,16 @@ class ProjectCarsDecoder(Decoder):
             self._physics, self._changed_s = physics, time_s
         frozen = time_s - self._changed_s > PERSISTENCE_S
         announced = self._announced
-        # Protocol 2 announces its state only every few seconds, so a pause or restart that the
-        # physics contradicts is over.
+        stands = frozen or hypot(*parsed.physics[3:6]) < _STILL_MPS
+        self._has_stood_since |= stands
+        # Protocol 2 announces its state only every 5 to 10 s, so a pause or restart that the
+        # physics contradicts is over. So is a menu, once a car that stood in it has moved off.
         if announced == Interruption.RESTART:
             self._announced = None
         elif announced == Interruption.PAUSE and not frozen:
             announced = None
+        elif announced == Interruption.MENU and self._has_stood_since and not stands:
+            self._announced = announced = None
         return parsed.state or announced or (Interruption.FROZEN if frozen else None)
 
 
@@ -190,7 +202,7 @@ def _parse_old(packet: bytes) -> _Packet:
         number=number_and_type >> 2,
         numbers=_OLD_NUMBERS,
         state=_STATES.get(state & 7, Interruption.MENU if viewed < 0 else None),
-        position_m=_ours(*map(float, position)),
+        position_m=from_z_rearward(*map(float, position)),
         physics=_physics(packet, _OLD_PHYSICS_AT),
         throttle=throttle / 255,
         brake=brake / 255,
@@ -206,7 +218,7 @@ def _parse_new(packet: bytes) -> _Packet:
         number=number,
         numbers=_NEW_NUMBERS,
         state=Interruption.MENU if viewed < 0 else None,
-        position_m=_ours(x, y, z),
+        position_m=from_z_rearward(x, y, z),
         physics=_physics(packet, _NEW_PHYSICS_AT),
         throttle=throttle / 255,
         brake=brake / 255,
@@ -219,10 +231,6 @@ def _physics(packet: bytes, offset: int) -> tuple[float, ...]:
     physics = unpack(_PHYSICS, packet, offset)
     require(max(map(abs, physics[:3])) < 7)
     return physics
-
-
-def _ours(left: float, up: float, rearward: float) -> Vector:
-    return (-rearward, left, up)
 
 
 DECODER = ProjectCarsDecoder

@@ -37,7 +37,11 @@ class GameSettings(_Table):
     hint: str
     """How to switch telemetry on. `{port}` stands for the port in use."""
     port: int | None = Field(default=None, ge=1, le=65535)
-    """None for a game that only writes files."""
+    """None for a game that publishes its telemetry in shared memory."""
+    remote_port: int | None = Field(default=None, ge=1, le=65535)
+    """Where to ask a game that sends its answers to `port`, as Gran Turismo 7 does."""
+    map: str | None = None
+    """A file that mirrors the game's shared memory, or the folder of such files."""
     axes: Axes = Axes()
     address: str = "127.0.0.1"
     """The computer that runs a game which must be asked for telemetry, as Assetto Corsa must."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from seatloop.errors import InputError
-from seatloop.games.catalogue import live_games, make_decoder
+from seatloop.games.catalogue import make_decoder, udp_games
 from seatloop.games.network import Address
 from seatloop.games.stream import Stream
 from seatloop.inputs.pcap import datagrams
@@ -28,16 +28,21 @@ def open_capture(source: Source) -> Recording:
 
 
 def _main_flow(source: Source) -> tuple[str, Address, int]:
-    decoders = {game: make_decoder(game, source.game_settings.get(game)) for game in live_games()}
+    decoders = {game: make_decoder(game, source.game_settings.get(game)) for game in udp_games()}
     votes: Counter[tuple[str, Address, int]] = Counter()
+    objections: Counter[str] = Counter()
     count = 0
     for datagram in datagrams(source):
         count += 1
         for game, decoder in decoders.items():
             if decoder.recognises(datagram.payload):
                 votes[game, datagram.sender, datagram.port] += 1
+            elif objection := decoder.objection(datagram.payload):
+                objections[objection] += 1
         if votes.total() >= _VOTES:
             break
+    if not votes and objections:
+        raise InputError(f"{source.name} can't be read. {objections.most_common(1)[0][0]}")
     if not votes:
         raise InputError(
             " ".join(
@@ -62,6 +67,8 @@ def _samples(source: Source, game: str, sender: Address, port: int) -> Iterator[
             datagram.port == port or decoder.is_companion(datagram.payload)
         ):
             yield from stream.feed(datagram.payload, datagram.sender, datagram.time_s)
+            source.warn(decoder.glitches.warning)
+    yield from decoder.flush()
     counts = decoder.counts
     dropped = {
         "junk": counts.junk,

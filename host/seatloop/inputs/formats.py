@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from seatloop import text
 from seatloop.errors import InputError
+from seatloop.inputs.channel_csv import open_channel_csv
 from seatloop.inputs.forza_csv import open_forza_csv
 from seatloop.inputs.ibt import open_ibt
-from seatloop.inputs.own_csv import open_own_csv
 from seatloop.inputs.pcap import is_capture
 from seatloop.inputs.phyphox import open_phyphox
-from seatloop.inputs.racechrono import open_racechrono
-from seatloop.inputs.recording import Recording
+from seatloop.inputs.racechrono import open_racechrono, open_rcz
+from seatloop.inputs.recording import Recording, as_if_driven, is_all_replay
 from seatloop.inputs.run_mcap import open_run
 from seatloop.inputs.sensor_logger import open_sensor_logger
 from seatloop.inputs.source import Source
@@ -35,7 +35,8 @@ FORMATS: dict[str, Callable[[Source], Recording | None]] = {
     "iRacing .ibt": open_ibt,
     "Forza logger CSV": open_forza_csv,
     "RaceChrono CSV": open_racechrono,
-    "telemetry or IMU CSV": open_own_csv,
+    "RaceChrono .rcz": open_rcz,
+    "telemetry, data logger or IMU CSV": open_channel_csv,
     "Sensor Logger export": open_sensor_logger,
     "phyphox export": open_phyphox,
 }
@@ -43,23 +44,39 @@ FORMATS: dict[str, Callable[[Source], Recording | None]] = {
 
 
 def open_recording(
-    path: str | Path, game_settings: Mapping[str, "GameSettings"] | None = None
+    path: str | Path,
+    game_settings: Mapping[str, "GameSettings"] | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    plays_replay: bool = True,
 ) -> Recording:
     """Opens a file or folder. `game_settings` replaces shipped profiles, by the game's name.
 
-    Raises InputError, here or while the samples are read.
+    `columns` names a CSV's columns by channel, as in `{"lateral": "-Acc Y:g"}`. A recording of a
+    game's replay counts as driving if `plays_replay`. Raises InputError, here or while the samples
+    are read.
     """
-    source = Source(Path(path), game_settings=game_settings or {})
+    source = Source(Path(path), game_settings=game_settings or {}, columns=columns or {})
     if not source.head and not source.files:
         raise InputError(f"{path} is empty. Record or export it again.")
-    for open_format in FORMATS.values():
-        if opened := open_format(source):
-            return opened
-    raise InputError(
-        f"{path} is in no known format: {_what_it_holds(source)}. Known formats: "
-        f"{'; '.join(FORMATS)}. A telemetry CSV needs the columns time_s, vx_mps, vy_mps and "
-        "yaw_rad, and an IMU CSV needs time_s, ax_mps2, ay_mps2 and az_mps2."
+    readers = [open_channel_csv] if columns else FORMATS.values()
+    opened = next(filter(None, (open_format(source) for open_format in readers)), None)
+    if opened is None:
+        raise InputError(
+            f"{path} is in no known format: {_what_it_holds(source)}. Known formats: "
+            f"{'; '.join(FORMATS)}. For any other CSV, name its columns and their units, as in "
+            '--column time=T:ms --column "longitudinal=Acc X:g" --column "lateral=Acc Y:g".'
+        )
+    if not opened.game or not is_all_replay(opened):
+        return opened
+    if plays_replay:
+        source.warn("This is a recording of the game's replay, and was read as if it were driven.")
+        return as_if_driven(opened)
+    source.warn(
+        "This is a recording of the game's replay, which moves nothing in `drive`. Play it with "
+        "`seatloop check`."
     )
+    return opened
 
 
 def _what_it_holds(source: Source) -> str:

@@ -1,30 +1,36 @@
-"""A Forza logger's CSV: Data Out packets, decoded into columns under the game's own names."""
+"""A Forza logger's CSV: Data Out packets, decoded into columns."""
 
 from collections.abc import Iterator
 from math import hypot, isfinite, remainder
 
+from seatloop.errors import InputError
 from seatloop.games.chassis import Chassis
 from seatloop.games.fields import LARGEST_VALUE
-from seatloop.inputs.recording import Recording, recording
+from seatloop.inputs.recording import Recording, recording, without_glitches
 from seatloop.inputs.source import Source
 from seatloop.inputs.table import Column, Table, find_table
-from seatloop.inputs.units import PLAIN
 from seatloop.samples import TelemetrySample
 
-_VECTORS = ("acceleration", "velocity", "angularvelocity")
-_SLED = (
-    *("israceon", "timestampms"),
-    *(vector + axis for vector in _VECTORS for axis in "xyz"),
-    *("yaw", "pitch", "roll"),
-)
-# Loggers differ in what they call the last four.
-_DASH = (
-    *(("position" + axis,) for axis in "xyz"),
-    ("currentracetime", "curracetime"),
+
+def _vector(*stems: str) -> list[tuple[str, ...]]:
+    return [tuple(stem + axis for stem in stems) for axis in "xyz"]
+
+
+# Each field, by the names that loggers give it.
+_MOTION = [
+    ("israceon",),
+    ("timestampms",),
+    *_vector("acceleration", "accel", "acc"),
+    *_vector("velocity", "vel"),
+]
+_TURNING = [*_vector("angularvelocity", "angvel", "angularvel"), ("yaw",), ("pitch",), ("roll",)]
+_DASH = [
+    *_vector("position", "pos"),
+    ("currentracetime", "curracetime", "racetime"),
     ("accelerator", "accel", "throttle"),
     ("brake",),
     ("handbrake",),
-)
+]
 _CHASSIS = (
     "currentenginerpm",
     *(
@@ -38,6 +44,7 @@ _CHASSIS = (
         for wheel in ("frontleft", "frontright", "rearleft", "rearright")
     ),
 )
+_SLED_FIELDS = len(_MOTION + _TURNING)
 _FRAME_S = 1 / 60
 
 
@@ -45,16 +52,28 @@ def open_forza_csv(source: Source) -> Recording | None:
     table = find_table(source, lambda keys: "israceon" in keys and "timestampms" in keys)
     if table is None:
         return None
-    columns = [table.require(name, PLAIN) for name in _SLED]
-    dash = [column for names in _DASH if (column := table.first(names))]
-    if len(dash) == len(_DASH):
+    columns = [table.first(names) for names in _MOTION + _TURNING]
+    for names, column in zip(_MOTION, columns, strict=False):
+        if column is None:
+            raise InputError(
+                f"{source.name} looks like a Forza log, but has no {' or '.join(names)} column. "
+                "Log that field too."
+            )
+    dash = [table.first(names) for names in _DASH]
+    if not all(columns[-3:]):  # the position can't be followed without the angles
+        source.warn(
+            "The log has no angles, so the car is taken to be level, and resets can't show."
+        )
+    elif all(dash):
         columns += dash
-    return recording(
-        source, "Forza logger CSV", "telemetry", lambda: _samples(table, columns), "forza"
-    )
+
+    def samples() -> Iterator[TelemetrySample]:
+        return without_glitches(_samples(table, columns), source)
+
+    return recording(source, "Forza logger CSV", "telemetry", samples, "forza")
 
 
-def _samples(table: Table, columns: list[Column]) -> Iterator[TelemetrySample]:
+def _samples(table: Table, columns: list[Column | None]) -> Iterator[TelemetrySample]:
     # Late, since they bring in pydantic.
     from seatloop.games.forza import (
         CLOCK_WRAP_S,
@@ -70,12 +89,13 @@ def _samples(table: Table, columns: list[Column]) -> Iterator[TelemetrySample]:
     optional = [table.first([name]) for name in _CHASSIS]
     clock_s, arrival_s = None, 0.0
     for gear, *row in table.rows([table.first(["gear"]), *columns, *optional]):
-        values = [value for value in row[: len(columns)] if value is not None]
+        cells = (value if column else 0.0 for value, column in zip(row, columns, strict=False))
+        values = [value for value in cells if value is not None]
         if len(values) < len(columns) or not hypot(*values) < LARGEST_VALUE:
             table.source.warn("Rows with an empty or non-finite value were skipped.")
             continue
-        race_on, timestamp_ms, *motion = values[: len(_SLED)]
-        dash = Dash(*values[len(_SLED) :]) if len(values) > len(_SLED) else None
+        race_on, timestamp_ms, *motion = values[:_SLED_FIELDS]
+        dash = Dash(*values[_SLED_FIELDS:]) if len(values) > _SLED_FIELDS else None
         frame = frame_from(race_on, timestamp_ms, motion, dash)
         if clock_s is not None:  # a log has no arrival times, so its clock stands in for them
             step_s = remainder(frame.clock_s - clock_s, CLOCK_WRAP_S)

@@ -1,38 +1,30 @@
-"""iRacing's telemetry files. Variables are found by name, since each car logs its own set."""
+"""iRacing's telemetry files."""
 
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from math import cos, hypot, isfinite, radians
 from struct import Struct
 
 from seatloop.errors import InputError
-from seatloop.games.chassis import Chassis
+from seatloop.games import iracing_records as records
+from seatloop.games.fields import JunkError
+from seatloop.games.iracing_records import Record, Variables
+from seatloop.games.maps import FileMap
 from seatloop.games.motion import LONGEST_STEP_S, overshot
-from seatloop.inputs.recording import Recording, recording
+from seatloop.inputs.recording import Recording, recording, without_glitches
 from seatloop.inputs.source import ByteReader, Source
 from seatloop.rotations import from_angles, rotate
-from seatloop.samples import Interruption, Surface, TelemetrySample, Vector
+from seatloop.samples import Interruption, TelemetrySample, Vector
 
-MAX_VARIABLES = 4096
-MAX_RECORD_BYTES = 1 << 16
 MAX_PREAMBLE_BYTES = 16 << 20
 
-_HEADER = Struct("<i 4x i 12x 2i 4x i 12x i 84x i")
-_VARIABLE = Struct("<2i 8x 32s 96x")
-_TYPES = tuple(Struct("<" + code) for code in "B?iIfd")
+_HEADER = Struct("<i 4x i 12x 4i 12x i 84x i")
 _VERSIONS = (1, 2)
 _REQUIRED = ("SessionTime", "VelocityX", "VelocityY", "VelocityZ", "Roll", "Pitch", "Yaw")
 _RATES = ("RollRate", "PitchRate", "YawRate")
 _PLACE = ("Lat", "Lon", "Alt")
-_OTHERS = ("Throttle", "Brake", "HandbrakeRaw", "IsOnTrack", "PlayerCarTowTime")
-_WHEELS = ("LF", "RF", "LR", "RR")
-_DAMPERS = tuple(f"{wheel}shockDefl" for wheel in _WHEELS)
-_RUMBLES = tuple(f"Tire{wheel}_RumblePitch" for wheel in _WHEELS)
-_CHASSIS = ("Gear", "RPM", "PlayerTrackSurfaceMaterial", *_DAMPERS, *_RUMBLES)
-_LOOSE = (7, 8, *range(15, 26))
 _METRES_A_DEGREE = 111_200
-
-Record = dict[str, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,44 +33,59 @@ class _Layout:
     start: int
     record_bytes: int
     record_count: int
-    variables: dict[str, tuple[Struct, int]]
+    variables: Variables
 
 
 def open_ibt(source: Source) -> Recording | None:
     if len(source.head) < _HEADER.size:
         return None
-    version, rate_hz, variable_count, *_ = _HEADER.unpack_from(source.head)
+    version, rate_hz, variable_count, _, buffers, *_ = _HEADER.unpack_from(source.head)
     if version not in _VERSIONS or not 0 < rate_hz <= 1000 or variable_count <= 0:
         return None
+    if buffers > 1:
+        return recording(
+            source, "copy of iRacing's live map", "telemetry", lambda: _ticks(source), "iracing"
+        )
     layout = _layout(source)
-    return recording(
-        source, "iRacing telemetry file", "telemetry", lambda: _samples(source, layout), "iracing"
-    )
+
+    def samples() -> Iterator[TelemetrySample]:
+        return without_glitches(_samples(source, layout), source)
+
+    return recording(source, "iRacing telemetry file", "telemetry", samples, "iracing")
+
+
+def _ticks(source: Source) -> Iterator[TelemetrySample]:
+    """The few that a map holds, which are enough to show whether it can be read."""
+    # Late, since they bring in pydantic.
+    from seatloop.games.iracing import IRacingDecoder
+    from seatloop.games.settings import shipped_settings
+
+    decoder = IRacingDecoder(source.game_settings.get("iracing") or shipped_settings("iracing"))
+    with closing(FileMap(source.path)) as memory, suppress(JunkError):
+        for packet in decoder.copy([memory], is_at_rest=True):
+            yield from decoder.feed(packet, 0.0)
+    yield from decoder.flush()
 
 
 def _layout(source: Source) -> _Layout:
-    _, rate_hz, count, table_at, record_bytes, start, records = _HEADER.unpack_from(source.head)
-    table_end = table_at + count * _VARIABLE.size
+    _, rate_hz, count, table_at, _, record_bytes, start, total = _HEADER.unpack_from(source.head)
+    table_end = table_at + count * records.VARIABLE.size
     if not (
-        count <= MAX_VARIABLES
-        and 0 < record_bytes <= MAX_RECORD_BYTES
+        count <= records.MAX_VARIABLES
+        and 0 < record_bytes <= records.MAX_RECORD_BYTES
         and 0 < table_at < table_end <= start <= MAX_PREAMBLE_BYTES
     ):
         raise _damaged(source, f"its header claims {count:,} variables in {record_bytes:,} bytes")
     table = ByteReader(source).take(table_end)[table_at:]
     if len(table) < table_end - table_at:
         raise _damaged(source, "it ends before its first sample")
-    variables = {}
-    for type_code, offset, padded_name in _VARIABLE.iter_unpack(table):
-        name = padded_name.partition(b"\0")[0].decode("latin-1")
-        if name in _REQUIRED + _RATES + _PLACE + _OTHERS + _CHASSIS:
-            known = 0 <= type_code < len(_TYPES)
-            if not known or not 0 <= offset <= record_bytes - _TYPES[type_code].size:
-                raise _damaged(source, f"{name} lies outside its records")
-            variables[name] = (_TYPES[type_code], offset)
+    try:
+        variables = records.variables_in(table, record_bytes, _REQUIRED + _RATES + _PLACE)
+    except ValueError as error:
+        raise _damaged(source, str(error)) from None
     if missing := [name for name in _REQUIRED if name not in variables]:
         raise _damaged(source, f"it lacks {', '.join(missing)}")
-    return _Layout(1 / rate_hz, start, record_bytes, records, variables)
+    return _Layout(1 / rate_hz, start, record_bytes, total, variables)
 
 
 def _records(source: Source, layout: _Layout) -> Iterator[Record]:
@@ -93,11 +100,7 @@ def _records(source: Source, layout: _Layout) -> Iterator[Record]:
                 source.warn_of_cut()
             return
         count += 1
-        record = {
-            name: float(field.unpack_from(content, offset)[0])
-            for name, (field, offset) in layout.variables.items()
-        }
-        record = {k: value for k, value in record.items() if k not in _CHASSIS or isfinite(value)}
+        record = records.record_from(content, layout.variables)
         if isfinite(sum(record.values())):
             yield record
         else:
@@ -107,7 +110,7 @@ def _records(source: Source, layout: _Layout) -> Iterator[Record]:
 def _samples(source: Source, layout: _Layout) -> Iterator[TelemetrySample]:
     previous, time_s = None, 0.0
     for record in _records(source, layout):
-        interruption = _state(record)
+        interruption = records.state_of(record)
         if previous:
             step_s = record["SessionTime"] - previous["SessionTime"]
             if step_s == 0:
@@ -123,30 +126,9 @@ def _samples(source: Source, layout: _Layout) -> Iterator[TelemetrySample]:
             pitch_rad=pitch,
             yaw_rad=yaw,
             rates_radps=_vector(record, _RATES),
-            throttle=record.get("Throttle"),
-            brake=record.get("Brake"),
-            handbrake=record.get("HandbrakeRaw"),
             interruption=interruption,
-            **_chassis(record),
+            **records.details_of(record),
         )
-
-
-def _chassis(record: Record) -> Chassis:
-    chassis = Chassis(rpm=record.get("RPM"))
-    if "Gear" in record:
-        chassis["gear"] = round(record["Gear"])
-    if record.keys() >= set(_DAMPERS):
-        chassis["suspension_m"] = tuple(record[name] for name in _DAMPERS)
-    if material := record.get("PlayerTrackSurfaceMaterial"):
-        ground = Surface.LOOSE if material in _LOOSE else Surface.ROAD
-        chassis["surface"] = tuple(Surface.KERB if record.get(n) else ground for n in _RUMBLES)
-    return chassis
-
-
-def _state(record: Record) -> Interruption | None:
-    if record.get("PlayerCarTowTime", 0) > 0:
-        return Interruption.RECOVERY
-    return None if record.get("IsOnTrack", True) else Interruption.MENU
 
 
 def _break_between(before: Record, after: Record, step_s: float) -> Interruption | None:

@@ -12,6 +12,7 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("'\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 )
 _SPACED_THOUSANDS = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
+_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d)(?:[:.,](\d+))?")
 _OTHER = {".": ",", ",": "."}
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{_OTHER[mark]}\d*)?") for mark in ".,"
@@ -57,6 +58,14 @@ class NumberReader:
             return float(text.replace(mark, "."))
         except ValueError:
             raise ValueError("is not a number") from None
+
+
+def seconds_of_day(cell: str) -> float | None:
+    """A time such as 11:41:59.305, or 11:41:59:3050 as Physics Toolbox writes it."""
+    if not (found := _TIME_OF_DAY.fullmatch(cell.strip())):
+        return None
+    hours, minutes, seconds, fraction = found.groups("0")
+    return 3600 * int(hours) + 60 * int(minutes) + float(f"{seconds}.{fraction}")
 
 
 def is_number(cell: str) -> bool:

@@ -7,13 +7,13 @@ from statistics import median
 
 from seatloop.inputs.recording import from_zero, in_time_order
 from seatloop.inputs.source import Source
+from seatloop.inputs.spikes import ACCELEROMETER, GYROSCOPE, Reading, without_spikes
 from seatloop.inputs.table import Column, Table
 from seatloop.samples import ImuSample, Vector
 
-Reading = tuple[float, Vector]
-
 _ZERO: Vector = (0.0, 0.0, 0.0)
 _LONGEST_HOLD_S = 0.25
+_LONGEST_RATE_STEP_S = 1.1
 
 
 def readings(
@@ -27,10 +27,14 @@ def readings(
             if len(values) < len(row):
                 table.source.warn("Rows with an empty or non-finite reading were skipped.")
                 continue
-            time_s, right, forward, up = values
-            yield time_s, (forward * scale, -right * scale, up * scale)
+            time_s, x, y, z = values
+            yield time_s, from_phone(x * scale, y * scale, z * scale)
 
     return in_time_order(complete(), table.source)
+
+
+def from_phone(right: float, top: float, screen: float) -> Vector:
+    return (top, -right, screen)
 
 
 def typical_size(sensor: Iterable[Reading]) -> float | None:
@@ -45,9 +49,24 @@ def warn_if_no_rates(source: Source, rates: Iterable[Reading]) -> None:
         source.warn("There is no gyroscope data, so the phone is taken not to turn.")
 
 
-def imu_samples(force: Iterable[Reading], rates: Iterable[Reading]) -> Iterator[ImuSample]:
+def imu_samples(
+    source: Source, force: Iterable[Reading], rates: Iterable[Reading]
+) -> Iterator[ImuSample]:
+    force = without_spikes(force, ACCELEROMETER, source)
+    rates = _resting_in_holes(source, without_spikes(rates, GYROSCOPE, source))
     for time_s, (force_mps2, rates_radps) in from_zero(paired(force, rates)):
         yield ImuSample(time_s=time_s, specific_force_mps2=force_mps2, rates_radps=rates_radps)
+
+
+def _resting_in_holes(source: Source, rates: Iterable[Reading]) -> Iterator[Reading]:
+    """A rate that was interpolated over a hole would make up a turn."""
+    before_s = None
+    for time_s, vector in rates:
+        if before_s is not None and time_s - before_s > _LONGEST_RATE_STEP_S:
+            source.warn("The gyroscope's log has a gap, in which the phone is taken not to turn.")
+            yield from ((before_s + _LONGEST_HOLD_S, _ZERO), (time_s - _LONGEST_HOLD_S, _ZERO))
+        before_s = time_s
+        yield time_s, vector
 
 
 def paired(

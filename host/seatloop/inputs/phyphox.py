@@ -6,11 +6,13 @@ File and column names vary with the experiment, so sensors are told apart by the
 from collections.abc import Iterator
 
 from seatloop.errors import InputError
-from seatloop.inputs.phone import Reading, imu_samples, readings, typical_size, warn_if_no_rates
-from seatloop.inputs.recording import Recording, recording
+from seatloop.inputs.imu_log import imu_recording
+from seatloop.inputs.phone import imu_samples, readings, typical_size, warn_if_no_rates
+from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
+from seatloop.inputs.spikes import Reading
 from seatloop.inputs.table import Column, Table, find_table
-from seatloop.samples import GRAVITY_MPS2
+from seatloop.samples import GRAVITY_MPS2, ImuSample
 
 _FORCE, _RATE = "mps2", "radps"
 _MOST_FILES = 32
@@ -31,12 +33,13 @@ def open_phyphox(source: Source) -> Recording | None:
         )
     gyroscope = next(iter(_tables(files, _RATE)), None)
     warn_if_no_rates(source, _read(gyroscope, _RATE) if gyroscope else ())
-    return recording(
-        source,
-        "phyphox export",
-        "imu",
-        lambda: imu_samples(_read(force, _FORCE), _read(gyroscope, _RATE) if gyroscope else ()),
-    )
+
+    def samples() -> Iterator[ImuSample]:
+        return imu_samples(
+            source, _read(force, _FORCE), _read(gyroscope, _RATE) if gyroscope else ()
+        )
+
+    return imu_recording(source, "phyphox export", samples, "phone")
 
 
 def _tables(files: list[Source], unit: str) -> list[Table]:

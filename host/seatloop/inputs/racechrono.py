@@ -1,43 +1,73 @@
-"""RaceChrono's CSV, version 3, with the accelerations that the app calculates from GPS."""
+"""RaceChrono's CSV, version 3, and the GPS channels of its own `.rcz` file."""
 
+import re
 from collections.abc import Iterator
-from math import isfinite, nan, radians, remainder, tau
+from math import radians
+from struct import Struct
 
 from seatloop.errors import InputError
-from seatloop.games.motion import LONGEST_STEP_S, turning_rates
 from seatloop.inputs import units
-from seatloop.inputs.recording import (
-    Recording,
-    from_zero,
-    in_time_order,
-    recording,
-)
-from seatloop.inputs.source import Source
+from seatloop.inputs.recording import Recording
+from seatloop.inputs.source import ByteReader, Source
 from seatloop.inputs.table import Column, Table, find_table, key
-from seatloop.samples import Interruption, TelemetrySample
 
-_SPEED = units.SPEED | {"mph": 0.44704}
+_MEASURED = {
+    "longitudinal": ("longitudinal_acc", units.ACCELERATION),
+    "lateral": ("lateral_acc", units.ACCELERATION),
+    "speed": ("speed", units.SPEED),
+}
+_OTHERS = {"bearing": ("bearing", radians(1)), "fragment": ("fragmentid", 1), "rpm": ("rpm", 1)}
 
-_Row = tuple[float, float, float, float, float | None, float | None]
+_GPS_TIMES = re.compile(r"(channel_1_\d+_0_)1_1")
+_GPS_CHANNELS = {
+    "1_1": (Struct("<q"), 0.001),
+    "4_0": (Struct("<i"), 0.001),
+    "6_0": (Struct("<i"), radians(0.001)),
+}
+"""The time, the speed and the bearing, each with its size in SI."""
 
 
 def open_racechrono(source: Source) -> Recording | None:
     table = find_table(source, lambda keys: {"timestamp", "fragmentid", "lapnumber"} <= set(keys))
     if table is None:
         return None
-    columns = [
-        table.first(["timestamp"]),
-        _measured(table, "longitudinal_acc", units.ACCELERATION),
-        _measured(table, "lateral_acc", units.ACCELERATION),
-        _measured(table, "speed", _SPEED),
-        table.first(["bearing"]),
-        table.first(["fragmentid"]),
-        table.first(["rpm"]),
-    ]
-    return recording(source, "RaceChrono CSV", "telemetry", lambda: _samples(table, columns))
+    from seatloop.inputs.car_log import car_recording  # late, since it brings in numpy
+
+    found = {channel: _measured(table, *what) for channel, what in _MEASURED.items()}
+    for channel, (name, size) in _OTHERS.items():
+        found[channel] = Column(table.keys.index(name), size) if name in table.keys else None
+    for channel, (name, _) in _MEASURED.items():
+        if not found[channel] and not (found["speed"] and found["bearing"]):
+            raise InputError(
+                f"{source.name} has no {name} column with a known unit below it. Export it from "
+                "RaceChrono as CSV v3, with the calculated channels."
+            )
+    columns = {channel: column for channel, column in found.items() if column}
+    names = {channel: table.names[column.index] for channel, column in columns.items()}
+    rows = table.rows([table.first(["timestamp"]), *columns.values()])
+    return car_recording(source, "RaceChrono CSV", names, rows, knows_left=True)
 
 
-def _measured(table: Table, name: str, sizes: dict[str, float]) -> Column:
+def open_rcz(source: Source) -> Recording | None:
+    device = next(filter(None, map(_GPS_TIMES.fullmatch, source.files)), None)
+    files = [source.files.get(device[1] + ending) for ending in _GPS_CHANNELS] if device else []
+    if not files and not any(name.startswith("channel_") for name in source.files):
+        return None
+    if not files or None in files:
+        raise InputError(
+            f"{source.name} looks like a RaceChrono session, but lacks the GPS time, speed or "
+            "bearing. Export it from RaceChrono as CSV v3."
+        )
+    from seatloop.inputs.car_log import car_recording  # late, since it brings in numpy
+
+    channels = map(_numbers, filter(None, files), *zip(*_GPS_CHANNELS.values(), strict=True))
+    names = {"speed": "the GPS speed", "bearing": "bearing"}
+    return car_recording(
+        source, "RaceChrono session", names, zip(*channels, strict=False), knows_left=True
+    )
+
+
+def _measured(table: Table, name: str, sizes: dict[str, float]) -> Column | None:
     """Names repeat, once for each device. A second row below the header says which."""
     found = [
         index
@@ -45,37 +75,12 @@ def _measured(table: Table, name: str, sizes: dict[str, float]) -> Column:
         if column == key(name) and table.units[index] in sizes
     ]
     if not found:
-        raise InputError(
-            f"{table.source.name} has no {name} column with a known unit below it. Export it "
-            "from RaceChrono as CSV v3, with the calculated channels."
-        )
+        return None
     index = min(found, key=lambda i: ("gps" not in table.notes[i], "calc" not in table.notes[i]))
     return Column(index, sizes[table.units[index]])
 
 
-def _samples(table: Table, columns: list[Column | None]) -> Iterator[TelemetrySample]:
-    def readings() -> Iterator[tuple[float, _Row]]:
-        for time_s, forward, left, speed, bearing, fragment, rpm in table.rows(columns):
-            if forward is None or left is None or speed is None:
-                continue  # a row of another device
-            if not isfinite(forward + left + speed + (bearing or 0.0)):
-                table.source.warn("Rows with a non-finite value were skipped.")
-                continue
-            yaw = remainder(-radians(bearing or 0.0), tau)  # bearings run clockwise from north
-            yield nan if time_s is None else time_s, (forward, left, speed, yaw, fragment, rpm)
-
-    previous: tuple[float, float | None] | None = None
-    for time_s, reading in from_zero(in_time_order(readings(), table.source)):
-        forward, left, speed, yaw, fragment, rpm = reading
-        gap = previous and (time_s - previous[0] > LONGEST_STEP_S or fragment != previous[1])
-        previous = (time_s, fragment)
-        yield TelemetrySample(
-            time_s=time_s,
-            acceleration_mps2=(forward, left, 0.0),
-            forward_speed_mps=speed,
-            yaw_rad=yaw,
-            # The bearing is held between fixes and then jumps, so it can't be differentiated.
-            rates_radps=turning_rates(left, speed),
-            rpm=rpm if rpm and isfinite(rpm) else None,
-            interruption=Interruption.GAP if gap else None,
-        )
+def _numbers(file: Source, layout: Struct, size: float) -> Iterator[float]:
+    reader = ByteReader(file)
+    while len(content := reader.take(layout.size)) == layout.size:
+        yield layout.unpack(content)[0] * size

@@ -1,13 +1,14 @@
 """An opened recording, and the promises that it keeps about time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, isfinite
 from typing import Literal, TypeVar
 
 from seatloop.errors import InputError
+from seatloop.games.glitches import GlitchFilter
 from seatloop.inputs.source import Source
-from seatloop.samples import Sample
+from seatloop.samples import Interruption, Sample, TelemetrySample
 
 MAX_DURATION_S = 24 * 3600
 MAX_RATE_HZ = 50_000
@@ -50,6 +51,41 @@ def recording(
         cause = " ".join(source.warnings) or "Record again, and check that the logger is running."
         raise InputError(f"{source.name} ({description}) holds no samples. {cause}")
     return Recording(source.name, description, kind, game, limited, source.warnings)
+
+
+def is_all_replay(opened: Recording) -> bool:
+    """Whether it holds the motion of a game's replay, and no driving."""
+    has_replay = False
+    for sample in opened.samples():
+        if not isinstance(sample, TelemetrySample) or not sample.interruption:
+            return False
+        has_replay |= _is_replayed_motion(sample)
+    return has_replay
+
+
+def as_if_driven(opened: Recording) -> Recording:
+    def samples() -> Iterator[Sample]:
+        for sample in opened.samples():
+            if isinstance(sample, TelemetrySample) and _is_replayed_motion(sample):
+                sample = replace(sample, interruption=None)
+            yield sample
+
+    return replace(opened, samples=samples)
+
+
+def _is_replayed_motion(sample: TelemetrySample) -> bool:
+    has_motion = sample.velocity_mps or sample.acceleration_mps2
+    return sample.interruption is Interruption.REPLAY and bool(has_motion)
+
+
+def without_glitches(
+    samples: Iterable[TelemetrySample], source: Source, *, checks_lone_peaks: bool = False
+) -> Iterator[TelemetrySample]:
+    glitches = GlitchFilter(checks_lone_peaks=checks_lone_peaks)
+    for sample in samples:
+        yield from glitches.feed(sample)
+        source.warn(glitches.warning)
+    yield from glitches.flush()
 
 
 def in_time_order(rows: Iterable[tuple[float, Row]], source: Source) -> Iterator[tuple[float, Row]]:

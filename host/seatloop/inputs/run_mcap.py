@@ -92,6 +92,8 @@ def _revived(name: str, value: Any) -> Any:
         return Interruption(value)
     if name == "touching":
         return tuple(map(str, value))
+    if name == "damage_is_partial":
+        return bool(value)
     if name == "gear":
         return int(value)
     if name == "surface":

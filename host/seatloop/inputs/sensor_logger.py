@@ -8,16 +8,17 @@ from collections.abc import Callable, Iterator
 
 from seatloop import text
 from seatloop.errors import InputError
+from seatloop.inputs.imu_log import imu_recording
 from seatloop.inputs.phone import (
-    Reading,
     imu_samples,
     paired,
     readings,
     typical_size,
     warn_if_no_rates,
 )
-from seatloop.inputs.recording import Recording, recording
+from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
+from seatloop.inputs.spikes import Reading
 from seatloop.inputs.table import Table, find_table, key
 from seatloop.samples import GRAVITY_MPS2
 
@@ -39,11 +40,11 @@ def open_sensor_logger(source: Source) -> Recording | None:
     force = _force(source, tables)
     gyroscope = next((tables[sensor] for sensor in _GYROSCOPES if sensor in tables), None)
     warn_if_no_rates(source, _read(gyroscope) if gyroscope else ())
-    return recording(
+    return imu_recording(
         source,
         "Sensor Logger export",
-        "imu",
-        lambda: imu_samples(force(), _read(gyroscope) if gyroscope else ()),
+        lambda: imu_samples(source, force(), _read(gyroscope) if gyroscope else ()),
+        "phone",
     )
 
 

@@ -45,14 +45,16 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     game_settings: Mapping[str, "GameSettings"] = field(default_factory=dict)
     """The user's own profiles by game, for the packets in a capture."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The columns that the user has named, by channel."""
 
     @property
     def name(self) -> str:
         name = self.path.name or self.path.resolve().name
         return printable(name if self.member is None else f"{name}/{self.member}")
 
-    def warn(self, message: str) -> None:
-        if message not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
+    def warn(self, message: str | None) -> None:
+        if message and message not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
             self.warnings.append(message)
 
     def warn_of_cut(self) -> None:

@@ -5,11 +5,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 
 from seatloop import text
 from seatloop.errors import InputError
-from seatloop.inputs.numbers import MISSING, NumberReader, is_number
+from seatloop.inputs.numbers import MISSING, NumberReader, is_number, seconds_of_day
 from seatloop.inputs.source import Source
 
 MAX_TITLE_LINES = 100
@@ -25,6 +26,7 @@ _UNIT_SPELLINGS = (
     (r"/s(ec)?", "ps"),
     (r"°|degrees", "deg"),
     (r"%", "pct"),
+    (r"μs", "us"),
     (r"(?<=[ _(\[])sec(onds)?\b", "s"),
 )
 
@@ -43,6 +45,16 @@ def key(name: str) -> str:
 class Column:
     index: int
     scale: float = 1.0
+    is_time: bool = False
+    """Its cells may be times of day."""
+
+
+class UnitError(InputError):
+    """A column is there, but has no unit that is known."""
+
+    def __init__(self, message: str, index: int) -> None:
+        super().__init__(message)
+        self.index = index
 
 
 @dataclass(frozen=True)
@@ -59,7 +71,7 @@ class Table:
 
     def find(self, stem: str, units: Mapping[str, float]) -> Column | None:
         """The column named `stem` and one of `units`, each of which maps to its size in SI."""
-        sizes = {stem + key(unit): size for unit, size in units.items()}
+        sizes = {key(stem) + unit: size for unit, size in units.items()}
         found = [
             Column(index, size)
             for index, (name, unit) in enumerate(zip(self.keys, self.units, strict=True))
@@ -73,13 +85,19 @@ class Table:
             )
         if found:
             return found[0]
-        for name in self.names:
-            if key(name) == stem or re.fullmatch(rf"{stem}\s*[(\[].*", name.lower()):
-                raise InputError(
-                    f"{self.source.name}: the column {name!r} has no unit that is known here. "
-                    f"Name it {_spellings(stem, units)}."
-                )
+        if key(stem) in self._stems:
+            index = self._stems.index(key(stem))
+            raise UnitError(
+                f"{self.source.name}: the column {self.names[index]!r} has no unit that is known "
+                f"here. Name it {spellings(stem, units)}.",
+                index,
+            )
         return None
+
+    @cached_property
+    def _stems(self) -> list[str]:
+        """The keys, without any unit in brackets."""
+        return [key(re.split(r"[(\[]", name)[0]) for name in self.names]
 
     def first(self, keys: Sequence[str]) -> Column | None:
         """The leftmost column with one of these keys."""
@@ -89,7 +107,7 @@ class Table:
         column = self.find(stem, units)
         if column is None:
             raise InputError(
-                f"{self.source.name} has no {stem} column. Add one named {_spellings(stem, units)}."
+                f"{self.source.name} has no {stem} column. Add one named {spellings(stem, units)}."
             )
         return column
 
@@ -99,6 +117,11 @@ class Table:
         rows = self._cells()
         preview = list(islice(rows, _PREVIEW_ROWS))
         read = NumberReader(cells[i] for _, cells, _ in preview for _, i, _ in used).read
+        clocks = [
+            c.index
+            for c in columns
+            if c and c.is_time and preview and ":" in preview[0][1][c.index]
+        ]
         last_cells = [cells[-1] for _, cells, ended in preview if ended]
         for line_number, cells, ended in chain(preview, rows):
             if not ended and _looks_cut(cells[-1], last_cells):
@@ -107,7 +130,9 @@ class Table:
             values: Values = [None] * len(columns)
             try:
                 for place, index, scale in used:
-                    if (value := read(cells[index])) is not None:
+                    if index in clocks and (value := seconds_of_day(cells[index])) is not None:
+                        values[place] = value
+                    elif (value := read(cells[index])) is not None:
                         values[place] = value * scale
             except ValueError as error:
                 raise InputError(
@@ -220,5 +245,5 @@ def _looks_cut(cell: str, earlier_cells: list[str]) -> bool:
     return any(has < usual for has, usual in zip(tail(cell), least, strict=False))
 
 
-def _spellings(stem: str, units: Mapping[str, float]) -> str:
+def spellings(stem: str, units: Mapping[str, float]) -> str:
     return " or ".join(f"{stem}_{unit}" if unit else stem for unit in units)

@@ -13,11 +13,19 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from seatloop.errors import InputError
-from seatloop.games.catalogue import live_games, make_decoder
+from seatloop.games.catalogue import live_games, make_decoder, udp_games
 from seatloop.games.settings import GameSettings, shipped_games, shipped_settings
 from seatloop.samples import Interruption
 from support import captures
-from support.captures import CORNERING_MPS2, accelerations, circle, circling, decode, straight
+from support.captures import (
+    CORNERING_MPS2,
+    accelerations,
+    circle,
+    circling,
+    decode,
+    rate_of,
+    straight,
+)
 
 every_game = pytest.mark.parametrize("game", live_games())
 
@@ -43,7 +51,7 @@ def test_a_left_turn_reads_v_squared_over_r_to_the_left(game):
     samples, counts = decode(game, circle(game))
     assert_circling(samples)
     assert samples[0].time_s == 0
-    assert samples[-1].time_s == pytest.approx(1.98, abs=0.02)
+    assert samples[-1].time_s == pytest.approx(99 / rate_of(game), abs=0.02)
     assert astuple(counts) == (100, 0, 0, 0, 0, 0)
 
 
@@ -62,7 +70,7 @@ def test_duplicate_late_and_junk_packets_are_counted_and_yield_nothing(game):
     intruders = {30: packets[30], 35: packets[33], 51: late, 70: b"junk!", 71: b""}
     decoder, samples = make_decoder(game), []
     for i, packet in enumerate(packets):
-        arrival_s = (i + (i >= 50)) / 50
+        arrival_s = (i + (i >= 50)) / rate_of(game)
         samples += decoder.feed(packet, arrival_s)
         if i in intruders:
             assert decoder.feed(intruders[i], arrival_s + 0.001) == []
@@ -73,7 +81,7 @@ def test_duplicate_late_and_junk_packets_are_counted_and_yield_nothing(game):
 
 @every_game
 def test_bursty_arrival_changes_no_reading(game):
-    bursty = [((i // 4 * 4 + 3) / 50, packet) for i, (_, packet) in enumerate(circle(game, 200))]
+    bursty = [((i // 4 * 4 + 3) / rate_of(game), p) for i, (_, p) in enumerate(circle(game, 200))]
     samples, _ = decode(game, bursty)
     assert_circling(samples)
     # The widest honest steps are Forza's: one or two ticks of its 16 ms clock.
@@ -85,38 +93,40 @@ def test_a_silence_is_a_gap_that_takes_its_own_time(game):
     arrivals = [(time_s + 5 * (time_s >= 1), packet) for time_s, packet in circle(game)]
     samples, _ = decode(game, arrivals)
     assert captures.interruptions(samples) == [Interruption.GAP]
-    assert samples[-1].time_s == pytest.approx(6.98, abs=0.05)
+    assert samples[-1].time_s == pytest.approx(5 + 99 / rate_of(game), abs=0.05)
 
 
-@pytest.mark.parametrize("game", sorted(set(live_games()) - {"racer"}))
+@pytest.mark.parametrize("game", sorted(set(live_games()) - {"racer", "iracing"}))
 def test_a_teleport_is_a_recovery_and_no_hit(game):
-    cars = [straight(i / 50, i * 0.4, 20) for i in range(50)]
-    cars += [straight(i / 50, 60 + i * 1e-3, 0.05) for i in range(50, 55)]
+    step_s = 1 / rate_of(game)
+    cars = [straight(i * step_s, i * step_s * 20, 20) for i in range(50)]
+    cars += [straight(i * step_s, 60 + i * 1e-3, 0.05) for i in range(50, 55)]
     samples, _ = decode(game, [(car.time_s, captures.PACKETS[game](car)) for car in cars])
     assert captures.interruptions(samples) == [Interruption.RECOVERY]
     assert max(abs(forward) for _, (forward, _, _) in accelerations(samples)) < 0.1
 
 
-@pytest.mark.parametrize("game", ["dirt", "f1", "forza", "lfs", "pcars"])
+@pytest.mark.parametrize("game", sorted(set(live_games()) - {"ac", "beamng", "iracing", "racer"}))
 def test_a_hit_shows_even_if_the_reported_acceleration_leaves_it_out(game):
-    cars = [straight(i / 50, i * 0.4, 20) for i in range(50)]
-    cars += [straight(i / 50, 19.6 + (i - 49) * 0.3, 15) for i in range(50, 60)]
+    step_s = 1 / rate_of(game)
+    cars = [straight(i * step_s, i * step_s * 20, 20) for i in range(50)]
+    cars += [straight(i * step_s, (49 * 20 + (i - 49) * 15) * step_s, 15) for i in range(50, 60)]
     samples, _ = decode(game, [(car.time_s, captures.PACKETS[game](car)) for car in cars])
     assert not captures.interruptions(samples)
-    speed_lost_mps = -sum(forward for _, (forward, _, _) in accelerations(samples)) / 50
+    speed_lost_mps = -sum(a[0] * (s.step_s or step_s) for s, a in accelerations(samples))
     assert speed_lost_mps == pytest.approx(5, rel=0.05)
 
 
 @pytest.mark.parametrize("game", sorted(set(live_games()) - {"pcars"}))
 def test_one_packet_sent_over_and_over_is_a_frozen_game(game):
-    arrivals = circle(game)
+    arrivals = circle(game, 2 * rate_of(game))
     samples, counts = decode(game, arrivals + [(2 + i / 50, arrivals[-1][1]) for i in range(50)])
     assert {sample.interruption for sample in samples if sample.time_s > 2} == {Interruption.FROZEN}
     assert samples[-1].time_s == pytest.approx(2.98, abs=0.1)
     assert counts.duplicate == 0
 
 
-@pytest.mark.parametrize("game", ["dirt", "f1", "forza", "lfs", "racer"])
+@pytest.mark.parametrize("game", sorted(set(live_games()) - {"ac", "beamng", "gt7", "pcars"}))
 def test_a_clock_that_starts_again_is_a_restart(game):
     first = [(i / 50, captures.PACKETS[game](circling(30 + i / 50))) for i in range(50)]
     again = [(1 + time_s, packet) for time_s, packet in circle(game)]
@@ -127,7 +137,7 @@ def test_a_clock_that_starts_again_is_a_restart(game):
     assert samples[-1].time_s == pytest.approx(2.98, abs=0.03)
 
 
-@pytest.mark.parametrize("game", ["ac", "dirt", "f1", "forza", "lfs", "pcars", "racer"])
+@pytest.mark.parametrize("game", sorted(set(live_games()) - {"beamng"}))
 def test_one_packet_from_the_far_future_does_not_block_the_rest(game):
     arrivals = circle(game)
     arrivals.insert(50, (0.99, captures.PACKETS[game](replace(circling(1), time_s=900))))
@@ -136,10 +146,10 @@ def test_one_packet_from_the_far_future_does_not_block_the_rest(game):
     assert len(samples) == 100
 
 
-@every_game
+@pytest.mark.parametrize("game", udp_games())
 def test_only_its_own_decoder_recognises_a_packet(game):
     packet = captures.PACKETS[game](circling(1))
-    assert [name for name in live_games() if make_decoder(name).recognises(packet)] == [game]
+    assert [name for name in udp_games() if make_decoder(name).recognises(packet)] == [game]
 
 
 @every_game
@@ -180,7 +190,7 @@ def test_every_shipped_profile_loads_and_has_a_hint(game):
     text = (files("seatloop_boards") / "games" / f"{game}.toml").read_text(encoding="ascii")
     assert tomllib.loads(text)["version"] == 1
     settings = shipped_settings(game)
-    assert ("{port}" in settings.hint) == (game in live_games())
+    assert ("{port}" in settings.hint) == (game in udp_games())
 
 
 @pytest.mark.parametrize(
@@ -194,4 +204,4 @@ def test_a_wrong_setting_is_refused(wrong):
 
 def test_an_unknown_game_is_answered_with_the_known_ones():
     with pytest.raises(InputError, match="beamng, dirt"):
-        make_decoder("iracing")
+        make_decoder("outrun")

@@ -8,7 +8,7 @@ from time import perf_counter
 import pytest
 
 from seatloop.errors import InputError
-from seatloop.games.catalogue import live_games, make_decoder
+from seatloop.games.catalogue import make_decoder, udp_games
 from seatloop.games.listener import Listener
 from seatloop.games.settings import shipped_settings
 from seatloop.games.stream import Stream
@@ -36,8 +36,10 @@ def port_of(udp):
 
 
 def on_ports(**ports):
+    """Nothing is asked of a console, whose port isn't the test's own."""
     return {
-        game: shipped_settings(game).model_copy(update={"port": p}) for game, p in ports.items()
+        game: shipped_settings(game).model_copy(update={"port": port, "remote_port": None})
+        for game, port in ports.items()
     }
 
 
@@ -53,7 +55,7 @@ def packets_of(game, count=30):
     return [packet for _, packet in circle(game, count)]
 
 
-@pytest.mark.parametrize("game", sorted(set(live_games()) - {"ac"}))
+@pytest.mark.parametrize("game", sorted(set(udp_games()) - {"ac"}))
 def test_auto_recognises_a_game_and_loses_none_of_its_packets(game, new_socket):
     with Listener("auto", port=0) as listener:
         assert listener.game is None
@@ -117,7 +119,7 @@ def test_a_busy_port_gets_a_remedy(new_socket):
 
 def test_auto_listens_on_the_profiles_ports_that_are_free(new_socket):
     busy, server = port_of(new_socket()), port_of(new_socket())
-    settings = on_ports(**dict.fromkeys(live_games(), 0) | {"forza": busy, "ac": server})
+    settings = on_ports(**dict.fromkeys(udp_games(), 0) | {"forza": busy, "ac": server})
     with Listener("auto", settings=settings) as listener:
         assert listener.busy_ports == [busy]
         assert f"Other programs hold {busy}" in listener.hint
@@ -127,7 +129,7 @@ def test_auto_listens_on_the_profiles_ports_that_are_free(new_socket):
 @pytest.mark.parametrize("name", ["ac", "auto"])
 def test_assetto_corsa_is_greeted_subscribed_to_and_dismissed(name, new_socket):
     game = new_socket()
-    settings = on_ports(**dict.fromkeys(live_games(), 0) | {"ac": port_of(game)})
+    settings = on_ports(**dict.fromkeys(udp_games(), 0) | {"ac": port_of(game)})
     with Listener(name, settings=settings) as listener:
         listener.poll(0)
         request, client = game.recvfrom(99)

@@ -5,10 +5,10 @@ import dpkt
 import pytest
 
 from seatloop.errors import InputError
-from seatloop.games.catalogue import live_games
+from seatloop.games.catalogue import udp_games
 from seatloop.games.settings import Axes, shipped_settings
 from seatloop.inputs import open_recording
-from support.captures import circle, decode, ip_packet, write_capture
+from support.captures import circle, decode, ip_packet, rate_of, write_capture
 
 DIRT = circle("dirt", 20)
 FRAMES = [(time_s, ip_packet(packet)) for time_s, packet in DIRT]
@@ -34,12 +34,12 @@ def test_every_container_link_and_ip_version_reads_alike(tmp_path, link, version
     assert (list(opened.samples()), opened.warnings) == (EXPECTED, [])
 
 
-@pytest.mark.parametrize("game", live_games())
+@pytest.mark.parametrize("game", udp_games())
 def test_the_game_is_found_from_its_packets(tmp_path, game):
     frames = [(time_s, ip_packet(packet)) for time_s, packet in circle(game, 20)]
     opened = open_recording(write_capture(tmp_path / "lap", frames, nano=True))
     assert (opened.game, opened.kind) == (game, "telemetry")
-    assert list(opened.samples())[-1].time_s == pytest.approx(0.38, abs=0.01)
+    assert list(opened.samples())[-1].time_s == pytest.approx(19 / rate_of(game), abs=0.01)
 
 
 def test_other_traffic_and_a_relayed_copy_are_left_out(tmp_path):

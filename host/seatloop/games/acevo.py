@@ -1,0 +1,10 @@
+"""Assetto Corsa EVO, from version 0.6: Competizione's pages under other names."""
+
+from seatloop.games.acc import CompetizioneDecoder
+
+
+class EvoDecoder(CompetizioneDecoder):
+    map_names = ("acevo_pmf_physics", "acevo_pmf_graphics")
+
+
+DECODER = EvoDecoder
