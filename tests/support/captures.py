@@ -250,3 +250,17 @@ def write_capture(path, frames, link_type=101, writer=dpkt.pcap.Writer, **option
         for time_s, frame in frames:
             capture.writepkt(frame, 1_600_000_000 + time_s)
     return path
+
+
+def along(speeds_mps, rate_hz, reported_mps2=None):
+    """A car that goes straight at each of these speeds in turn, reporting what it feels."""
+    cars, x = [], 0.0
+    for index, (before, speed) in enumerate(pairwise([speeds_mps[0], *speeds_mps])):
+        x += (before + speed) / 2 / rate_hz
+        felt = reported_mps2[index] if reported_mps2 else (speed - before) * rate_hz
+        cars.append(Car(index / rate_hz, x, 0.0, speed, 0.0, 0.0, felt))
+    return cars
+
+
+def decode_cars(game, cars, **options):
+    return decode(game, [(car.time_s, PACKETS[game](car, **options)) for car in cars])[0]

@@ -7,7 +7,8 @@ from io import BytesIO
 
 import dpkt
 
-from support.captures import circle, ip_packet, laid_out, write_capture
+from support import game_maps
+from support.captures import circle, circling, ip_packet, laid_out, write_capture
 
 PHYPHOX = {
     "Gravity.csv": '"Time (s)","X (m/s^2)","Y (m/s^2)","Z (m/s^2)"\n0,0,0,9.8\n',
@@ -26,14 +27,31 @@ FORZA = (
     "velocity_z,angular_velocity_x,angular_velocity_y,angular_velocity_z,yaw,pitch,roll\n"
     "1,1000,2,0,-5,0,0,30,0,0,0,0,0,0\n0,1016,0,0,0,0,0,0,0,0,0,0,0,0\n"
 )
+MOTEC = '"Format","MoTeC CSV File"\n\n"Time","Speed","G_LON","G_LAT","Course","Gear"\n' + (
+    '"s","km/h","G","G","deg",""\n'
+    + "".join(f'"{n / 2}","{90 - n * n}","-0.{n}","0.{n}","{n * n}","3"\n' for n in range(8))
+)
+TOOLBOX = "time;gFx;gFy;gFz;wx;wy;wz\n" + "".join(
+    f"11:41:5{n // 4}:{n % 4 * 25:02}00;0,{n % 2 * 3};1,0;0,1;0;\N{MINUS SIGN}{n % 2};0\n"
+    for n in range(12)
+)
+BARE_IMU = "t,acc_x,acc_y,acc_z\n" + "".join(f"0.0{n},{90 * (n == 4)},0,9.8\n" for n in range(9))
+POLLED = "time_s,vx_mps,vy_mps,yaw_rad,x_m,y_m\n" + "".join(
+    f"0.{n},{20 - n // 2},0,0,{n // 2 * 4},0\n" for n in range(9)
+)
+RCZ = {
+    "channel_1_100_0_1_1": struct.pack("<4q", 0, 40, 80, 120),
+    "channel_1_100_0_4_0": struct.pack("<4i", 20000, 20100, 20200, 20300),
+    "channel_1_100_0_6_0": struct.pack("<4i", 359000, 359900, 800, 1700),
+}
 IBT_VARIABLES = "SessionTime VelocityX VelocityY VelocityZ Roll Pitch Yaw Lat Lon Alt IsOnTrack"
 
 
-def zipped(files):
+def zipped(files, method=zipfile.ZIP_DEFLATED):
     content = BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(content, "w") as archive:
         for name, text in files.items():
-            archive.writestr(zipfile.ZipInfo(f"export/{name}"), text, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(f"export/{name}"), text, method)
     return content.getvalue()
 
 
@@ -59,7 +77,9 @@ def intact_files(folder):
     return {
         "tables": [*(text.encode() for text in texts), own.encode("utf-16")],
         "archives": [gzip.compress(own.encode(), mtime=0), zipped(PHYPHOX)],
-        "ibt": [ibt([(i / 60, 0, 1) for i in range(5)])],
+        "loggers": [MOTEC.encode(), TOOLBOX.encode(), BARE_IMU.encode(), POLLED.encode()],
+        "rcz": [zipped(RCZ, zipfile.ZIP_STORED)],
+        "ibt": [ibt([(i / 60, 0, 1) for i in range(5)]), *game_maps.iracing(circling(1)).values()],
         "captures": [
             write_capture(folder / "a", frames).read_bytes(),
             write_capture(folder / "b", frames, writer=dpkt.pcapng.Writer).read_bytes(),

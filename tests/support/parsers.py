@@ -21,6 +21,7 @@ from seatloop.commission.pose_files import read_poses
 from seatloop.drive.axis_strings import AxisTemplate
 from seatloop.errors import SeatloopError
 from seatloop.games.catalogue import live_games, make_decoder
+from seatloop.games.fields import JunkError
 from seatloop.games.racer_sender import RacerSender
 from seatloop.inputs import open_recording
 from seatloop.judge.comparison import Comparison
@@ -32,9 +33,10 @@ from seatloop.samples import TelemetrySample
 from seatloop.states import Source
 from seatloop.ticks import RunStart
 from seatloop_fw import wire
-from support.captures import circle
+from support.captures import GT7_MASKS, circle, circling, gt7_cipher
 from support.exports import intact_files
 from support.firmware import console
+from support.game_maps import MAPS, Content
 from support.twins import FirmwareTwin
 
 from seatloop_fw.link import Link  # isort: skip
@@ -46,6 +48,7 @@ MOTIONS = (
     b'"specific_force_mps2":[0,1e1,9.8],"rates_radps":[0,0,1]',
 )
 _HEARTBEATS = framing.encode(wire.HEARTBEAT_FRAME, [], []) * 25
+_LMU_PADDING = 124_000
 _profile = cache(partial(load_profile, "pico"))
 
 
@@ -123,6 +126,39 @@ def game(name, data, _folder):
     _send_on(samples)
 
 
+def gran_turismo(data, folder):
+    """Encrypted here, since damage to the ciphertext would seldom get past the magic number."""
+    packets = ((tag, gt7_cipher(p, 7) if len(p) in GT7_MASKS else p) for tag, p in _pieces(data))
+    game("gt7", _joined(packets), folder)
+
+
+def game_memory(name, data, _folder):
+    """Each of the game's maps is the next share of the bytes. LMU's is nearly all padding."""
+    decoder = make_decoder(name)
+    count = len(decoder.map_names)
+    shares = [data[n * len(data) // count :][: len(data) // count] for n in range(count)]
+    if name == "lmu":
+        shares = [data[:4000] + bytes(_LMU_PADDING) + data[4000:]]
+    maps = [Content(share) for share in shares]
+    with suppress(JunkError):
+        decoder.counter(maps)
+        _send_on([sample for packet in decoder.copy(maps) for sample in decoder.feed(packet, 0)])
+
+
+def _good_memory(name):
+    maps = list(MAPS[name](circling(1)).values())
+    if name == "lmu":
+        return maps[0][:4000] + maps[0][4000 + _LMU_PADDING :]
+    return b"".join(content.ljust(max(map(len, maps)), b"\0") for content in maps)
+
+
+def named_columns(data, folder):
+    """The first line is what the user gives for the channels."""
+    line, _, table = data.partition(b"\n")
+    columns = dict(text.partition("=")[::2] for text in line.decode("latin-1").split())
+    _from_file(partial(_recording, columns=columns), table, folder)
+
+
 def axis_strings(data, _folder):
     template, _, packet = data[2:].partition(b"\0")
     number_format = ("binary", "decimal", "hex")[sum(data[:1]) % 3]
@@ -137,8 +173,8 @@ def _from_file(read, data, folder):
         read(folder / "input")
 
 
-def _recording(path):
-    samples = list(islice(open_recording(path).samples(), 2000))
+def _recording(path, columns=None):
+    samples = list(islice(open_recording(path, columns=columns).samples(), 2000))
     assert samples[0].time_s == 0
     _send_on(samples)
 
@@ -171,6 +207,15 @@ def parsers(folder):
             name: (partial(game, name), [_joined((20, packet) for _, packet in circle(name, 8))])
             for name in live_games()
         },
+        "gt7-decrypted": (
+            gran_turismo,
+            [_joined((20, gt7_cipher(p, n)) for n, (_, p) in enumerate(circle("gt7", 8)))],
+        ),
+        **{f"{name}-map": (partial(game_memory, name), [_good_memory(name)]) for name in MAPS},
+        "named-columns": (
+            named_columns,
+            [b"time=T:ms lateral=-A:g speed=V\nT,A,V (mph)\n0,0.5,30\n20,0.6,31\n40,0.7,32\n"],
+        ),
         "axis-strings": (axis_strings, [b"\1\x0aA<Axis1a>,<Axis2a><13>\0A511,1023\r"]),
         **{name: (partial(_from_file, _recording), good) for name, good in recordings.items()},
         "mcap-samples": (

@@ -10,6 +10,11 @@ FOLDER = Path(
 )
 
 
+def field_case(name):
+    """The path of one of the awkward inputs, which lie beside the recordings."""
+    return recording(f"../cases/field/{name}")
+
+
 def recording(name):
     """The path of a real recording. Skips the test where there is none."""
     path = FOLDER / name

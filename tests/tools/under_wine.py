@@ -11,6 +11,7 @@ import wine
 from filelock import FileLock
 
 from support.commands import served
+from support.recordings import FOLDER as RECORDINGS
 
 PLATFORM_TESTS = (
     "tests/windows",
@@ -21,6 +22,7 @@ PLATFORM_TESTS = (
     # It would download the image, and the Windows side needs no network.
     "--deselect=tests/host/board/flashing/test_micropython.py::test_the_official_pico_image_is_taken",
     "tests/host/games/test_listener.py",
+    "tests/host/games/test_gran_turismo.py",
     "tests/host/drive/test_console.py",
     "tests/host/commission/test_editing.py",
     "tests/host/commission/test_init.py",
@@ -35,7 +37,8 @@ _ONE_TEST_S = 300
 # The first program to want a window starts Wine's desktop, which keeps that program's output open
 # for good. It mustn't be one whose output a test reads to the end.
 _PYTEST = """
-import ctypes, sys, pytest
+import ctypes, os, sys, pytest
+os.environ["SEATLOOP_RECORDINGS"] = sys.argv.pop(1)
 ctypes.windll.user32.GetDesktopWindow()
 sys.exit(pytest.main())
 """
@@ -58,7 +61,7 @@ def run_tests(arguments: list[str]) -> None:
     )
     shutil.copy(wine.ROOT / "pyproject.toml", project)
     wine.wine(
-        wine.PYTHON, "-c", _PYTEST, "-m", "not long", f"--timeout={_ONE_TEST_S}",
+        wine.PYTHON, "-c", _PYTEST, f"Z:{RECORDINGS}", "-m", "not long", f"--timeout={_ONE_TEST_S}",
         "--basetemp", project / "temp", *arguments,
         cwd=project, timeout_s=_ALL_TESTS_S,
     )  # fmt: skip

@@ -32,7 +32,7 @@ _REACTION_S = 0.7
 _LONGEST_STEP_S = 0.25
 
 
-def settle_axes(setup: Setup, game: str, listen: str | None, map_path: Path | None) -> None:
+def settle_axes(setup: Setup, game: str, listen: str | None, map_path: Path | None = None) -> None:
     """Needs no board. Raises InputError if the driving was unclear."""
     from seatloop.games.axes import find_axes
     from seatloop.games.listener import Listener

@@ -135,8 +135,8 @@ class Listener:
         busy = f" Other programs hold {_listed(self.busy_ports)}." if self.busy_ports else ""
         ports = " or ".join(map(str, self.ports))
         return (
-            f"Start a game that uses shared memory, or send UDP telemetry to port {ports}.{busy}"
-            f" For a game's own steps, name it: {_listed(self._streams)}."
+            f"Switch on UDP telemetry in the game, to port {ports}, or start one that uses shared "
+            f"memory.{busy} For a game's own steps, name it: {_listed(self._streams)}."
         )
 
     def poll(self, timeout_s: float) -> list[TelemetrySample]:

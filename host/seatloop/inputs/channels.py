@@ -13,12 +13,15 @@ from seatloop.errors import InputError
 from seatloop.inputs import units
 from seatloop.inputs.recording import in_time_order
 from seatloop.inputs.table import Column, Table, UnitError, Values, key, spellings
+from seatloop.samples import GRAVITY_MPS2
 
 
 class Channel(NamedTuple):
     units: Mapping[str, float]
     other_names: str = ""
     """As `key` gives them, without a unit, and the most trusted first."""
+    names_in_g: str = ""
+    """More of them, which need no unit since they say it themselves."""
 
 
 _LONGEST_BARE_STEP_S = 0.25
@@ -38,13 +41,14 @@ CHANNELS = {
     "speed": Channel(units.SPEED, "groundspeed gpsspeed vehiclespeed corrspeed speedgps"),
     "longitudinal": Channel(
         units.ACCELERATION,
-        "gforcelong glon glong lonacc longacc longaccel longg inlineacc cgaccellongitudinal "
-        "longitudinalacc longitudinalaccel longitudinalacceleration longitudinalg gpslonacc",
+        "lonacc longacc longaccel inlineacc cgaccellongitudinal longitudinalacc longitudinalaccel "
+        "longitudinalacceleration gpslonacc",
+        "gforcelong glon glong longg",
     ),
     "lateral": Channel(
         units.ACCELERATION,
-        "gforcelat glat latacc lataccel latg cgaccellateral lateralacc lateralaccel "
-        "lateralacceleration lateralg gpslatacc",
+        "latacc lataccel cgaccellateral lateralacc lateralaccel lateralacceleration gpslatacc",
+        "gforcelat glat latg",
     ),
     "yaw_rate": Channel(units.RATE, "yawvel chassisyawrate"),
     "bearing": Channel(units.ANGLE, "gpsheading gpsbearing course"),
@@ -128,7 +132,8 @@ class Channels:
             if self.is_physics_toolbox and channel in _PHYSICS_TOOLBOX:
                 name, size = _PHYSICS_TOOLBOX[channel]
                 return self.table.find(name, {"": size, **sizes})
-            found = (self.table.find(name, sizes) for name in _names(channel))
+            in_g, or_g = CHANNELS[channel].names_in_g.split(), {"": GRAVITY_MPS2, **sizes}
+            found = (self.table.find(n, or_g if n in in_g else sizes) for n in _names(channel))
             return next(filter(None, found), None)
         except UnitError as error:
             name = self.table.names[error.index]
@@ -161,7 +166,8 @@ def header_named(channel: str, text: str) -> str:
 
 
 def _names(channel: str) -> list[str]:
-    return [channel, *CHANNELS[channel].other_names.split()]
+    _, others, in_g = CHANNELS[channel]
+    return [channel, *in_g.split(), *others.split()]
 
 
 def _parts(channel: str, text: str) -> tuple[int, str, float | None]:

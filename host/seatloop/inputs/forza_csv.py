@@ -66,6 +66,7 @@ def open_forza_csv(source: Source) -> Recording | None:
         )
     elif all(dash):
         columns += dash
+    table.refuse_empty(columns)
 
     def samples() -> Iterator[TelemetrySample]:
         return without_glitches(_samples(table, columns), source)

@@ -103,13 +103,19 @@ class Table:
         """The leftmost column with one of these keys."""
         return next((Column(index) for index, name in enumerate(self.keys) if name in keys), None)
 
-    def require(self, stem: str, units: Mapping[str, float]) -> Column:
-        column = self.find(stem, units)
-        if column is None:
+    def refuse_empty(self, columns: Sequence[Column | None]) -> None:
+        """Names any of these that has no number in any row."""
+        empty = {place: column for place, column in enumerate(columns) if column}
+        row = None
+        for row in self.rows(columns):
+            if not (empty := {place: c for place, c in empty.items() if row[place] is None}):
+                return
+        if row:
+            names = ", ".join(self.names[column.index] for column in empty.values())
             raise InputError(
-                f"{self.source.name} has no {stem} column. Add one named {spellings(stem, units)}."
+                f"{self.source.name} has columns with no number in any row: {names}. Record or "
+                "export it again with those channels."
             )
-        return column
 
     def rows(self, columns: Sequence[Column | None]) -> Iterator[Values]:
         """Those columns of each row, in SI. An absent column or an empty cell gives None."""

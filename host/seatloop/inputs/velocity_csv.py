@@ -18,6 +18,7 @@ _CONTROLS = ("throttle", "brake", "handbrake", "damage", "paused")
 def open_velocity_csv(channels: Channels) -> Recording:
     source = channels.table.source
     columns = [*map(channels.require, REQUIRED), *map(channels.find, _MOTION + _CONTROLS)]
+    channels.table.refuse_empty(columns[: len(REQUIRED)])
     channels.warn_of_unused(columns)
     pace = Pace(source, (time_s for time_s, _ in channels.timed_rows([])))
     return recording(

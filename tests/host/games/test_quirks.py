@@ -20,6 +20,7 @@ from support.captures import (
     laid_out,
     straight,
 )
+from support.findings import findings
 
 
 @pytest.mark.parametrize("stage_clock_runs", [True, False])
@@ -170,3 +171,153 @@ def test_project_cars_survives_a_change_of_protocol_that_seems_to_repeat_a_numbe
     decoder = make_decoder("pcars")
     assert decoder.feed(captures.pcars(circling(64 / 50)), 0)
     assert decoder.feed(laid_out(1367, (3, "B", 2), (5, "b", 0)), 0.02) == []
+
+
+@pytest.mark.parametrize("state", [1, 4, 6, 7])
+@pytest.mark.parametrize("stands_first", [True, False])
+def test_project_cars_2_leaves_a_menu_when_the_car_moves_off_but_never_a_replay(
+    state, stands_first
+):
+    announcement = laid_out(24, (8, "3B", 1, 1, 4), (14, "B", state))
+    cars = captures.along([0.0] * 20 * stands_first + [1 + n / 10 for n in range(50)], 50)
+    samples, _ = decode(
+        "pcars", [(0, announcement), *((c.time_s, captures.pcars(c)) for c in cars)]
+    )
+    assert (samples[-48].interruption is None) == (stands_first and state < 6)
+
+
+@pytest.mark.parametrize("roll", [0.54, -0.54, 2.3, -2.9])
+def test_beamng_reads_a_level_turn_alike_at_any_roll(roll):
+    arrivals = []
+    for car in (circling(n / 100) for n in range(50)):
+        up = (sin(roll) * sin(car.yaw), -sin(roll) * cos(car.yaw), cos(roll))
+        fields = (28, "f", -CORNERING_MPS2 * cos(roll)), (40, "3f", *up)
+        arrivals.append((car.time_s, laid_out(0, *fields, over=captures.beamng(car))))
+    samples, _ = decode("beamng", arrivals)
+    assert samples[-1].roll_rad == pytest.approx(roll, abs=1e-4)
+    assert findings(samples).cornering_g == pytest.approx(CORNERING_MPS2 / captures.G, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("year", "header", "motion_bytes", "at", "g", "telemetry", "pedals"),
+    [
+        (2018, "HxB8xf4xB", 1341, 21 + 660, ("2f", 2, -1), (1085, 21 + 583), ("2xBxB", 25, 75)),
+        (
+            2019,
+            "H3xB8xf4xB",
+            1343,
+            23 + 660,
+            ("2f", 2, -1),
+            (1347, 23 + 726),
+            ("2xf4xf", 0.25, 0.75),
+        ),
+        (
+            2026,
+            "H4xB8xf8xB",
+            1325,
+            29 + 594,
+            ("2h", 2000, -1000),
+            (1448, 29 + 649),
+            ("2xf4xf", 0.25, 0.75),
+        ),
+    ],
+)
+def test_f1s_oldest_and_newest_formats(year, header, motion_bytes, at, g, telemetry, pedals):
+    directions = (at + 24, "6h", 0, 0, 32767, -32767, 0, 0)
+    packets = [
+        laid_out(telemetry[0], (0, header, year, 6, 1.0, 11), (telemetry[1], *pedals)),
+        laid_out(motion_bytes, (0, header, year, 0, 1.0, 11), directions, (at + 36, *g)),
+    ]
+    [sample], _ = decode("f1", [(0, packet) for packet in packets])
+    assert sample.acceleration_mps2 == pytest.approx((-captures.G, 2 * captures.G, 0))
+    assert (sample.throttle, sample.brake) == (0.25, 0.75)
+
+
+def test_wrc_is_timed_by_its_travel_when_its_clock_has_grown_coarse():
+    cars = [circling(n / 120) for n in range(100)]
+    packets = [laid_out(0, (8, "f", 30_000 + c.time_s), over=captures.wrc(c)) for c in cars]
+    samples, _ = decode("wrc", [(car.time_s, p) for car, p in zip(cars, packets, strict=True)])
+    assert [a[1] for _, a in accelerations(samples)] == pytest.approx([CORNERING_MPS2] * 99, 0.01)
+
+
+def test_wrc_is_told_from_f1_when_its_counter_passes_a_format_year():
+    packet = laid_out(0, (0, "Q", 2024), over=captures.wrc(circling(1)))
+    assert make_decoder("wrc").recognises(packet)
+    assert not make_decoder("f1").recognises(packet) and not make_decoder("f1").is_companion(packet)
+    assert not make_decoder("wrc").recognises(laid_out(237, captures.f1_header(13, 1)))
+
+
+def test_wrc_pauses_when_only_its_clock_moves():
+    cars = [*(circling(n / 50) for n in range(20)), *[circling(0.38)] * 20]
+    cars += [circling(0.4 + n / 50) for n in range(20)]
+    samples = captures.decode_cars("wrc", [replace(c, time_s=n / 50) for n, c in enumerate(cars)])
+    assert interruptions(samples) == [Interruption.PAUSE]
+    assert [a[1] for _, a in accelerations(samples)] == pytest.approx([CORNERING_MPS2] * 37, 0.01)
+
+
+@pytest.mark.parametrize("rate_hz", [144, 720])
+def test_richard_burns_rallys_step_is_measured_from_packets_that_leave_once_a_frame(rate_hz):
+    arrivals = [
+        (n * 60 // rate_hz / 60, laid_out(0, (0, "I", n), over=captures.rbr(circling(n / rate_hz))))
+        for n in range(3 * rate_hz)
+    ]
+    samples, _ = decode("rbr", arrivals)
+    assert not interruptions(samples) and not findings(samples).crashes
+    assert [s.step_s for s in samples[-rate_hz:]] == pytest.approx([1 / rate_hz] * rate_hz, 0.05)
+
+
+WHEELS = (0.01, 0.02, 0.03, 0.04)
+
+
+@pytest.mark.parametrize(
+    ("game", "fields"),
+    [
+        (
+            "wrc",
+            [
+                (37, "3B", 3, 0, 10),
+                (121, "4f", 0.03, 0.04, 0.01, 0.02),
+                (193, "3f", 5000, 0.25, 0.75),
+            ],
+        ),
+        (
+            "rbr",
+            [
+                (28, "2f", 0.25, 0.75),
+                (44, "i", 4),
+                (136, "f", 5000),
+                *((152 + 128 * n, "f", w) for n, w in enumerate(WHEELS)),
+            ],
+        ),
+        ("acc", [(4, "2f", 0.25, 0.75), (16, "2i", 4, 5000), (184, "4f", *WHEELS)]),
+        (
+            "rf2",
+            [
+                (352, "id", 3, 5000),
+                (388, "2d", 0.25, 0.75),
+                *((848 + 260 * n, "d", w) for n, w in enumerate(WHEELS)),
+            ],
+        ),
+        (
+            "raceroom",
+            [(392, "4d", *WHEELS), (1396, "f", 523.6), (1408, "i", 3), (1500, "f4xf", 0.25, 0.75)],
+        ),
+    ],
+)
+def test_pedals_gear_revs_and_wheels_are_where_the_layout_says(game, fields):
+    [sample], _ = decode(
+        game, [(0, laid_out(0, *fields, over=captures.PACKETS[game](circling(1))))]
+    )
+    read = (sample.throttle, sample.brake, sample.gear, sample.rpm, *sample.suspension_m)
+    assert read == pytest.approx((0.25, 0.75, 3, 5000, *WHEELS), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("game", "at", "stride", "code"), [("rf2", 1024, 260, "B"), ("raceroom", 1952, 4, "i")]
+)
+def test_kerbs_and_gravel_are_where_the_layout_says(game, at, stride, code):
+    fields = [(at + stride * n, code, surface) for n, surface in enumerate((1, 5, 4, 1))]
+    [sample], _ = decode(
+        game, [(0, laid_out(0, *fields, over=captures.PACKETS[game](circling(1))))]
+    )
+    assert sample.surface == ("road", "kerb", "loose", "road")

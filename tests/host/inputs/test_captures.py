@@ -8,7 +8,7 @@ from seatloop.errors import InputError
 from seatloop.games.catalogue import udp_games
 from seatloop.games.settings import Axes, shipped_settings
 from seatloop.inputs import open_recording
-from support.captures import circle, decode, ip_packet, rate_of, write_capture
+from support.captures import circle, circling, decode, gt7, ip_packet, rate_of, write_capture
 
 DIRT = circle("dirt", 20)
 FRAMES = [(time_s, ip_packet(packet)) for time_s, packet in DIRT]
@@ -80,3 +80,24 @@ def test_a_capture_cut_short_is_read_up_to_the_cut(tmp_path, writer):
 def test_a_useless_capture_says_why(tmp_path, frames, link_type, cause):
     with pytest.raises(InputError, match=cause):
         open_recording(write_capture(tmp_path / "lap", frames, link_type))
+
+
+@pytest.mark.parametrize(
+    ("packet", "cause"),
+    [(b"\xec\x07" + bytes(1300), "F1's format 2028.*UDP Format"), (bytes(1289), "legacy format")],
+    ids=["future", "past"],
+)
+def test_an_unreadable_f1_format_is_named(tmp_path, packet, cause):
+    with pytest.raises(InputError, match=cause):
+        open_recording(write_capture(tmp_path / "lap", [(0, ip_packet(packet))] * 3))
+
+
+@pytest.mark.parametrize("driven", [0, 5])
+def test_a_replay_is_played_only_if_there_is_nothing_else(tmp_path, driven):
+    cars = [circling(n / 60) for n in range(20)]
+    frames = [(c.time_s, ip_packet(gt7(c, flags=int(n < driven)))) for n, c in enumerate(cars)]
+    opened = open_recording(write_capture(tmp_path / "lap", frames))
+    assert sum(not sample.interruption for sample in opened.samples()) == (driven or 20)
+    assert ["replay" in warning for warning in opened.warnings] == [True] * (not driven)
+    held = open_recording(tmp_path / "lap", plays_replay=False)
+    assert sum(not sample.interruption for sample in held.samples()) == driven

@@ -4,6 +4,7 @@ import pytest
 
 from seatloop.errors import InputError
 from seatloop.inputs import open_recording
+from support.exports import FORZA
 
 OWN = "time_s,ax_mps2,ay_mps2,az_mps2,gx_radps,gy_radps,gz_radps"
 PHYPHOX = ",".join(
@@ -37,3 +38,11 @@ def test_a_phone_with_empty_gyroscope_columns_is_said_to_have_none(tmp_path):
         recording = open_recording(path)
         assert [sample.rates_radps for sample in recording.samples()] == [(0, 0, 0)] * 9
         assert "no gyroscope data" in " ".join(recording.warnings)
+
+
+def test_a_cars_empty_column_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"no number in any row: vy_mps\. "):
+        open_recording(table(tmp_path / "own.csv", "time_s,vx_mps,vy_mps,yaw_rad", "1,,0"))
+    (tmp_path / "forza.csv").write_text(FORZA.replace(",0\n", ",\n"))
+    with pytest.raises(InputError, match=r"no number in any row: roll\. "):
+        open_recording(tmp_path / "forza.csv")
