@@ -103,6 +103,14 @@ class Table:
         """The leftmost column with one of these keys."""
         return next((Column(index) for index, name in enumerate(self.keys) if name in keys), None)
 
+    def require(self, stem: str, units: Mapping[str, float]) -> Column:
+        column = self.find(stem, units)
+        if column is None:
+            raise InputError(
+                f"{self.source.name} has no {stem} column. Add one named {spellings(stem, units)}."
+            )
+        return column
+
     def refuse_empty(self, columns: Sequence[Column | None]) -> None:
         """Names any of these that has no number in any row."""
         empty = {place: column for place, column in enumerate(columns) if column}
