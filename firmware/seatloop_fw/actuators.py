@@ -1,11 +1,11 @@
-"""What the tick needs of a kind of actuator's driver."""
+"""The interface between the tick and the driver of each kind of actuator."""
 
 
 class Actuators:
-    """Outputs start off. PWM outlives the program, so every way out must end in `close`."""
+    """Outputs start off. PWM keeps running after the program ends, so every exit must `close`."""
 
     layout_hash = 0
-    """The `HASH` of its settings, so that a stale driver is never given newer words."""
+    """The `HASH` of the driver's settings layout. A driver with a stale layout is refused."""
     senses = False
     """Whether `sense` and `confirm` are called."""
 
@@ -13,22 +13,22 @@ class Actuators:
         """`settings` is the kind's own section."""
 
     def restart(self, signals: ptr32) -> None:
-        """Before a run. Actuators with no sensor say in `FOUND_Q22` where they were left."""
+        """Prepare for a run. Actuators with no sensor put their last position in `FOUND_Q22`."""
 
     def sense(self, signals: ptr32) -> object:
         """Begin a tick: read any feedback, and raise `NOT_READY` while more time is needed."""
 
     def drive(self, signals: ptr32) -> object:
-        """Follow `POSITION_Q14` while the signals say to drive, and otherwise stay off."""
+        """Follow `POSITION_Q14` while `DRIVING` is set. Otherwise keep the outputs off."""
         raise NotImplementedError
 
     def confirm(self) -> None:
-        """The tick has completed."""
+        """Called once the tick has completed, for example to feed a dead-man output."""
 
     def stop(self) -> None:
         """Turn the outputs off now, without waiting or allocating."""
         raise NotImplementedError
 
     def close(self) -> None:
-        """Stop, and leave every pin harmless."""
+        """Stop, and leave every pin in a safe state."""
         self.stop()

@@ -1,7 +1,7 @@
-"""The yardstick for `seatloop benchmark`: a driving tick's arithmetic in plain floating point.
+"""The baseline for `seatloop benchmark`: one driving tick's arithmetic in plain floating point.
 
-It takes the path that the stages take while telemetry arrives and nothing is being hit, and leaves
-out their state machines and the motors' loop, so it errs on the fast side. Nothing else uses it.
+It follows the stages' usual path, with telemetry arriving and no collision. It leaves out their
+state machines and the motors' position loop, so it errs on the fast side. Nothing else uses it.
 """
 
 from math import asin, atan2, cos, sin, sqrt

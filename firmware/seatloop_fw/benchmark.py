@@ -18,10 +18,10 @@ _TURN_RADPS = 0.4
 
 
 def compare_speeds(settings: ptr32, ticks: int) -> "dict[str, object]":
-    """A car that turns in, on an armed rig with a lively IMU. No pin is touched."""
+    """Time both on a car entering a corner, with the rig armed and a busy IMU. Uses no pins."""
     pipeline = Pipeline(settings)
     pipeline.restart(wire.FROM_TELEMETRY, Scales())
-    pipeline.safety[SafetySettings.RAMP_TICKS] = 1  # the ramp is not the usual tick
+    pipeline.safety[SafetySettings.RAMP_TICKS] = 1  # skip the ramp, whose ticks are untypical
     baseline = Baseline(settings)
     signals, frame = pipeline.signals, words(wire.WithEffects.WORDS)
     rate_hz = settings[BoardSettings.RATE_HZ]

@@ -1,7 +1,7 @@
 """The board's end of the framing.
 
-A frame is an ASCII kind, then its fields and a CRC-16 at seven bits a byte with the top bit set.
-No byte of it can be Ctrl-C, or anything else that the REPL acts on.
+A frame is an ASCII letter for its kind, then its fields and a CRC-16, packed seven bits to a byte
+with the top bit set. So no byte can be Ctrl-C, or anything else that the REPL acts on.
 """
 
 import micropython
@@ -16,7 +16,7 @@ _CRC_BYTES = const(3)
 
 class Writer(Layout):
     LENGTH = word()
-    PENDING = word()  # its lowest bits are not yet written
+    PENDING = word()  # the lowest `PENDING_BITS` bits are still to be written
     PENDING_BITS = word()
     CRC = word()  # of what has been written
 
@@ -49,7 +49,7 @@ _CRC_TABLE = _crc_table()
 
 @micropython.viper
 def crc16(crc: int, index: int, data: ptr8, end: int) -> int:
-    """Carry a CRC on over `data[index:end]`. Viper keeps the first three in registers."""
+    """Continue a CRC over `data[index:end]`. Viper keeps the first three arguments in registers."""
     table = ptr32(_CRC_TABLE)
     crc = (crc >> 8) | ((crc & 0xFF) << 8)
     while index < end:
@@ -119,7 +119,7 @@ def put(frame: ptr8, writer: ptr32, widths: ptr8, values: ptr32, start: int) -> 
             length += 1
         field += 1
         width = widths[field] & 31
-    # As it goes, or the end of a long frame would keep a tick waiting.
+    # The CRC is updated field by field. Computing it all at the end would delay a tick.
     writer[Writer.CRC] = int(crc16(writer[Writer.CRC], writer[Writer.LENGTH], frame, length))
     writer[Writer.LENGTH] = length
     writer[Writer.PENDING] = pending

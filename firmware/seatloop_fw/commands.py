@@ -38,14 +38,14 @@ class Commands:
         self._settings = words(_CHUNK_COUNT * wire.CHUNK_WORDS)
         self._chunks = 0
         self._heap_bytes = 0
-        # The last reply, which a repeated command gets again without being obeyed twice.
+        # The last reply. A retransmitted command gets this again, and is not executed twice.
         self._sequence = -1
         self._result = wire.DONE
         self._values = words(wire.Counters.WORDS)
         self._value_count = 0
 
     def boot(self) -> None:
-        """Take up the flashed settings: outputs held off, or waiting for the button."""
+        """Apply the flashed settings. Outputs stay off; a standalone rig waits for its button."""
         stored = store.load_settings()
         if not stored:
             return
@@ -111,7 +111,7 @@ class Commands:
 
     def _in_mid_run(self, tick: Tick, code: int, argument: int, due: int) -> int:
         if code == wire.ARM and not tick.reporting:
-            return wire.NOT_CONFIGURED  # only a run has the watchdog
+            return wire.NOT_CONFIGURED  # the watchdog is on only during a run
         if code < wire.HELLO:
             urgent = code == wire.STOP or code == wire.PARK
             return wire.DONE if inbox.post_command(tick.inbox, code, due, urgent) else wire.BUSY
@@ -150,7 +150,7 @@ class Commands:
         return wire.DONE
 
     def _hello(self) -> int:
-        """A new host. Whatever the last one left moving is parked first."""
+        """Greet a new host. If the previous host left the rig moving, park it first."""
         self._chunks = 0
         tick = self.tick
         if tick:
@@ -178,7 +178,7 @@ class Commands:
         tick.outbox.empty()
         self.sample_kind = 0
         if tick.at_rest():
-            inbox.cancel_command(tick.inbox)  # no scheduled ARM survives its host
+            inbox.cancel_command(tick.inbox)  # a scheduled ARM must not outlive its run
         while not tick.error and not tick.at_rest():
             if inbox.post_command(tick.inbox, wire.PARK, wire.DUE_NOW, True):
                 return
@@ -220,7 +220,7 @@ class Commands:
         gc.collect()
         self._heap_bytes = gc.mem_alloc()
         for _ in range(_SCHEDULER_DEPTH):
-            pass  # each jump runs a callback that queued behind all that, and finds the tick paused
+            pass  # each pass runs a timer callback queued during the setup, while still paused
         tick.reporting = True
         tick.resume()
         while not tick.pipeline.signals[Signal.TICK] and not tick.error:

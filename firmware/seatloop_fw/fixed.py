@@ -1,6 +1,7 @@
 """Fixed-point arithmetic in 32-bit words.
 
-Every argument and result stays within +-2^30, so crossing between viper functions never allocates.
+Every argument and result stays within +-2^30, MicroPython's small integers, so a call between viper
+functions never allocates.
 """
 
 from array import array
@@ -13,7 +14,7 @@ ONE_Q16 = const(1 << 16)
 
 
 def words(count: int) -> ptr32:
-    """Zeroed 32-bit words. To a viper function, any array is a pointer."""
+    """Zeroed 32-bit words. A viper function sees the array as a pointer."""
     result: ptr32 = array("i", range(count))  # type: ignore[assignment]
     clear(result, 0, count)  # starting from zeroed bytes would need twice the memory
     return result
@@ -50,7 +51,7 @@ def multiply(a: int, b: int, shift: int) -> int:
 
 @micropython.viper
 def turn(values: ptr32, x_slot: int, y_slot: int, cosine_q15: int, sine_q15: int) -> object:
-    """Put a plane vector, within +-2^28, into axes that are turned by an angle."""
+    """Express a 2D vector, within +-2^28, in axes that are rotated by the given angle."""
     x_high = values[x_slot] >> 14
     y_high = values[y_slot] >> 14
     x_low = values[x_slot] & 0x3FFF
@@ -67,7 +68,7 @@ def follow(
 ) -> object:
     """First-order smoothing, with weight step / (lag + step), of `count` inputs within +-2^25.
 
-    The state has 3 more fraction bits than the inputs, so a slow filter still arrives.
+    The state has 3 more fraction bits than the inputs, so rounding doesn't stall a slow filter.
     """
     lag_us += step_us
     weight_high = (step_us << 10) // lag_us

@@ -1,8 +1,9 @@
-"""The hardware that a set of settings describes, and the timer that ticks it."""
+"""Opens the hardware that the settings describe, and starts the tick's timer."""
 
 from machine import Timer
 
-# Now, while a classic ESP32's heap has yet to grow into the memory that machine code needs.
+# Import the drivers early, before a classic ESP32's heap grows into the memory that machine code
+# needs.
 import seatloop_fw.kinds.controller.driver
 import seatloop_fw.kinds.motor.driver
 import seatloop_fw.kinds.servo.driver  # noqa: F401

@@ -12,11 +12,11 @@ from seatloop_fw.fixed import words
 from seatloop_fw.layout import Layout, word
 from seatloop_fw.signals import Signal
 
-_REPEAT_WINDOW = const(32)  # a sample this far behind the newest is an echo of an old one
+_REPEAT_WINDOW = const(32)  # a sample less than this far behind the newest is a duplicate
 
 
 class Waiting(wire.WithEffects):
-    """A sample of any kind, since none is longer."""
+    """A queued sample of any kind. `WithEffects` is the longest, so every kind fits."""
 
     ARRIVAL_US = word()
 
@@ -51,7 +51,7 @@ def cancel_command(inbox: ptr32) -> None:
 
 
 def post_command(inbox: ptr32, code: int, due: int, urgent: bool) -> bool:
-    """False if another is still waiting. An urgent one replaces one that is for a later tick."""
+    """Queue a command; False if one is waiting. An urgent command replaces a scheduled one."""
     if inbox[Inbox.COMMAND_CODE] and (inbox[Inbox.COMMAND_DUE] == wire.DUE_NOW or not urgent):
         return False
     cancel_command(inbox)
@@ -78,7 +78,7 @@ def post_sample(inbox: ptr32, fields: ptr32, arrival_us: int) -> object:
 
 @micropython.viper
 def take(inbox: ptr32, signals: ptr32, sample: ptr32) -> int:
-    """Hand this tick the command and the one sample that are due. Returns its input flags."""
+    """Give this tick the command and the sample that are due. Returns the tick's input flags."""
     tick = signals[Signal.TICK]
     inputs = 0
     if inbox[Inbox.SILENT_TICKS] < inbox[Inbox.LINK_TIMEOUT_TICKS]:

@@ -1,7 +1,8 @@
 """Names for the words of an array, each declared once.
 
-Viper folds only a module's own constants, so the build writes the numbers in. Whatever is declared
-here, in `wire`, in `signals` or in a `settings` module, and any `Layout`, never reaches a board.
+Viper folds only a module's own constants, so the build substitutes the numbers for these names. The
+declarations here, in `wire`, in `signals`, in a `settings` module and in any `Layout` are therefore
+never copied to a board.
 """
 
 from binascii import crc32
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class _Field(int):
-    """How many words it takes, until its class numbers it."""
+    """A field's size in words. `Layout` replaces it with the field's index."""
 
     width = 0
 
@@ -29,11 +30,11 @@ def bits(width: int, count: int = 1) -> int:
 
 
 class Layout:
-    """Each field becomes the index of its first word. A subclass carries on after its base."""
+    """Each field becomes the index of its first word. A subclass's fields follow its base's."""
 
     WORDS = 0
     FIELDS: "dict[str, int]" = {}
-    """How many words each has."""
+    """Each field's size in words."""
     STARTS: "tuple[int, ...]" = ()
     WIDTHS: "tuple[int, ...]" = ()
     HASH = 0
@@ -52,7 +53,7 @@ class Layout:
 
 
 def fingerprint(*modules: "dict[str, Any]") -> int:
-    """Of every constant and layout among these names."""
+    """A hash of every constant and layout in these modules."""
     return _hash(
         [
             (name, getattr(value, "HASH", value))

@@ -25,7 +25,7 @@ class Link:
         self.writer = codec.new_writer()
         self.bad_frames = 0
         self.credit_bytes = 0
-        """What may still be sent unasked. Each heartbeat or sample renews it."""
+        """Flow control: bytes that may still be sent unasked. A heartbeat or sample resets it."""
         self._head = octets(1)
         self._body = octets(_FRAME_BYTES // 8)
         self._lengths = octets(256)
@@ -43,14 +43,14 @@ class Link:
         self._hunting = False
 
     def pace(self, bytes_per_second: int) -> None:
-        """Keep within a wire's speed. 0 is a USB console, which has none."""
+        """Limit the output to a UART's speed. 0 means a USB console, which needs no limit."""
         self._byte_us = bytes_per_second and 1_000_000 // bytes_per_second + 1
 
     @micropython.viper
     def receive(self) -> int:
-        """Read one frame into `fields` and return its kind, or 0 for damage.
+        """Read one frame into `fields` and return its kind, or 0 if it is corrupt.
 
-        This waits for the whole frame. If it was cut short, the host's heartbeats fill it up.
+        This blocks for the whole frame. If it was cut short, the host's heartbeats unblock it.
         """
         head = self._head
         read(head, 1)
@@ -104,7 +104,7 @@ class Link:
         self._send()
 
     def tell(self, facts: "dict[str, object]") -> None:
-        """Send JSON. This allocates, so it is for a rig at rest."""
+        """Send JSON. This allocates, so use it only while the rig is at rest."""
         codec.begin(self.frame, self.writer, wire.TEXT_FRAME)
         for character in json.dumps(facts)[: _FRAME_BYTES - 8]:
             self._values[0] = min(ord(character), 127)

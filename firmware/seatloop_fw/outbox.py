@@ -32,7 +32,7 @@ class Ring(Layout):
     RECORDS = word(7680)
 
 
-# Made once, because a heap that has been in use may have no gap this large.
+# Allocated once at import, because a fragmented heap may have no block this large.
 _ring = words(Ring.WORDS)
 
 
@@ -70,7 +70,7 @@ class Outbox:
 
     @micropython.viper
     def pack(self) -> int:
-        """Add one record to the report. No more, since no tick can start until this returns."""
+        """Add one record to the report. Only one, because no tick can start until this returns."""
         ring = ptr32(_ring)
         if ring[Ring.PACKED] == ring[Ring.REPORT_TICKS]:
             return FRAME_READY
@@ -84,7 +84,7 @@ class Outbox:
             begin(frame, writer, wire.REPORT_FRAME)
             put(frame, writer, self._header_widths, ring, slot)
         elif tick != ring[Ring.NEXT_TICK]:
-            ring[Ring.PACKED] = ring[Ring.REPORT_TICKS]  # the ticks of a report follow each other
+            ring[Ring.PACKED] = ring[Ring.REPORT_TICKS]  # a report's ticks must be consecutive
             return FRAME_READY
         widths = self._input_widths if tick & ring[Ring.OUTPUT_MASK] else self._all_widths
         put(frame, writer, widths, ring, slot + 1)

@@ -1,4 +1,4 @@
-"""The stages, joined: all of a tick's arithmetic, from `signals` in to `signals` out."""
+"""Runs the stages in order. They do all of a tick's arithmetic, and communicate by `signals`."""
 
 import micropython
 
@@ -45,7 +45,7 @@ from seatloop_fw.stages.washout import step as wash_out
 
 
 class Scales:
-    """What an IMU's counts mean. These are the units of injected counts."""
+    """An IMU's scale factors and delay. The defaults are the units of injected counts."""
 
     accelerometer_q16 = 65536  # 1/2048 g
     gyroscope_q16 = 71419  # 1/16.4 deg/s, in 1/1024 rad/s
@@ -71,7 +71,7 @@ class Pipeline:
         self.safety = words(safety.Slot.WORDS)
 
     def restart(self, mode: int, scales: Scales) -> None:
-        """Load the settings and forget the last run, but for a fault."""
+        """Load the settings and clear the last run's state. A latched fault is kept."""
         for state, start, count, end in (
             (self.sensor, Settings.SENSOR, SensorSettings.WORDS, sensor.Slot.WORDS),
             (self.tilt, Settings.TILT, TiltSettings.WORDS, tilt.Slot.WORDS),
@@ -107,13 +107,13 @@ class Pipeline:
         signals[Signal.SCALE_Q14] = ONE_Q14
 
     def step(self, frame: ptr32) -> None:
-        """One tick. `frame` is the sample that it took, if the inputs say that it took one."""
+        """Run one tick. `frame` is its sample, and is valid only if `SAMPLE_TAKEN` is set."""
         self.steer(self.signals, frame)
         self.observe(self.signals)
 
     @micropython.viper
     def steer(self, signals: ptr32, frame: ptr32) -> object:
-        """All that the actuators are waiting for."""
+        """Run the stages that the actuator outputs depend on."""
         inputs = signals[Signal.INPUTS]
         source = signals[Signal.MODE] & wire.SOURCE_MASK
         signals[Signal.DECISIONS] = 0
@@ -143,7 +143,7 @@ class Pipeline:
 
     @micropython.viper
     def observe(self, signals: ptr32) -> object:
-        """What can wait until they have been written."""
+        """Run the stages that can wait until the outputs have been written."""
         if signals[Signal.MOTION] & (wire.ARRIVED | wire.BROKEN):
             crash.step(self.crash, signals, self.events)
             estimator.step(self.estimator, signals)

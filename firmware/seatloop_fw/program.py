@@ -27,8 +27,8 @@ else:
     forget_interrupts, sleep = tuple, idle
 
 _HOST_GONE_MS = const(1500)
-# On an RP2040
-_WAKING_US = const(60)  # for the interrupts that end a sleep, with plenty to spare
+# Timings on an RP2040
+_WAKING_US = const(60)  # a generous bound on the interrupts that end a sleep
 _RECEIVE_CYCLES = const(45_000)  # to read and decode the longest sample
 _REPORT_CYCLES = const(56_000)  # to pack a report's last record, and write it
 
@@ -58,7 +58,7 @@ def run() -> None:
 
 
 def _wait(link: Link, commands: Commands) -> int:
-    """For a board with no settings. Returns the kind of the next good frame."""
+    """Wait for the next good frame on a board with no settings, and return its kind."""
     since_ms = ticks_ms()
     while True:
         if not has_input():
@@ -66,11 +66,11 @@ def _wait(link: Link, commands: Commands) -> int:
         elif kind := link.receive():
             return kind
         if ticks_diff(ticks_ms(), since_ms) > _HOST_GONE_MS:
-            commands.restore_baud()  # or no one else could connect
+            commands.restore_baud()  # or the next host could not connect
 
 
 def _stream(link: Link, commands: Commands, tick: Tick) -> int:
-    """Samples in and reports out, until a frame comes for `commands`. Returns its kind."""
+    """Receive samples and send reports until a frame arrives for `commands`. Returns its kind."""
     outbox, inbox, timing = tick.outbox, tick.inbox, tick.timing
     sample_kind = commands.sample_kind
     pack = outbox.pack
@@ -109,7 +109,7 @@ def _stream(link: Link, commands: Commands, tick: Tick) -> int:
 
 @micropython.viper
 def _rest(timing: ptr32, started_us: int, polled_us: int) -> int:
-    """Sleep until something happens, unless a tick has. Returns when the link was last quiet."""
+    """Sleep until an interrupt, unless a tick has just run. Returns when the link was last idle."""
     if timing[Timing.STARTED_US] != started_us:
         return polled_us
     since_us = int(ticks_us()) if IS_RP2 else polled_us  # an ESP32 polls, and never sleeps
@@ -118,19 +118,19 @@ def _rest(timing: ptr32, started_us: int, polled_us: int) -> int:
     spare_us = timing[Timing.SPARE_US] + slept_us
     timing[Timing.SPARE_US] = spare_us & 1023
     timing[Timing.SPARE_1024_US] = (timing[Timing.SPARE_1024_US] + (spare_us >> 10)) & 0x7FFFFF
-    if slept_us > _WAKING_US and IS_RP2:  # any byte would have woken it
+    if slept_us > _WAKING_US and IS_RP2:  # a received byte would have ended the sleep
         return (since_us + slept_us - _WAKING_US) & CLOCK_MASK
     return polled_us
 
 
 def _wait_for_time(timing: ptr32, work_us: int, started_us: int) -> None:
     while not has_time_for(timing, work_us, started_us):
-        sleep_us(10)  # idle() could begin just after the tick, and last until the next
+        sleep_us(10)  # idle() could start just after the tick, and sleep until the next one
 
 
 @micropython.viper
 def _receive(link, inbox: ptr32, sample_kind: int, arrival_us: int) -> int:  # type: ignore[no-untyped-def]
-    """Returns the frame's kind, or 0 for damage. In one piece, so the next tick has the sample."""
+    """Read a frame and queue its sample, with no tick between. Returns its kind; 0 if corrupt."""
     kind = int(link.receive())
     if kind:
         inbox[Inbox.SILENT_TICKS] = 0

@@ -1,4 +1,4 @@
-"""The words that a host works out from a profile: a section for the hardware, and one a stage."""
+"""The settings that the host computes from a profile: a hardware section, and one per stage."""
 
 from seatloop_fw import wire
 from seatloop_fw.layout import Layout, fingerprint, word
@@ -7,7 +7,7 @@ from seatloop_fw.wire import MAX_ACTUATORS
 
 
 class BoardSettings(Layout):
-    """A pin of -1 is not fitted."""
+    """A pin number of -1 means that the part is not fitted."""
 
     RATE_HZ = word()
     TIMER_ID = word()
@@ -37,7 +37,7 @@ class RecordSettings(Layout):
 
 
 class Calibration(Layout):
-    """In the sensor stage, the matrices include the chip's scales."""
+    """The sensor stage's copy of each matrix is multiplied by the IMU chip's scale factor."""
 
     ACCELEROMETER_MATRIX_Q14 = word(9)  # to 1/2048 g
     GYROSCOPE_MATRIX_Q14 = word(9)  # to 1/1024 rad/s
@@ -50,7 +50,7 @@ class SensorSettings(Calibration):
 
 class TiltSettings(Layout):
     RATE_HZ = word()
-    WEIGHT_Q22 = word()  # the tick over the time constant; up to 2^13
+    WEIGHT_Q22 = word()  # the tick period divided by the time constant; up to 2^13
     ADVANCE_Q22 = word()  # the age of a reading, in seconds; up to 2^15
 
 
@@ -93,31 +93,31 @@ class ShapingSettings(Layout):
     JOLT_TICKS = word()
     HOLD_TICKS = word()
     RECOVER_TICKS = word()
-    GAIN_Q16 = word(8)  # limits per g or per rad/s, within +-256
+    GAIN_Q16 = word(8)  # as a fraction of the cue's limit, per g or per rad/s; within +-256
     LIMIT_Q20 = word(8)  # up to 1: radians, or the rig's unit of length
 
 
 class WashoutSettings(Layout):
     TILT_STEP_Q26 = word()
     CHANNEL_COUNT = word()
-    CHANNELS = word(8)  # the cues that this rig can show
+    CHANNELS = word(8)  # the cues that this rig can reproduce
     FILTERS = word(8 * 4 * 2)  # a mantissa below 2^15 and a shift, for 4 filters of each channel
-    EASED_STEP_Q26 = word()  # the tilt's step after a crash, a break or a change of settings
-    EASE_TICKS = word()  # for how long; 0 is never
+    EASED_STEP_Q26 = word()  # the tilt rate limit after a crash, a data gap or a settings change
+    EASE_TICKS = word()  # how long that limit applies; 0 disables it
     LEAD_TICKS = word()  # up to 100
-    MOST_SINE_Q22 = word(2)  # that the lead may take roll and pitch tilt to
+    MOST_SINE_Q22 = word(2)  # the largest roll and pitch tilt that the lead may reach
 
 
 class EffectsSettings(Layout):
-    WEIGHT_Q16 = word()  # of their smoothing; 0 if there are no effects
+    WEIGHT_Q16 = word()  # the effects' smoothing weight; 0 if there are no effects
 
 
 class Leg(Layout):
     JOINT_Q11 = word(3)  # from the centre of rotation
     HOME_Q14 = word(3)
     HEADING_Q14 = word(2)
-    RATIO_Q16 = word()  # the unit over the rod
-    REACH_Q14 = word()  # the furthest a joint is followed, on each axis
+    RATIO_Q16 = word()  # the rig's unit of length divided by the rod's length
+    REACH_Q14 = word()  # a joint's displacement is clamped to this on each axis
     BIAS_Q14 = word()
     NEUTRAL_Q14 = word()
 
@@ -135,7 +135,7 @@ class LimiterSettings(Layout):
     GROUP_ENDS = word(MAX_ACTUATORS)  # one past each group's last actuator
     MAX_STEP_Q22 = word(MAX_ACTUATORS)  # for each group; below 2^19
     PARK_Q14 = word(MAX_ACTUATORS)
-    MAX_CHANGE_Q26 = word(MAX_ACTUATORS)  # of a step, for each group; below 2^19, and 0 is none
+    MAX_CHANGE_Q26 = word(MAX_ACTUATORS)  # each group's acceleration limit; below 2^19; 0 is none
 
 
 class SafetySettings(Layout):
@@ -150,27 +150,27 @@ class SafetySettings(Layout):
 class Extra(Layout):
     GAIN_Q16 = word(3)  # for forward force, left force and slip; within +-32
     SMOOTHING_Q24 = word()
-    RETURN_Q24 = word()  # 0 for a cue that is sustained
+    RETURN_Q24 = word()  # the washout weight; 0 for a sustained cue
 
 
 class ExtrasSettings(Layout):
     COUNT = word()
-    FIRST = word()  # among the actuators
+    FIRST = word()  # the actuator index of the first extra
     EXTRAS = word(wire.MAX_EXTRAS * Extra.WORDS)
 
 
 class KindSettings(Layout):
-    """Each kind of actuator declares its own after these."""
+    """The settings common to all kinds of actuator. Each kind appends its own."""
 
-    PACKAGE = word(16)  # the name of its firmware, three letters to a word
+    PACKAGE = word(16)  # the name of the kind's firmware package, three characters to a word
     KIND_HASH = word()
     COUNT = word()
     RATE_HZ = word()
-    OUTPUT_PINS = word(3 * MAX_ACTUATORS + 2)  # then -1
+    OUTPUT_PINS = word(3 * MAX_ACTUATORS + 2)  # unused entries are -1
 
 
 class Settings(Layout):
-    BOARD = word(BoardSettings.WORDS)  # first, so that its own indexes hold here too
+    BOARD = word(BoardSettings.WORDS)  # first, so `BoardSettings` indexes work here too
     RECORD = word(RecordSettings.WORDS)
     SENSOR = word(SensorSettings.WORDS)
     TILT = word(TiltSettings.WORDS)

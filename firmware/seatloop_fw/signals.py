@@ -20,11 +20,11 @@ class Signal(Layout):
     STATE = word()
     REASON = word()
     DRIVING = word()
-    ENGAGED = word()  # the ramp has begun
+    ENGAGED = word()  # nonzero once the arming ramp has begun
     BLEND_Q14 = word()  # how far the motion has faded in
-    OFFSET_Q14 = word()  # what remains of where the rig stood when it was armed
-    PARKING_Q14 = word()  # how far it has gone to its park position
-    SCALE_Q14 = word()  # of the pose, to fit the travel
+    OFFSET_Q14 = word()  # the weight of the position at arming, which ramps from 1 to 0
+    PARKING_Q14 = word()  # progress towards the park position
+    SCALE_Q14 = word()  # the factor that shrinks the pose to fit the travel
     LOAD_Q14 = word()  # above 1, a crank is too near dead centre
     LIMITS = word()
     TRIP = word()
@@ -40,15 +40,15 @@ class Signal(Layout):
     LATERAL_Q16 = word()
     PEAK_BRAKING_Q16 = word()
     PEAK_CORNERING_Q16 = word()
-    MUTED_Q16 = word()  # by a crash
-    LINES = word()  # a bit for each drive that signals home, and then for each that isn't ready
+    MUTED_Q16 = word()  # how far a crash has muted the cues
+    LINES = word()  # a home bit for each drive, then a not-ready bit for each drive
     FELT_Q16 = word(6)  # specific force less 1 g upward, then body rates
     CUE_Q26 = word(8)
     POSE_Q22 = word(6)  # lengths within +-2, angles within +-0.5 rad
     AXES_Q14 = word(MAX_ACTUATORS)
     TARGET_Q14 = word(MAX_ACTUATORS)
     POSITION_Q14 = word(MAX_ACTUATORS)
-    FOUND_Q22 = word(MAX_ACTUATORS)  # by a sensor, or else where it was last sent
+    FOUND_Q22 = word(MAX_ACTUATORS)  # the measured position, or else the last setpoint
     POT_COUNTS = word(MAX_ACTUATORS)
     DUTY_Q10 = word(MAX_ACTUATORS)
 
@@ -56,10 +56,10 @@ class Signal(Layout):
 def record_of(
     actuator_count: int, closes_loop: bool, homes: bool = False
 ) -> "tuple[list[tuple[int, int, int]], int]":
-    """One tick of a report, as (signal, bits dropped, width), and its count of inputs.
+    """The fields of a tick's record, as (signal, bits dropped, width), and how many are inputs.
 
-    Inputs come first and leave on every tick. Outputs may be thinned. A position loop counts as
-    input, because the reference can't close it by itself.
+    Inputs come first and are sent on every tick. Outputs may be decimated. A position loop's
+    signals count as inputs, because the reference model can't close that loop by itself.
     """
 
     def each(first: int, count: int, dropped: int, width: int) -> "list[tuple[int, int, int]]":

@@ -1,7 +1,7 @@
 """What the board keeps in flash: the settings it was flashed with, and its calibration.
 
-A calibration is written to whichever of two files is older, with a checksum, so a power cut in
-mid-write leaves the other one whole. A write stalls the chip, so it is for a rig at rest.
+A calibration is written, with a checksum, to the older of two files, so a power cut during the
+write leaves the other intact. A flash write stalls the chip, so the rig must be at rest.
 """
 
 import binascii

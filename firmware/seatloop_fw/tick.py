@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _HALF_CLOCK = const(0x20000000)
 _USUAL_TICK_CYCLES = const(100_000)  # with a sample to work on, on an RP2040
-_MAX_BACKLOG = const(50)  # late ticks, less the punctual ones since
+_MAX_BACKLOG = const(50)  # missed deadlines, less those met since, that trip an overrun
 
 
 class Timing(Layout):
@@ -37,8 +37,8 @@ class Timing(Layout):
     MISSED_DEADLINES = word()
     TICK_US_MAX = word()
     LATENCY_US_MAX = word()
-    SPARE_1024_US = word()  # in which the main program had nothing to do
-    SPARE_US = word()  # on top of those
+    SPARE_1024_US = word()  # the main program's idle time, in units of 1024 us
+    SPARE_US = word()  # the remainder of the idle time
 
 
 class Tick:
@@ -57,7 +57,7 @@ class Tick:
         # Both switches close to ground, so a cut stop wire reads as a stop.
         stop_is_open = _switch(settings[BoardSettings.STOP_PIN], 0)
         self._button_is_up = _switch(settings[BoardSettings.BUTTON_PIN], 1)
-        # To unpack all of these takes less time than to look up one method.
+        # Unpacking a whole tuple in the tick is faster than looking up one method.
         sense = actuators.sense if actuators.senses else None
         self._hardware = (stop_is_open, imu.read, sense, actuators.drive, actuators.confirm)
         self._stages = (self.pipeline.steer, self.pipeline.observe)
@@ -70,7 +70,7 @@ class Tick:
         self.paused = True
         source = mode & wire.SOURCE_MASK
         if source == wire.FROM_IMU and not self._settings[BoardSettings.IMU_OFF_RIG]:
-            mode &= ~wire.OUTPUTS_ENABLED  # the rig would chase its own motion
+            mode &= ~wire.OUTPUTS_ENABLED  # an IMU on the rig would feed back the rig's own motion
         self.pipeline.restart(
             mode, Scales() if source == wire.FROM_INJECTED_IMU else self.imu.scales
         )
@@ -90,12 +90,13 @@ class Tick:
         self.paused = False
 
     def run(self, _timer: object) -> None:
-        # A callback's exception never reaches the main program, and nor would Ctrl-C.
+        # Exceptions in a timer callback, including Ctrl-C, never reach the main program by
+        # themselves.
         try:
             if not self.paused:
                 self._run(self._signals)
             elif self.error:
-                self.actuators.stop()  # a classic ESP32 may have been too busy to take the first
+                self.actuators.stop()  # repeated, as a classic ESP32 may drop the first write
         except BaseException as error:
             self.paused = True
             self.error = error
@@ -135,7 +136,7 @@ class Tick:
             if latency_us > timing[Timing.LATENCY_US_MAX]:
                 timing[Timing.LATENCY_US_MAX] = latency_us
 
-        if source < wire.FROM_IMU and read_imu(signals):  # here it only measures the rig
+        if source < wire.FROM_IMU and read_imu(signals):  # here the IMU only measures the rig
             signals[Signal.INPUTS] |= wire.IMU_READ
         observe(signals)
         if self.reporting:
@@ -165,7 +166,7 @@ def _keep_time(timing: ptr32, started_us: int, ended_us: int) -> object:
     if timing[Timing.DUE_US] < 0:
         timing[Timing.DUE_US] = started_us
         timing[Timing.FIRST_US] = started_us
-    # No tick starts early, so the most punctual one so far marks the timer's phase.
+    # No tick starts early, so the earliest start so far gives the timer's phase.
     late_us = ((started_us - timing[Timing.DUE_US] + _HALF_CLOCK) & CLOCK_MASK) - _HALF_CLOCK
     if late_us < 0:
         late_us = 0
@@ -183,7 +184,7 @@ def _keep_time(timing: ptr32, started_us: int, ended_us: int) -> object:
 def has_time_for(timing: ptr32, work_us: int, last_start_us: int) -> bool:
     """Whether the next tick would still meet its deadline, if it had to wait for this work.
 
-    Once a tick has started since `last_start_us`, there will be no better moment.
+    Also true once a tick has started since `last_start_us`, because waiting longer gains nothing.
     """
     left_us = ((timing[Timing.DUE_US] - int(ticks_us()) + _HALF_CLOCK) & CLOCK_MASK) - _HALF_CLOCK
     if (
@@ -191,7 +192,7 @@ def has_time_for(timing: ptr32, work_us: int, last_start_us: int) -> bool:
         or timing[Timing.DUE_US] < 0
         or left_us < -timing[Timing.PERIOD_US]
     ):
-        return True  # the last two: no tick is coming
+        return True  # in the last two cases the ticks have stopped, or not begun
     longest_us = timing[Timing.TICK_US_MAX]
     if longest_us < timing[Timing.USUAL_TICK_US]:
         longest_us = timing[Timing.USUAL_TICK_US]

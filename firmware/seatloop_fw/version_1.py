@@ -1,4 +1,4 @@
-"""Takes up the settings that a board was flashed with under protocol 1.
+"""Migrates settings that were flashed under protocol 1.
 
 The bare numbers are that layout's offsets, which will never change.
 """
@@ -16,7 +16,7 @@ from seatloop_fw.settings import (
 
 
 def migrated(old: "list[int]") -> "list[int] | None":
-    """With no record of a tick, which only a host needs, and sends."""
+    """The settings in today's layout. The record section is empty, until a host sends its own."""
     if len(old) != 412:
         return None
     new = [0] * Settings.WORDS

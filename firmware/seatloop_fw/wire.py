@@ -1,4 +1,4 @@
-"""The ids, flags and frames that the host and the firmware share. docs/protocol.md explains them.
+"""The ids, flags and frames that the host and the firmware share. docs/firmware.md explains them.
 
 A suffix gives the unit, and `_qN` means N fraction bits. Accelerations are in g.
 """
@@ -8,7 +8,7 @@ from seatloop_fw.layout import Layout, bits
 PROTOCOL_VERSION = 2
 MAX_ACTUATORS = 6
 MAX_EXTRAS = 4
-MAX_POSITION_Q14 = (8 << 14) - 1  # a rig can stand far past its travel, though never be sent there
+MAX_POSITION_Q14 = (8 << 14) - 1  # a measured position may be far outside the travel
 
 # Frames from the host. Each kind has one length.
 HEARTBEAT_FRAME = ord("H")
@@ -71,7 +71,7 @@ PARKING = 4
 FAULT = 5
 HOMING = 6
 
-# Why the rig stopped. Anything past PARKED latches.
+# Why the rig stopped. Every reason after PARKED is a latched fault.
 NO_REASON = 0
 PARKED = 1
 HOST_STOP = 2
@@ -98,7 +98,8 @@ BUTTON_DOWN = 16
 OVERLOADED = 32
 NOT_READY = 64  # the actuators need time before they can follow a command
 
-# Bits of the `decisions` signal: comparisons of rounded values, which the reference may adopt.
+# Bits of the `decisions` signal. Each is a threshold test that rounding could tip either way, so
+# the reference model may adopt the board's result.
 DAMAGED = 1
 CONFIRMED = 2
 MOVED_ON = 4
@@ -117,10 +118,10 @@ HAS_SPEED = 16
 BRAKE_RELEASED = 32
 HAS_DAMAGE = 64
 ARRIVED = 128  # a sample came this tick
-FRESH = 256  # and it gave an acceleration
-BROKEN = 512  # nothing before this tick belongs with what follows
+FRESH = 256  # and that sample gave an acceleration
+BROKEN = 512  # a discontinuity: earlier samples don't connect with later ones
 CLIPPED = 1024
-LEVEL_NOW = 2048  # the accelerometer shows where up is
+LEVEL_NOW = 2048  # reset the tilt filter to the accelerometer's reading
 
 # Bits of the `limits` signal.
 TRAVEL_LIMITED = 1
@@ -176,7 +177,7 @@ class Telemetry(Sample):
 
 
 class WithEffects(Telemetry):
-    """What a run with effects takes in place of plain telemetry."""
+    """The sample frame that replaces `Telemetry` in a run with effects."""
 
     EFFECTS_Q14 = bits(SIGNED | 13, 3)  # heave, roll and pitch, in the pose's units
 
@@ -202,14 +203,14 @@ REPLY_VALUE = SIGNED | 24
 
 
 class Reply(Layout):
-    """It goes on with any number of values."""
+    """A reply's header. Any number of values may follow it."""
 
     SEQUENCE = bits(8)
     RESULT = bits(6)
 
 
 class Started(Layout):
-    """The values of START's reply: all that the reference can't know."""
+    """The values in START's reply: the initial state, which the reference model can't know."""
 
     CLOCK_HIGH = bits(REPLY_VALUE)  # at tick 0, in 2^15 us
     CLOCK_LOW = bits(REPLY_VALUE)
@@ -219,7 +220,7 @@ class Started(Layout):
 
 
 class Counters(Layout):
-    """Those of STATUS and FINISH. Only FINISH weighs the heap, which takes longer than a tick."""
+    """The values in a STATUS or FINISH reply. Only FINISH measures the heap: it outlasts a tick."""
 
     STATE = bits(REPLY_VALUE)
     REASON = bits(REPLY_VALUE)
@@ -241,7 +242,7 @@ class Counters(Layout):
 
 
 class Report(Layout):
-    """It goes on with the records of that tick and those after it."""
+    """A report's header. The records of that tick and the following ticks come after it."""
 
     FIRST_TICK = bits(24)
 

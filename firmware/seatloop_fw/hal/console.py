@@ -29,9 +29,9 @@ def has_input() -> bool:
 
 
 def set_baud(baud: int) -> None:
-    """Of an ESP32's UART. A soft reset keeps the rate, so it must be put back."""
-    time.sleep_ms(15)  # for a full FIFO to drain at the boot rate
+    """Set the baud rate of an ESP32's UART. It survives a soft reset, so it must be restored."""
+    time.sleep_ms(15)  # lets a full FIFO drain at the boot baud rate
     try:
         machine.UART(0, baudrate=baud)
     except OSError:
-        pass  # it sets the rate, and then fails on a driver that the console's UART never has
+        pass  # the rate is set before the call fails; the console's UART has no driver installed

@@ -15,7 +15,7 @@ from seatloop_fw.signals import Signal
 if IS_RP2:
     from seatloop_fw.hal.rp2_i2c import controller_page, exchange
 
-# A held bus costs a timeout on every tick, so stop asking well before that is an overrun.
+# A stuck bus costs a timeout on every tick, so give up well before that trips the overrun fault.
 _MAX_BUS_ERRORS = const(20)
 
 
@@ -23,7 +23,7 @@ class Burst(Layout):
     ACCELEROMETER_AT = word()
     GYROSCOPE_AT = word()
     HIGH_BYTE = word()
-    STUCK_TICKS = word()  # 0 turns the watch off
+    STUCK_TICKS = word()  # identical readings in a row that mean a stuck chip; 0 disables this
     SAME_TICKS = word()
 
 
@@ -36,7 +36,7 @@ class Imu:
         self._layout[Burst.STUCK_TICKS] = settings[BoardSettings.IMU_STUCK_TICKS]
         self._burst = octets(BURST_BYTES)
         self._address = self._register = self._bus_errors = 0
-        self._controller_page = 0  # of a read in the background
+        self._controller_page = 0  # the I2C controller for background reads; 0 if unused
         if settings[BoardSettings.SDA_PIN] < 0:
             return
         self._bus = _open_bus(settings)
@@ -108,9 +108,10 @@ class Imu:
 
 
 def _open_bus(settings: ptr32) -> "I2C | SoftI2C":
-    """One on which a held line costs less than a tick.
+    """Open an I2C bus whose timeout is shorter than a tick, in case a line is held low.
 
-    An ESP32's own controller has none to offer: by version, it waits for a second, or not at all.
+    An ESP32 uses software I2C. Depending on the MicroPython version, its hardware controller either
+    waits for a second or doesn't wait at all.
     """
     sda, scl = (
         Pin(settings[slot], Pin.IN, Pin.PULL_UP)
@@ -149,5 +150,5 @@ def _unpack(signals: ptr32, burst: ptr8, layout: ptr32) -> bool:
         layout[Burst.SAME_TICKS] += 1
     if layout[Burst.STUCK_TICKS] and layout[Burst.SAME_TICKS] == layout[Burst.STUCK_TICKS]:
         return False
-    # Six equal counts are no reading: 0 from a chip that browned out, -32768 from a waking ICM.
+    # Six equal counts are invalid: a browned-out chip gives 0, and an ICM starting up gives -32768.
     return varied != 0

@@ -14,7 +14,7 @@ class Chip(Scales):
     addresses: "tuple[int, ...]" = ()
     identity_register = 0
     names: "dict[int, str]"
-    """By identity."""
+    """The chip's name for each value of its identity register."""
     data_register = 0
     accelerometer_at = 0
     gyroscope_at = 0
@@ -26,7 +26,7 @@ class Chip(Scales):
         self._address = address
 
     def start(self) -> None:
-        """Reset first: a board's reset leaves the chip as the last program had it."""
+        """Reset the chip, then set it up. A board reset leaves it as the last program set it."""
         raise NotImplementedError
 
     def _write(self, register: int, value: int, wait_ms: int = 0) -> None:
@@ -58,7 +58,7 @@ class Mpu6050(Chip):
 
 
 class Mpu6500(Mpu6050):
-    """Also the copies sold as an MPU-6050 under other identities."""
+    """Also covers the clones that are sold as an MPU-6050 but report another identity."""
 
     names = {
         0x70: "MPU-6500",
@@ -92,7 +92,7 @@ class Icm42688(Chip):
 
     def start(self) -> None:
         self._write(0x11, 0x01, wait_ms=2)  # DEVICE_CONFIG: reset, to the ranges we want at 1 kHz
-        self._set(0x52, 0x44)  # GYRO_ACCEL_CONFIG0: 97 Hz; it can't change once they run
+        self._set(0x52, 0x44)  # GYRO_ACCEL_CONFIG0: 97 Hz; must be set before the sensors start
         self._write(0x4E, 0x0F, wait_ms=60)  # PWR_MGMT0: both in low-noise mode
 
 
@@ -104,14 +104,14 @@ class Lsm6ds3(Chip):
     accelerometer_at = 8
     gyroscope_at = 2
     big_endian = False
-    # 0.488 mg and 70 mdeg/s a count, which is not the range over 32768.
+    # 0.488 mg and 70 mdeg/s per count. The scale is not simply the range divided by 32768.
     accelerometer_q16 = 65498
     gyroscope_q16 = 81989
     age_us = 1300  # an estimate: the datasheets give no delay
 
     def start(self) -> None:
         self._write(0x12, 0x01, wait_ms=100)  # CTRL3_C: reset
-        self._set(0x12, 0x44)  # whole samples, and keep the address counting
+        self._set(0x12, 0x44)  # block data update, and address auto-increment
         self._start_accelerometer()
         self._set(0x11, 0x8C)  # CTRL2_G: 1666 Hz
         time.sleep_ms(100)

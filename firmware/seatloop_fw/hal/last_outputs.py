@@ -1,13 +1,13 @@
 """An ESP32 restarts after a panic with its pins and PWM still running. This turns them off.
 
-The pins in use are noted in RTC memory, which outlives the restart. An rp2 resets its own pins.
+The pins in use are recorded in RTC memory, which survives the restart. An rp2 resets its own pins.
 """
 
 import machine
 
 from seatloop_fw.hal.chip import IS_ESP32
 
-_MARK = b"seatloop"  # another program may have left something there
+_MARK = b"seatloop"  # tells our record from another program's data
 
 
 def remember(pins: "list[int]") -> None:

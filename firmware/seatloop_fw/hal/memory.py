@@ -1,4 +1,4 @@
-"""What the firmware leaves of the board's memory."""
+"""How much of the board's memory is still free."""
 
 import gc
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 _FASTEST_TICK_HZ = const(1000)
-# An rp2's registers (RP2040 datasheet, section 4.5.3). A viper literal must be below 2^30.
+# The rp2's PWM registers (RP2040 datasheet, section 4.5.3). The address is given in 4096-byte
+# pages, because a viper literal must be below 2^30.
 _RP2_PAGE = 0x400A8 if IS_RP2350 else 0x40050
 _SLICE_WORDS = const(5)
 _COMPARE = const(3)
@@ -23,7 +24,7 @@ _TOP = const(4)
 
 
 class Outputs:
-    """All at one frequency. A new duty takes effect when the period ends."""
+    """PWM outputs that share one frequency. A new duty takes effect when the period ends."""
 
     def __init__(self, pins: "list[int]", frequency_hz: int) -> None:
         self._pins = pins
@@ -60,7 +61,7 @@ class Outputs:
             registers[first + _COMPARE] = others | (level << shift)
 
     def close(self) -> None:
-        """For outputs that were set to 0. On rp2, deinit() in mid-pulse leaves the pin high."""
+        """Release the pins. Set duty 0 first: on rp2, deinit() in mid-pulse leaves a pin high."""
         self._make_sure_of_zero()
         time.sleep_ms(self._period_ms)
         for output in self._outputs:
@@ -76,7 +77,10 @@ class Outputs:
 
 
 class _Paced:
-    """A classic ESP32 takes one write a period. It loses another, or from 1.29 stalls on it."""
+    """Limits duty writes to one per PWM period, for a classic ESP32.
+
+    That chip loses a second write in the same period or, from MicroPython 1.29, blocks on it.
+    """
 
     def __init__(self, output: PWM, period_ms: int) -> None:
         self._write = output.duty_u16

@@ -27,19 +27,19 @@ _RESTART = const(1 << 10)
 
 
 def controller_page(bus: int) -> int:
-    """Its address over 4096, since a whole one is too large for a small integer."""
+    """The controller's base address / 4096. The full address is too large for a small integer."""
     return (0x40090, 0x40098)[bus] if IS_RP2350 else (0x40044, 0x40048)[bus]
 
 
 @micropython.viper
 def exchange(burst: ptr8, page: int, register: int) -> bool:
-    """Collect the last burst, if it came whole, and queue the next."""
+    """Collect the previous burst read, if it completed, and queue the next."""
     controller = ptr32(page << 12)
     aborted = controller[_RAW_INTR_STAT] & _TX_ABRT
     if aborted:
         aborted |= controller[_CLR_TX_ABRT]  # reading it lets the FIFO take commands again
     elif controller[_TXFLR] or controller[_IC_STATUS] & _ACTIVITY:
-        return False  # still on the wire, or the bus is held
+        return False  # the transfer is still in progress, or the bus is stuck
 
     count = controller[_RXFLR]
     for index in range(count):

@@ -1,7 +1,7 @@
 """Sleep on an rp2, by its WFE instruction.
 
-`machine.idle()` sets a timer first, and returns at once if any interrupt has come since the last
-call. After every tick one has, and the pass that this wastes costs a tenth of the CPU.
+`machine.idle()` sets a timer first, and returns at once if any interrupt has fired since the last
+call. That is so after every tick, and the wasted pass of the main loop costs 10 % of the CPU.
 """
 
 import micropython
@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    data: Any  # the assembler lends it
+    data: Any  # provided by the inline assembler
 
 _SEV = const(0xBF40)
 _WFE = const(0xBF20)
@@ -24,5 +24,5 @@ def forget_interrupts():  # type: ignore[no-untyped-def]
 
 @micropython.asm_thumb
 def sleep():  # type: ignore[no-untyped-def]
-    # Until an interrupt, unless one has come since `forget_interrupts`.
+    # Sleep until an interrupt. Return at once if one has fired since `forget_interrupts`.
     data(2, _WFE)

@@ -16,7 +16,7 @@ _SETTLING_MS = const(2)
 
 
 def run_at(clock_mhz: int) -> None:
-    """0 leaves it as it is."""
+    """Set the CPU clock. 0 leaves it unchanged."""
     if clock_mhz in (0, clock_now_mhz()):
         return
     if clock_mhz > _USUAL_MOST_MHZ and IS_RP2040:

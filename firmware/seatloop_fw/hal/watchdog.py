@@ -29,11 +29,12 @@ class Watchdog:
     def start(self) -> None:
         self.feed = machine.WDT(timeout=self._timeout_ms).feed
         if IS_ESP32:
-            # As MicroPython sets it up, it ends in a panic, which leaves the outputs running.
+            # By default a timeout causes a panic, which leaves the outputs running. Make it reset
+            # the whole system instead.
             _configure_esp32(machine.mem32[_CONFIG] | _FIRST_STAGE_RESETS_SYSTEM)
 
     def release(self) -> None:
-        """Stand down, or it would reset the board in the middle of the next file copy.
+        """Disable the watchdog, or it would reset the board during the next file copy.
 
         MicroPython has no call for this.
         """

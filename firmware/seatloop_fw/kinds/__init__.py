@@ -1,1 +1,1 @@
-"""Kinds of actuator. Each is a package, with its words in `settings` and a `driver.Driver`."""
+"""Kinds of actuator. Each is a package with a `settings` layout and a `driver.Driver`."""

@@ -1,6 +1,6 @@
 """The trimmed crash detector: one vehicle, one point, and a bounded queue of events.
 
-docs/crashes.md has the rules. Distance is measured along the car's path.
+docs/estimator.md has the rules. Distance is measured along the car's path.
 """
 
 import micropython
@@ -15,7 +15,7 @@ from seatloop_fw.signals import Signal
 _UNHARMED = const(0)
 _PRE_IMPACT = const(1)
 _IMPACT = const(2)
-_NO_DAMAGE = const(-1)  # the least excess rounds to 0, and is still damage
+_NO_DAMAGE = const(-1)  # not 0, because a tiny damage rounds to 0 and must still count
 _MPS_Q24_PER_G_US_Q16 = const(10_782_526)
 _MICROSECONDS_Q30 = const(1_073_742)  # 2^30 / 1000
 _MAX_SUM = const(1 << 27)
@@ -139,7 +139,7 @@ def _take_sample(state: ptr32, signals: ptr32, events: ptr32) -> object:
 
 @micropython.viper
 def _derived_damage(state: ptr32, signals: ptr32) -> int:
-    """The change of velocity that driving can't explain."""
+    """Estimate damage from the change of velocity that normal driving can't explain."""
     x = signals[Signal.HORIZONTAL_Q16] - (state[Slot.SLOW_Q19] >> 3)
     y = signals[Signal.HORIZONTAL_Q16 + 1] - (state[Slot.SLOW_Q19 + 1] >> 3)
     z = signals[Signal.HORIZONTAL_Q16 + 2] - (state[Slot.SLOW_Q19 + 2] >> 3)
@@ -149,7 +149,7 @@ def _derived_damage(state: ptr32, signals: ptr32) -> int:
         and (y ^ (y >> 31)) < half_floor
         and (z ^ (z >> 31)) < half_floor
     ):
-        return _NO_DAMAGE  # nearly always, and it saves a square root
+        return _NO_DAMAGE  # the usual case, which needs no square root
     excess_q16 = int(length(x, y, z)) - state[Slot.FLOOR_Q16]
     if excess_q16 <= 0:
         return _NO_DAMAGE

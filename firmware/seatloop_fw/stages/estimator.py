@@ -22,10 +22,10 @@ class Slot(EstimatorSettings):
     LEFT_Q19 = word()
     RINGING_LEFT_US = word()
     WAITED_US = word()
-    # Would-be peaks, braking and then cornering. They wait, in case they are a collision's onset.
+    # Candidate peaks, braking then cornering. They are held back in case a collision is starting.
     NEWER_Q16 = word(2)
     OLDER_Q16 = word(2)
-    REJECTIONS = word(4)  # 4 counts, in the order of the reasons below
+    REJECTIONS = word(4)  # 4 counts, in the order of the reasons above
 
 
 @micropython.viper
@@ -36,7 +36,7 @@ def step(state: ptr32, signals: ptr32) -> object:
         signals[Signal.PEAK_CORNERING_Q16] = 0
         for slot in range(Slot.NEWER_Q16, Slot.WORDS):
             state[slot] = 0
-    if motion & wire.INTERRUPTED:  # no collision can follow now
+    if motion & wire.INTERRUPTED:  # no collision can follow, so accept the candidate peaks
         _promote(state, signals)
         _promote(state, signals)
         state[Slot.RINGING_LEFT_US] = 0
@@ -89,13 +89,13 @@ def _judge(state: ptr32, signals: ptr32) -> int:
         if interval_us < state[Slot.MIN_INTERVAL_US] or interval_us > state[Slot.MAX_INTERVAL_US]:
             return _BAD_INTERVAL
     elif motion & wire.IS_VELOCITY:
-        return _GOOD  # with no baseline, there is no derivative to judge
+        return _GOOD  # with no previous velocity, there is no acceleration to check
     if motion & wire.FRESH:
         x = signals[Signal.HORIZONTAL_Q16]
         y = signals[Signal.HORIZONTAL_Q16 + 1]
         z = signals[Signal.HORIZONTAL_Q16 + 2]
         limit = state[Slot.MAX_ACCELERATION_Q16]
-        # The sum of the sizes bounds the length, and nearly always saves a square root.
+        # |x| + |y| + |z| is an upper bound on the length, and nearly always saves a square root.
         bound = (x ^ (x >> 31)) + (y ^ (y >> 31)) + (z ^ (z >> 31))
         if bound > limit and int(length(x, y, z)) > limit:
             signals[Signal.DECISIONS] |= wire.OVER_G

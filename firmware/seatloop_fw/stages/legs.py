@@ -3,8 +3,8 @@
 Lengths are in the rig's unit (a crank's length, or half a stroke) and measured from the neutral
 pose, which keeps every product within 32 bits. A leg's own vector is in lengths of its rod.
 
-A long arm or a short travel magnifies the rounding of an angle, but then the angles are small. So
-the rotation has from 16 to 22 fraction bits: on each tick, as many as its size leaves room for.
+A long arm or a short travel magnifies an angle's rounding error, but such a rig has small angles.
+So the rotation has 16 to 22 fraction bits: on each tick, as many as the angles leave room for.
 """
 
 import micropython
@@ -16,7 +16,7 @@ from seatloop_fw.layout import word
 from seatloop_fw.settings import Leg, LegsSettings
 from seatloop_fw.signals import Signal
 
-_MAX_ANGLES = const(7_800)  # their sum: twice this, times the furthest joint, still fits a word
+_MAX_ANGLES = const(7_800)  # for the angles' sum; twice this times the furthest joint fits 32 bits
 _MAX_TERM_Q14 = const(22_000)  # so that two squares fit a word; far outside any workspace
 _MAX_RUN_Q18 = const(22_000 << 4)
 # The sine's and the versine's Taylor series. The 1/120 is trimmed for the terms that are left out.
@@ -25,7 +25,7 @@ _HUNDRED_TWENTIETH_Q16 = const(544)
 _HALF_Q16 = const(32_768)
 _TWENTY_FOURTH_Q16 = const(2731)
 _SEVEN_HUNDRED_TWENTIETH_Q16 = const(91)
-_DEAD_CENTRE_Q14 = const(15_729)  # 0.96, which is 16 degrees short of it
+_DEAD_CENTRE_Q14 = const(15_729)  # 0.96, which is 16 degrees short of dead centre
 
 
 class Slot(LegsSettings):
@@ -33,7 +33,7 @@ class Slot(LegsSettings):
     SINE = word(3)
     VERSINE = word(3)  # one less the cosine
     VECTOR_Q15 = word(3)
-    ROOT = word(wire.MAX_ACTUATORS)  # one for each leg, as the next tick's guess
+    ROOT = word(wire.MAX_ACTUATORS)  # each leg's last square root, as the next first guess
 
 
 @micropython.viper
@@ -94,8 +94,8 @@ def step(state: ptr32, signals: ptr32) -> object:
         z = state[leg + Leg.JOINT_Q11 + 2]
         reach = state[leg + Leg.REACH_Q14] << 4
         ratio = state[leg + Leg.RATIO_Q16]
-        # Half the growth of the leg's squared length, over the unit and the rod. It and the joint's
-        # movement have 18 fraction bits.
+        # `growth` is half the change in the leg's squared length, divided by the unit and by the
+        # rod's length. It and the joint's displacement have 18 fraction bits.
         growth = state[leg + Leg.BIAS_Q14] << 4
         moved = 0
         for axis in range(3):
@@ -138,7 +138,8 @@ def step(state: ptr32, signals: ptr32) -> object:
         size = ((-growth if growth < 0 else growth) + 8) >> 4
         if size > 2 * _MAX_TERM_Q14:
             size = 2 * _MAX_TERM_Q14
-        # A shrunken pose grows back by the room that is left, so it needs the load sooner.
+        # Compute the load only near dead centre, to save a square root. A scaled-down pose recovers
+        # at a rate set by the load, so in that case compute it from further away.
         if size * size > 7 * (square >> (3 if signals[Signal.SCALE_Q14] >> 14 else 5)):
             most = (int(root(square, ONE_Q14)) * _DEAD_CENTRE_Q14 + 0x2000) >> 14
             load = (size << 14) // most

@@ -1,7 +1,7 @@
 """Travel, speed and acceleration limits. Every position passes through here, whatever its source.
 
-All three scale all of a group's actuators by one factor, so a frame on four posts never twists.
-The pose itself shrinks over the next few ticks to fit the first group, and grows back slowly.
+Each limit scales all of a group's actuators by the same factor, so a frame on four posts never
+twists. The pose is also scaled down over a few ticks to fit the first group, and recovers slowly.
 """
 
 import micropython
@@ -15,16 +15,16 @@ from seatloop_fw.signals import Signal
 
 _ONE_Q22 = const(1 << 22)
 _MAX_SHRINK_Q22 = const(15 << 18)
-_AT_THE_END_Q14 = const(16302)  # 99.5 %: a shrunken pose hovers just inside its travel
+_AT_THE_END_Q14 = const(16302)  # 99.5 %: a scaled-down pose settles just inside the travel
 
 
 class Slot(LimiterSettings):
     SHRINK_Q22 = word()  # one less the pose's scale
     WANTED_Q22 = word(wire.MAX_ACTUATORS)
     POSITION_Q22 = word(wire.MAX_ACTUATORS)
-    STEP_Q26 = word(wire.MAX_ACTUATORS)  # the last, where acceleration is limited
-    PARKED_Q14 = word(wire.MAX_ACTUATORS)  # where it stood when armed, as far as its travel
-    BEYOND_Q14 = word(wire.MAX_ACTUATORS)  # and how far past that
+    STEP_Q26 = word(wire.MAX_ACTUATORS)  # the previous step, for the acceleration limit
+    PARKED_Q14 = word(wire.MAX_ACTUATORS)  # the position at arming, clamped to the travel
+    BEYOND_Q14 = word(wire.MAX_ACTUATORS)  # how far that position was outside the travel
 
 
 @micropython.viper
@@ -62,7 +62,7 @@ def _limit(state: ptr32, signals: ptr32, group: int, first: int) -> object:
             load = target
 
     if not group:
-        # A quarter of the overshoot each tick: near dead centre, all of it would ring.
+        # Correct a quarter of the overshoot per tick. A full correction rings near dead centre.
         scale = _ONE_Q22 - state[Slot.SHRINK_Q22]
         if load > 2 * ONE_Q14:
             load = 2 * ONE_Q14
@@ -94,11 +94,11 @@ def _limit(state: ptr32, signals: ptr32, group: int, first: int) -> object:
     max_step = state[Slot.MAX_STEP_Q22 + group]
     max_change = state[Slot.MAX_CHANGE_Q26 + group]
     braking_step = max_step
-    if max_change:  # the fastest from which half of that stops it in time
+    if max_change:  # find the top speed that can stop at the target, at half the acceleration limit
         distance = (furthest >> 8) + 1 if furthest < 1 << 23 else 1 << 15
         square = distance * (max_change >> 4) + (distance * (max_change & 15) >> 4)
         braking_step = int(root(square, ONE_Q14 >> 4)) << 4
-        if braking_step > furthest >> 2:  # or each bit of the target would kick its speed
+        if braking_step > furthest >> 2:  # or a 1-bit change of target would jolt the speed
             braking_step = (furthest + 3) >> 2
     if braking_step < max_step:
         max_step = braking_step
@@ -125,7 +125,7 @@ def _limit(state: ptr32, signals: ptr32, group: int, first: int) -> object:
 
 @micropython.viper
 def _ease(state: ptr32, first: int, end: int, max_change: int) -> object:
-    """Bring the wanted steps within that of the last ones."""
+    """Apply the acceleration limit: keep each step within `max_change` of the previous step."""
     sharpest = 0
     for index in range(first, end):
         change = (state[Slot.WANTED_Q22 + index] << 4) - state[Slot.STEP_Q26 + index]
@@ -142,7 +142,7 @@ def _ease(state: ptr32, first: int, end: int, max_change: int) -> object:
             change = (share_q14 * (max_change >> 4) + (share_q14 * (max_change & 15) >> 4)) >> 10
         state[Slot.STEP_Q26 + index] += change
         stride = (state[Slot.STEP_Q26 + index] + 8) >> 4
-        # It never coasts further out than its travel.
+        # Clamp the step, so that the actuator never coasts past the end of its travel.
         position = state[Slot.POSITION_Q22 + index]
         room = _ONE_Q22 - (position if stride > 0 else -position)
         room = room if room > 0 else 0

@@ -10,10 +10,10 @@ from seatloop_fw.settings import MotionSettings
 from seatloop_fw.signals import Signal
 from seatloop_fw.stages.tilt import Slot as TiltSlot
 
-_G_Q16_PER_UNIT = const(668281)  # in 0.1 mm/s per microsecond
+_G_Q16_PER_UNIT = const(668281)  # 1 (0.1 mm/s)/us, in g
 _MAX_CHANGE_PER_US = const(25)  # 2500 m/s^2 on each axis
 _MIN_INTERVAL_US = const(100)
-# An acceleration in mm/s^2 is the change of velocity, in 0.1 mm/s, over this long.
+# An acceleration in mm/s^2 equals the change of velocity, in 0.1 mm/s, over this interval.
 _ACCELERATION_SPAN_US = const(100_000)
 
 
@@ -69,7 +69,7 @@ def from_telemetry(state: ptr32, signals: ptr32, frame: ptr32) -> object:
 
 @micropython.viper
 def _project(signals: ptr32, frame: ptr32, span_us: int) -> object:
-    """Turn the change of world velocity in the horizontal signals into the car's own axes."""
+    """Convert the world velocity change in `HORIZONTAL_Q16` to acceleration in the car's axes."""
     limit = _MAX_CHANGE_PER_US * span_us
     factor_q16 = int(divide_q16(_G_Q16_PER_UNIT, span_us))
     for slot in range(Signal.HORIZONTAL_Q16, Signal.HORIZONTAL_Q16 + 3):
@@ -97,7 +97,7 @@ def _project(signals: ptr32, frame: ptr32, span_us: int) -> object:
 
 @micropython.viper
 def from_imu(state: ptr32, signals: ptr32, tilt: ptr32) -> object:
-    """Gravity goes out with everything else along "up", so a gain error leaves none behind."""
+    """Remove the whole component along "up", so that a gain error leaves no gravity behind."""
     high = 0
     low = 0
     for axis in range(3):
@@ -121,7 +121,7 @@ def from_imu(state: ptr32, signals: ptr32, tilt: ptr32) -> object:
 
 @micropython.viper
 def from_axes(state: ptr32, signals: ptr32, frame: ptr32) -> object:
-    """Actuator positions that someone else has cued. They bypass all but the limits."""
+    """Take actuator positions cued by other software. Only the limits are applied to them."""
     for index in range(wire.MAX_ACTUATORS):
         signals[Signal.AXES_Q14 + index] = frame[wire.Axes.AXES_Q14 + index]
     signals[Signal.MOTION] |= wire.FRESH
@@ -130,7 +130,7 @@ def from_axes(state: ptr32, signals: ptr32, frame: ptr32) -> object:
 
 @micropython.viper
 def wait(state: ptr32, signals: ptr32) -> object:
-    """A tick with no sample. Enough of them in a row are an interruption."""
+    """Handle a tick with no sample. After `STALE_TICKS` in a row, the input is interrupted."""
     if state[Slot.SILENT_TICKS] < state[Slot.STALE_TICKS]:
         state[Slot.SILENT_TICKS] += 1
         if state[Slot.SILENT_TICKS] == state[Slot.STALE_TICKS]:

@@ -12,8 +12,8 @@ from seatloop_fw.signals import Signal
 class Slot(SafetySettings):
     LIVE = word()
     CUE_TICKS = word()  # how far the motion has faded in
-    ENGAGED_TICKS = word()  # how far the rig has come from where it stood
-    PARKED_TICKS = word()  # how far it has gone to its park position
+    ENGAGED_TICKS = word()  # progress of the arming ramp
+    PARKED_TICKS = word()  # progress of the move to the park position
     SETTLED_TICKS = word()
     BLIND_TICKS = word()
     PRESS_LEFT = word()  # starts at 0, so a button that is down at boot does nothing
@@ -52,7 +52,7 @@ def step(state: ptr32, signals: ptr32) -> object:
         now = wire.ARMING
         reason = wire.NO_REASON
 
-    # What cuts the outputs at once, and what eases the rig to neutral first.
+    # Some faults cut the outputs at once (`cut`). Others park the rig first (`reason`).
     cut = wire.HOST_STOP if command == wire.STOP and now != wire.FAULT else wire.NO_REASON
     if now != wire.DISARMED and now != wire.FAULT:
         if inputs & wire.STOP_OPEN and mode & wire.OUTPUTS_ENABLED:
@@ -78,7 +78,7 @@ def step(state: ptr32, signals: ptr32) -> object:
     cue_ticks = state[Slot.CUE_TICKS]
     engaged_ticks = state[Slot.ENGAGED_TICKS]
     if inputs & wire.NOT_READY and not engaged_ticks:
-        if now == wire.PARKING:  # it never moved, so there is nothing to ease
+        if now == wire.PARKING:  # the rig has not moved yet, so it needs no parking ramp
             now = wire.DISARMED if reason == wire.PARKED else wire.FAULT
         elif now == wire.ARMING and state[Slot.HOMES]:
             now = wire.HOMING

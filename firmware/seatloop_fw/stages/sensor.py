@@ -9,11 +9,11 @@ from seatloop_fw.settings import SensorSettings
 from seatloop_fw.signals import Signal
 
 _CLIPPING_COUNTS = const(32760)
-# At rest, readings stay this close to the first: 0.06 g and 1 deg/s.
+# The IMU is at rest while its readings stay within 0.06 g and 1 deg/s of the first one.
 _STILL_ACCELEROMETER_COUNTS = const(128)
 _STILL_GYROSCOPE_COUNTS = const(16)
 _MAX_DRIFT_Q16 = const(6554)  # 0.1 rad/s; anything faster is a steady turn
-_MAX_CORRECTION_Q16 = const(64)  # so that a slow, smooth tilt teaches it little
+_MAX_CORRECTION_Q16 = const(64)  # per update, so that a slow, smooth tilt isn't learned as bias
 
 
 class Slot(SensorSettings):
@@ -95,7 +95,7 @@ def _learn_from_rest(state: ptr32, signals: ptr32) -> object:
             elif correction < -_MAX_CORRECTION_Q16:
                 correction = -_MAX_CORRECTION_Q16
         else:
-            # Until now the offset has been turning the tilt filter, so start that afresh.
+            # Gyroscope bias has been skewing the tilt filter until now, so reinitialise it.
             signals[Signal.ACCELERATION_Q16 + axis] = state[Slot.ANCHOR_Q16 + axis]
             state[Slot.LEVELLED] = 0
         state[Slot.DRIFT_Q16 + axis] += correction

@@ -1,7 +1,7 @@
-"""What the car feels, scaled to what the rig can do: gain, soft limit and crash softening.
+"""Scales the car's motion to what the rig can do: gain, soft limit and crash softening.
 
-A crash is felt as one jolt: its first sample is held, then the cues are muted until the car has
-been left alone for the hold time, and then they fade back in.
+A crash is felt as one jolt. Its first sample is held, then the cues are muted until there has been
+no impact for the hold time, and then they fade back in.
 
 The cues are surge, sway, heave, roll, pitch and yaw, then the sines of roll and pitch tilt.
 """
@@ -32,7 +32,7 @@ def step(state: ptr32, signals: ptr32) -> object:
         state[Slot.HOLD_LEFT] -= 1
     elif state[Slot.RECOVER_LEFT]:
         state[Slot.RECOVER_LEFT] -= 1
-    # The detector runs after this stage, so an impact holds the sample that it was found in.
+    # The crash detector runs after this stage, so the sample held is the one that triggered it.
     if signals[Signal.IN_IMPACT]:
         _soften(state)
     if not signals[Signal.MOTION] & wire.FRESH:

@@ -1,7 +1,8 @@
-"""Which way is up.
+"""The tilt filter, which estimates the direction of gravity.
 
-A second-order low-pass of the accelerometer, whose two state vectors the gyroscope turns on every
-tick. The filter thus works in a frame that doesn't rotate, where all but gravity averages out.
+It is a second-order low-pass of the accelerometer, whose two state vectors are rotated by the
+gyroscope's rates on every tick. So it filters in a non-rotating frame, where everything but gravity
+averages out.
 """
 
 import micropython
@@ -14,7 +15,7 @@ from seatloop_fw.settings import TiltSettings
 from seatloop_fw.signals import Signal
 
 _MAX_INPUT_Q16 = const(8 << 16)
-_MIN_NORM_Q14 = const(4096)  # in a long free fall there is no up to find
+_MIN_NORM_Q14 = const(4096)  # in a long free fall the gravity estimate tends to zero
 
 
 class Slot(TiltSettings):
@@ -22,13 +23,14 @@ class Slot(TiltSettings):
     TREND_Q26 = word(3)
     TURN_REMAINDER = word(3)
     TURN_Q16 = word(3)  # radians this tick, within +-0.25
-    DELAYED_UP_Q14 = word(3)  # as old as the accelerometer's reading
+    DELAYED_UP_Q14 = word(3)  # "up" at the time of the accelerometer's delayed reading
     NORM = word()
 
 
 @micropython.viper
 def step(state: ptr32, signals: ptr32) -> object:
-    # Carrying the remainder keeps the turn narrow enough to multiply, and loses none of it.
+    # Each tick's rotation is rounded so that its products fit 32 bits. The remainder is carried to
+    # the next tick, so no rotation is lost.
     rate_hz = state[Slot.RATE_HZ]
     for axis in range(3):
         total = signals[Signal.RATES_Q16 + axis] + state[Slot.TURN_REMAINDER + axis]

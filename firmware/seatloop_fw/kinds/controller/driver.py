@@ -1,4 +1,4 @@
-"""It has no pins."""
+"""A driver that does nothing, because an external controller uses none of the board's pins."""
 
 import micropython
 

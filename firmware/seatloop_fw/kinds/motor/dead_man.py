@@ -1,10 +1,10 @@
-"""A pin that lets the bridges run only while ticks keep completing. docs/wiring.md has the gate."""
+"""A dead-man pin, which enables the H-bridges only while ticks complete. See docs/wiring.md."""
 
 from machine import Pin
 
 
 class DeadMan:
-    """For a rig that has none."""
+    """The base class does nothing, for a rig with no dead-man pin."""
 
     def feed(self) -> None:
         pass
@@ -14,7 +14,7 @@ class DeadMan:
 
 
 class Toggled(DeadMan):
-    """Retriggers a monostable. An ESP32 has no hardware of its own that could do the timing."""
+    """Toggles the pin to retrigger an external monostable. An ESP32 can't do the timing itself."""
 
     def __init__(self, pin: int) -> None:
         self._pin = Pin(pin, Pin.OUT, value=0)

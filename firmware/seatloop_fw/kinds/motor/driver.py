@@ -1,4 +1,4 @@
-"""Reads the pots, closes the loop and sets the bridges."""
+"""Reads the pots, runs the position loop and drives the H-bridges."""
 
 import micropython
 from machine import ADC, Pin
@@ -18,7 +18,7 @@ _OFF = const(0)
 _FORWARD = const(1)
 _BACKWARD = const(2)
 _PENDING = const(4)  # added to a direction whose duty has yet to take effect
-# A duty takes effect when the period ends. Above this, that is too soon for a motor to notice.
+# A new duty takes effect when the PWM period ends. Above this frequency the delay is negligible.
 _QUICK_PWM_HZ = const(4000)
 # An ESP32's ADC is noisy. A reading is the mean of eight, and is smoothed unless it has jumped.
 _ESP32_CONVERSIONS_LOG2 = const(3)
@@ -38,7 +38,7 @@ class Driver(Actuators):
         loop = new_state(settings)
         self._is_slow = pwm_hz < _QUICK_PWM_HZ
         self._directions = words(count)
-        # Unpacking takes less time than looking each of them up.
+        # Unpacking a tuple in the tick is faster than looking up each attribute.
         pots = [_pot(settings[MotorSettings.POT_PINS + n]).read_u16 for n in range(count)]
         self._to_sense = (loop, pots, _ESP32_CONVERSIONS_LOG2 if IS_ESP32 else 0)
         self._to_drive = (loop, words(count), words(count), self._directions, outputs.set_duties)
@@ -84,10 +84,11 @@ class Driver(Actuators):
                 direction = _OFF
                 duty = 0
             elif loop[MotorSettings.IS_IBT2] and direction == _BACKWARD:
-                duty = _FULL_U16 - duty  # the other half-bridge is high, so it is low that drives
+                duty = _FULL_U16 - duty  # the other half-bridge is high, so the low time drives
             duties[index] = duty
             wanted[index] = direction
-            # Off while the duty and the direction disagree, which would be a pulse at full power.
+            # Turn the bridge off while reversing. Mixing the old and new duty and direction would
+            # give a pulse at full power.
             if direction != directions[index]:
                 self._second[index](0)
                 self._first[index](0)

@@ -1,4 +1,4 @@
-"""The position loop of DC motors with potentiometers, and the trips that guard it."""
+"""The PID position loop for DC motors with potentiometer feedback, and its fault detection."""
 
 import micropython
 from micropython import const
@@ -15,7 +15,7 @@ _MAX_SUM_Q26 = const(1 << 24)
 _MAX_LEAD_Q15 = const(2 << 15)
 _SAGGED_Q14 = const(1 << 12)
 _UNTIL_IT_MOVES = const(1 << 29)
-_MAX_AHEAD_Q14 = const(1 << 10)  # a shaft this far ahead of its pacer gets no more drive
+_MAX_AHEAD_Q14 = const(1 << 10)  # the duty limit falls to 0 at this lead over `PACER_Q22`
 
 
 class Motor(Layout):
@@ -23,18 +23,18 @@ class Motor(Layout):
     SMOOTHED_Q18 = word()
     LAST_COUNTS = word()  # 0 while there is no good reading
     OUTSIDE_TICKS = word()
-    PUSH = word()  # which way the count should be going: 1, -1 or 0
+    PUSH = word()  # direction of the current push (sustained high duty), in counts: 1, -1 or 0
     PUSH_TICKS = word()
     PUSH_START = word()
     PUSH_WORST = word()
-    PACER_Q22 = word()  # follows the shaft, but never faster than the speed limit
-    HAS_GAINED = word()  # in this push
+    PACER_Q22 = word()  # the measured position, slew-limited to the speed limit
+    HAS_GAINED = word()  # whether the shaft has made progress in this push
     MARK_COUNTS = word()  # where the shaft was last seen to move
     SETTLING_TICKS = word()
     STEADY_Q13 = word()  # the duty, smoothed
-    HOLDING_Q10 = word()  # what it takes to hold the load there
-    FLAT_OUT_TICKS = word()  # since it moved
-    PUSH_EARLY = word()  # where it was after a quarter of its time
+    HOLDING_Q10 = word()  # the estimated duty that holds the static load
+    FLAT_OUT_TICKS = word()  # ticks at or near the duty limit since the shaft last moved
+    PUSH_EARLY = word()  # the position a quarter of the way through the stall timeout
     GRACE_TICKS = word()
 
 
@@ -83,12 +83,12 @@ def step(state: ptr32, signals: ptr32) -> object:
             state[motor + Motor.PACER_Q22] = measured << 8
             state[motor + Motor.MARK_COUNTS] = counts
             if measured > _SAGGED_Q14 or measured < -_SAGGED_Q14:
-                state[motor + Motor.SETTLING_TICKS] = _UNTIL_IT_MOVES  # its load is yet unknown
+                state[motor + Motor.SETTLING_TICKS] = _UNTIL_IT_MOVES  # holding duty unknown
             continue
 
         reason = 0
         if counts < state[Slot.POT_LOW] or counts > state[Slot.POT_HIGH]:
-            # One wild reading only drops the drive; a few in a row are a broken wire.
+            # One out-of-range reading only zeroes the duty. Several in a row mean a broken wire.
             state[motor + Motor.LAST_COUNTS] = 0
             state[motor + Motor.OUTSIDE_TICKS] += 1
             if state[motor + Motor.OUTSIDE_TICKS] >= state[Slot.POT_TICKS]:
@@ -131,7 +131,7 @@ def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
         error = _MAX_ERROR_Q14
     elif error < -_MAX_ERROR_Q14:
         error = -_MAX_ERROR_Q14
-    # The sum leaks, so that a motor held by friction doesn't hunt.
+    # The integrator leaks, so that a motor held by friction doesn't hunt.
     total = state[motor + Motor.SUM_Q26]
     total += ((error * state[Slot.INTEGRAL_Q20] + 128) >> 8) - total // state[Slot.LEAK_TICKS]
     if total > _MAX_SUM_Q26:
@@ -139,7 +139,7 @@ def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
     elif total < -_MAX_SUM_Q26:
         total = -_MAX_SUM_Q26
     state[motor + Motor.SUM_Q26] = total
-    # The derivative is of the measurement, so that a step in the command gives no kick.
+    # The derivative acts on the measurement, so that a setpoint step gives no kick.
     lead_q18 = (measured << 4) - state[motor + Motor.SMOOTHED_Q18]
     state[motor + Motor.SMOOTHED_Q18] += (
         ((lead_q18 + 2) >> 2) * state[Slot.SMOOTHING_Q12] + 512
@@ -160,7 +160,8 @@ def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
         duty += (error * (state[Slot.MIN_DUTY_Q10] << 1)) // state[Slot.DEAD_ZONE_Q14]
     duty = (duty + 1) >> 1
 
-    # The command keeps to the speed limit, but a shaft that has fallen behind it would rush.
+    # The setpoint obeys the speed limit, but a shaft that is catching up could exceed it. So the
+    # duty limit falls as the shaft gets ahead of a slew-limited copy of its own position.
     ahead = (measured << 8) - state[motor + Motor.PACER_Q22]
     stride = state[Slot.MAX_STEP_Q22]
     ahead = ahead - stride if ahead > stride else ahead + stride if ahead < -stride else 0
@@ -181,7 +182,7 @@ def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
 
 @micropython.viper
 def _push(state: ptr32, motor: int, counts: int, duty: int) -> int:
-    """Which way a motor is straining, if it is: flat out, or well past what holds its load."""
+    """The sign of the duty if it is near its limit or well above the holding duty. Otherwise 0."""
     state[motor + Motor.STEADY_Q13] += duty - (state[motor + Motor.STEADY_Q13] >> 3)
     steady = state[motor + Motor.STEADY_Q13] >> 3
     moved = counts - state[motor + Motor.MARK_COUNTS]
@@ -189,7 +190,8 @@ def _push(state: ptr32, motor: int, counts: int, duty: int) -> int:
         state[motor + Motor.MARK_COUNTS] = counts
         state[motor + Motor.SETTLING_TICKS] = state[Slot.EFFORT_TICKS]
         state[motor + Motor.FLAT_OUT_TICKS] = 0
-    # The load is the duty at which the shaft came to rest, or any less that has held it since.
+    # The holding duty is the duty at which the shaft came to rest, or any lower duty that has held
+    # it still since.
     holding = state[motor + Motor.HOLDING_Q10]
     if state[motor + Motor.SETTLING_TICKS]:
         state[motor + Motor.SETTLING_TICKS] -= 1
@@ -209,10 +211,10 @@ def _push(state: ptr32, motor: int, counts: int, duty: int) -> int:
 
 @micropython.viper
 def _watch(state: ptr32, motor: int, counts: int, duty: int) -> int:
-    """Returns a reason to trip, if the motor isn't answering its duty."""
+    """Returns STALLED or WRONG_WAY if the shaft isn't responding to its duty, and otherwise 0."""
     push = int(_push(state, motor, counts, duty))
     if state[motor + Motor.FLAT_OUT_TICKS] >= 4 * state[Slot.EFFORT_TICKS]:
-        return wire.STALLED  # by pushes that each turned round too soon to count
+        return wire.STALLED  # catches a duty that reverses too often for the timeout below
     along = push * counts
     progress = along - state[motor + Motor.PUSH_WORST]
     is_same_push = 1 if push and push == state[motor + Motor.PUSH] else 0
@@ -224,11 +226,12 @@ def _watch(state: ptr32, motor: int, counts: int, duty: int) -> int:
         state[motor + Motor.PUSH_START] = along
         state[motor + Motor.PUSH_WORST] = along
         return 0
-    # A reversing motor coasts at first. Any later dip is noise, and mustn't pass for progress.
+    # A reversing motor coasts the wrong way at first, so progress is measured from where it turns.
+    # Any later dip is noise, and recovering from it must not count as progress.
     if progress < 0 and not state[motor + Motor.HAS_GAINED]:
         state[motor + Motor.PUSH_WORST] = along
     state[motor + Motor.PUSH_TICKS] += 1
-    # A heavy shaft that is gaining, or slowing to turn round, gets longer.
+    # Extend the timeout for a heavy shaft that is making some progress, or slowing to reverse.
     quarter = state[Slot.EFFORT_TICKS] >> 2
     if 2 * progress >= state[Slot.PROGRESS_COUNTS]:
         state[motor + Motor.GRACE_TICKS] = 3 * quarter
@@ -252,7 +255,7 @@ def _watch(state: ptr32, motor: int, counts: int, duty: int) -> int:
 
 @micropython.viper
 def _probe(state: ptr32, signals: ptr32, index: int, measured: int) -> object:
-    """Open loop at a low duty, to find out which way a motor turns. It stops at the travel."""
+    """Drive open loop at a low duty, to find a motor's direction. The duty is 0 outside travel."""
     share = (signals[Signal.AXES_Q14 + index] * signals[Signal.BLEND_Q14]) >> 14
     if share > 1 << 14:
         share = 1 << 14

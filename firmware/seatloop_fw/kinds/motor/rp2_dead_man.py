@@ -1,4 +1,4 @@
-"""The dead-man on a PIO state machine, which runs on whatever the CPU does."""
+"""The dead-man output on a PIO state machine, which keeps running even if the CPU hangs."""
 
 import rp2  # type: ignore[import-not-found, unused-ignore]
 from machine import Pin
@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    # `asm_pio` lends these to the function that it assembles.
+    # `asm_pio` provides these names to the function that it assembles.
     block: Any
     noblock: Any
     x: Any
@@ -28,7 +28,7 @@ _SHORTEST_US = const(4000)
 
 @rp2.asm_pio(sideset_init=rp2.PIO.OUT_LOW)  # type: ignore[untyped-decorator, unused-ignore]
 def _count_down() -> None:
-    """Low until a count comes, then high until it runs out. Each new count replaces the last."""
+    """Hold the pin high until a count runs out. Each new count restarts the countdown."""
     pull(block).side(0)
     jmp("load").side(1)
     label("again")
@@ -39,7 +39,7 @@ def _count_down() -> None:
 
 
 class Countdown(DeadMan):
-    """It outlasts two periods, so that one late tick cuts nothing."""
+    """The timeout is longer than two tick periods, so one late tick doesn't cut the drive."""
 
     def __init__(self, pin: int, rate_hz: int) -> None:
         self._pin = pin

@@ -13,7 +13,7 @@ class MotorSettings(KindSettings):
     PROPORTIONAL_Q8 = word()  # up to 100
     INTEGRAL_Q20 = word()  # each tick; below 2^17
     LEAK_TICKS = word()
-    DERIVATIVE_Q8 = word()  # over the smoothing time; up to 100
+    DERIVATIVE_Q8 = word()  # the derivative gain divided by the smoothing time; up to 100
     SMOOTHING_Q12 = word()
     MIN_DUTY_Q10 = word()
     DEAD_ZONE_Q14 = word()

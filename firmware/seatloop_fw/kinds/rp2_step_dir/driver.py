@@ -1,4 +1,4 @@
-"""Reads the drives' lines, enables them, and sends each the pulses that take it to its goal."""
+"""Reads the drives' status lines, enables the drives, and sends each its step pulses."""
 
 import time
 
@@ -16,7 +16,7 @@ from seatloop_fw.signals import Signal
 
 _TWO_TRAINS_MS = const(9)
 
-# The enables that hold a rig up after a stop. A new profile, or Ctrl-C, mustn't drop it.
+# Enable pins left on to hold a rig up after a stop. A new profile or Ctrl-C must not release them.
 _holding: "set[int]" = set()
 
 
@@ -76,7 +76,7 @@ class Driver(Actuators):
         index = 0
         for waiting_words, put in machines:
             count = state[Slot.GOAL + index] - state[Slot.SENT + index]
-            # With one word waiting at most, a hung tick leaves two to play.
+            # Queue a word only if the FIFO is empty, so at most two pulse trains run after a hang.
             if count and not int(waiting_words()):
                 is_up = 1 if count > 0 else 0
                 count = count if is_up else -count

@@ -1,4 +1,4 @@
-"""Where each drive should be, in pulses: first to find its home, and then as it is commanded.
+"""Each drive's target position in pulses: first during homing, then following the setpoint.
 
 Home is at the low end. docs/step-dir.md has the rules, and the reason for each.
 """
@@ -23,7 +23,7 @@ _HOME_Q22 = const(-(1 << 22))
 
 class Slot(StepSettings):
     LAST_LINES = word(2)
-    # All from here on is forgotten whenever the drives aren't being driven.
+    # The fields from here on are cleared whenever the outputs are off.
     PHASE = word()
     PHASE_TICKS = word()
     TRIP = word()
@@ -44,7 +44,7 @@ def new_state(settings: ptr32) -> ptr32:
 
 @micropython.viper
 def listen(state: ptr32, signals: ptr32, lines: int) -> object:
-    """Begin a tick. The drives' wires pick up noise, so a line changes once it has for three."""
+    """Begin a tick. Status lines are debounced: a change counts once it has lasted three ticks."""
     newer = state[Slot.LAST_LINES]
     older = state[Slot.LAST_LINES + 1]
     state[Slot.LAST_LINES] = lines
@@ -84,10 +84,10 @@ def _home(state: ptr32, signalling: int) -> object:
         is_done = int(_seek(state, signalling))
     elif phase == _CLEARING and not signalling:
         is_done = 1
-    elif ticks <= state[Slot.MARGIN_TICKS]:  # all together, so that the frame keeps its shape
+    elif ticks <= state[Slot.MARGIN_TICKS]:  # all axes rise together, so the frame doesn't twist
         for index in range(state[Slot.COUNT]):
             _creep(state, index, _FULL_SPEED_Q8)
-    elif signalling:  # it is stuck or unplugged, and would have left its leg behind
+    elif signalling:  # a home input is stuck or unplugged, so that leg never reached home
         _fail(state, signalling)
     else:
         is_done = 1
@@ -99,7 +99,7 @@ def _home(state: ptr32, signalling: int) -> object:
 
 @micropython.viper
 def _seek(state: ptr32, signalling: int) -> int:
-    """Lower those that haven't signalled, at speeds that keep the frame flat. 1 once all have."""
+    """Lower the axes not yet home, at speeds that keep the frame flat. Returns 1 once all are."""
     state[Slot.FOUND] |= signalling
     seeking = ((1 << state[Slot.COUNT]) - 1) ^ state[Slot.FOUND]
     one_way = 0
@@ -111,7 +111,7 @@ def _seek(state: ptr32, signalling: int) -> int:
         else:
             other_way -= twist
     balance = one_way if one_way < other_way else other_way
-    if one_way + other_way and not balance:  # what is left can only twist it
+    if one_way + other_way and not balance:  # moving the remaining axes can only twist the frame
         state[Slot.TWISTED_TICKS] += 1
 
     for index in range(state[Slot.COUNT]):

@@ -1,7 +1,7 @@
-"""One state machine for each axis, which plays a tick's pulses from one word.
+"""One PIO state machine per axis, which generates a tick's step pulses from one FIFO word.
 
-From its low end, a word holds the direction, nine bits of count, and the wait in each half of a
-pulse. So a direction changes only between trains, and with no more words the pulses stop.
+From its lowest bit, a word holds the direction, a 9-bit pulse count, and the delay in each half of
+a pulse. So the direction changes only between pulse trains, and an empty FIFO stops the pulses.
 """
 
 import rp2  # type: ignore[import-not-found, unused-ignore]
@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    # `asm_pio` lends these to the function that it assembles.
+    # `asm_pio` provides these names to the function that it assembles.
     block: Any
     pins: Any
     x: Any
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     sideset_init=rp2.PIO.OUT_LOW, out_init=rp2.PIO.OUT_LOW, out_shiftdir=rp2.PIO.SHIFT_RIGHT
 )
 def _train() -> None:
-    pull(block).side(0)[7]  # the direction outlasts the last pulse
-    out(pins, 1).side(0)[15]  # and is set up before the first
+    pull(block).side(0)[7]  # direction hold time after the last pulse
+    out(pins, 1).side(0)[15]  # direction setup time before the first pulse
     out(x, 9).side(0)
     jmp("count").side(0)
     label("pulse")

@@ -1,4 +1,4 @@
-"""Turns positions into pulses."""
+"""Converts positions to servo pulse widths."""
 
 import micropython
 
@@ -9,8 +9,8 @@ from seatloop_fw.hal import pwm
 from seatloop_fw.kinds.servo.settings import ServoSettings
 from seatloop_fw.signals import Signal
 
-# Each pin's last duty, and its frequency. A servo has no feedback, so only this keeps the next
-# arming from being a jump, whatever has been edited since.
+# Each pin's last duty and PWM frequency. A servo has no feedback, so the next arming ramps from
+# this position instead of jumping, even if the profile has changed since.
 _left_at: "dict[int, tuple[int, int]]" = {}
 
 
