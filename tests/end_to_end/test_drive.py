@@ -155,7 +155,7 @@ def test_the_cpython_board_keeps_real_time_with_the_clock_and_console_of_windows
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--from dirtt", "one of: ac, beamng, dirt"),
+        ("--from dirtt", "one of: ac, acc, acevo, beamng, dirt"),
         ("--from car:moon", "no manoeuvre 'moon'"),
         ("--from car --listen :0", "for games and axes"),
         ("--from car --bits 8", "goes with all of"),

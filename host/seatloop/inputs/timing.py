@@ -17,7 +17,7 @@ def span_of(recording: Recording, start_s: float = 0, end_s: float = inf) -> flo
     if count < 2:
         where = f" from {start_s:g} to {end_s:g} s" if start_s or end_s < inf else ""
         raise InputError(
-            f"{recording.name} is too short: it has {'one sample' if count else 'no samples'}"
+            f"{recording.name} is too short: it has {'one sample' if count else '0 samples'}"
             f"{where}, and a check needs at least 2. Use a longer recording, or change "
             "--start and --end."
         )

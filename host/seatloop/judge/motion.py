@@ -121,11 +121,14 @@ class MotionJudge:
         self._break_off()
         if self._baffled_looks >= _BAFFLED_LOOKS / 3 and not self._has_followed:
             self._complain(self.complaint or _BAFFLING)
+        return self.so_far()
+
+    def so_far(self) -> MotionVerdict:
         lag_rows, rms_deg = self._lag.best() if self._lag.rows else (0.0, None)
         rms_deg = rms_deg and round(rms_deg, 3)
         if self.complaint:
             return MotionVerdict("wrong", None, rms_deg, self.complaint)
-        if not self._has_followed:
+        if not self._has_followed or rms_deg is None:
             return MotionVerdict("unmeasured", None, None, self._excuse())
         lag_ms = round(1000 * max(0.0, lag_rows * ROW_S - self._age_s), 1)
         message = (

@@ -47,18 +47,27 @@ def shipped_names(kind: str) -> list[str]:
 
 
 def find_file(kind: str, choice: str | Path | None) -> Path:
-    """A path as given, a shipped name, or else the current folder's `board.toml` or `rig.toml`."""
+    """A path as given, a shipped name, or else the current folder's `board.toml` or `rig.toml`.
+
+    A shipped rig gives way to the current folder's copy of it, which holds the user's tuning.
+    """
     if choice is None:
         local = Path(f"{kind}.toml")
         return local if local.is_file() else SHIPPED / FOLDERS[kind] / f"{_DEFAULTS[kind]}.toml"
     if str(choice) in shipped_names(kind):
-        return SHIPPED / FOLDERS[kind] / f"{choice}.toml"
+        tuned = tuned_copy(str(choice))
+        is_tuned = kind == "rig" and tuned.is_file()
+        return tuned if is_tuned else SHIPPED / FOLDERS[kind] / f"{choice}.toml"
     if Path(choice).is_file():
         return Path(choice)
     raise ProfileError(
         f"There is no {kind} profile {str(choice)!r}. Give the path of a TOML file, or one of: "
         f"{', '.join(shipped_names(kind))}."
     )
+
+
+def tuned_copy(shipped_rig: str) -> Path:
+    return Path(f"rig-{shipped_rig}.toml")
 
 
 def game_file(game: str) -> Path:
@@ -104,12 +113,12 @@ def load_game_table(model: type[Model], game: str, overrides: Sequence[str] = ()
 
 
 def read_tables(path: Path) -> Table:
-    """As they are written, with no check of their settings."""
+    """A file's tables as written, without validating their settings."""
     return _read(path).table
 
 
 def with_tables(profile: Profile, tables: Table, origin: Path) -> Profile:
-    """A copy with these, from that file, laid over its own."""
+    """A copy of the profile, overridden by `tables`, which came from the file `origin`."""
     layers = [_Layer("the profile", profile.model_dump()), _Layer(printable(str(origin)), tables)]
     return validated(_merge(layers), layers)
 
@@ -156,12 +165,12 @@ def _parse_toml(text: str) -> Table:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError:
-        # Pasted from a web page or a word processor, perhaps.
+        # Text pasted from a web page or a word processor may have code fences or curly quotes.
         return tomllib.loads(re.sub(r"(?m)^```.*", "", text).translate(_AS_TYPED))
 
 
 def _in_lower_case(table: Table, origin: object) -> Table:
-    """Its keys, and each value that is one of a few words."""
+    """Lower-case the table's keys, and each value that is chosen from a fixed set of words."""
     result: Table = {}
     for written, value in table.items():
         key = printable(written.lower())
@@ -186,7 +195,7 @@ def _in_lower_case(table: Table, origin: object) -> Table:
 
 
 def _is_too_long(value: object) -> bool:
-    """Hexadecimal gets past the parser's limit, and then can't be printed."""
+    """A huge hexadecimal integer gets past the parser's digit limit, but can't be printed."""
     if isinstance(value, list):
         return any(_is_too_long([*v.values()] if isinstance(v, dict) else v) for v in value)
     return isinstance(value, int) and value.bit_length() > 64
@@ -249,7 +258,7 @@ def _explain(
 ) -> str:
     keys = [*prefix, *(part for part in details["loc"] if isinstance(part, str))]
     if keys[:1] in (["rig"], ["motor"]) and len(keys) > 1:
-        del keys[1]  # pydantic puts the geometry there, or the sort of motor
+        del keys[1]  # pydantic inserts the union's tag: the geometry, or the motor type
     name = ".".join(keys)
     origin = next((layer.origin for layer in reversed(layers) if _has(layer.table, keys)), None)
     where = f"In {origin}, " if origin else "In the profile, "
