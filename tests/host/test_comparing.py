@@ -39,6 +39,8 @@ def test_two_runs_show_the_slower_actuator_further_from_its_command(browser, mad
     quick, slow = summary["figures"]["roll_miss_deg"]["values"]
     assert slow > 2 * quick
     report = read_report(browser, tmp_path, width=360)
+    assert summary["best"] == "quick"
+    assert "quick is better than slow: its cue score is" in report.verdict
     assert "plant.lag_s\t0.01\t0.3" in report.text
     assert "Measured roll, degrees" in report.charts
 
@@ -118,5 +120,6 @@ def test_two_measurements_are_overlaid(browser, tmp_path):
     summary = compare(tmp_path / "out", tmp_path / "quick", tmp_path / "slow")
     quick, slow = summary["figures"]["bandwidth_hz"]["values"]
     assert quick > 2 * slow
+    assert (summary["best"], summary["decided_by"]) == ("quick", "total_lag_ms")
     assert summary["settings"]["plant.lag_s"] == ["0.02", "0.06"]
     assert read_report(browser, tmp_path / "out").charts == ["Gain, dB", "Phase, degrees"]

@@ -10,7 +10,7 @@ from seatloop.choices import open_input
 from seatloop.cli import candidate
 from seatloop.cli.candidate import AMOUNT, Number
 from seatloop.cli.options import Setup, column_option, with_setup
-from seatloop.cli.terminal import progress_bar, show_end, show_table, show_verdict
+from seatloop.cli.terminal import progress_bar, show_end, show_next_step, show_table, show_verdict
 
 if TYPE_CHECKING:
     from seatloop.size.summary import SizeSummary
@@ -100,12 +100,13 @@ def size(
 )
 @click.option("--overwrite", is_flag=True, help="Replace results in --out; don't set them aside.")
 def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
-    """Put actuators or tunings side by side, with the settings that differ.
+    """Say which of several actuators or tunings is best, and show the settings that differ.
 
-    Each RUN is a folder that check, drive, size or measure wrote.
+    Each RUN is a folder that check, drive, size, measure or tune wrote. Only results of one kind,
+    on the same input, are ranked.
     """
     from seatloop.judge.folder import write_summary
-    from seatloop.report.compare import figure_rows, setting_rows, write_compare_report
+    from seatloop.report.compare import TONES, figure_rows, setting_rows, write_compare_report
     from seatloop.report.comparing import compare_results, open_results
 
     results = open_results(runs)
@@ -119,6 +120,8 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
     show_table([["", *names], *figure_rows(summary), *settings[:_MAX_SETTINGS_SHOWN]])
     if others := settings[_MAX_SETTINGS_SHOWN:]:
         click.echo(f"The report has {len(others)} more of the settings that differ.")
+    show_verdict(summary["verdict"], TONES[summary["verdict"]], summary["message"])
+    show_next_step(summary["next_step"])
     show_end(summary["warnings"], folder)
 
 

@@ -80,6 +80,10 @@ def show_verdict(verdict: str, tone: str, message: str) -> None:
     click.echo(f"  {message}")
 
 
+def show_next_step(next_step: str) -> None:
+    click.echo(f"Next: {next_step}")
+
+
 def show_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for label, *cells in rows:

@@ -8,16 +8,28 @@ from typing import Any
 import numpy as np
 
 from seatloop.physics.perception import MODEL
+from seatloop.report import size, tune
 from seatloop.report.charts import SERIES, Chart, Line, Style
-from seatloop.report.comparing import Result
+from seatloop.report.compare_inputs import Result
+from seatloop.report.facts import listed
 from seatloop.report.page import Cell, Marked, Page, Tone
-from seatloop.report.size import TONES
 
 Summary = Mapping[str, Any]
 
+TONES: dict[str, Tone] = {
+    "winner": "good",
+    "tie": "plain",
+    "not comparable": "warn",
+    "all failed": "bad",
+}
+
 _ABSENT = "-"
-_VERDICT_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", **TONES}
-_HEADLINES = ("cue_score", "force_error_pct", "bandwidth_hz", "pitch_miss_deg", "speed_limited_pct")
+_VERDICT_TONES: dict[str, Tone] = {
+    "pass": "good",
+    "fail": "bad",
+    **size.TONES,
+    **{str(verdict): tone for verdict, tone in tune.TONES.items()},
+}
 _STYLES: tuple[Style, Style] = ("line", "dashed")
 _LOOKS = [(colour, style) for style, colour in product(_STYLES, SERIES)]
 
@@ -39,8 +51,9 @@ def setting_rows(summary: Summary) -> list[list[str]]:
 
 def write_compare_report(folder: Path, summary: Summary, results: Sequence[Result]) -> None:
     names = [result.name for result in results]
-    subject = f"{', '.join(names[:-1])} and {names[-1]}"
-    page = Page("compare", subject, "Side by side", _headline(summary, names), "plain")
+    verdict = summary["verdict"]
+    page = Page("compare", listed(names), verdict.capitalize(), summary["message"], TONES[verdict])
+    page.next_step, page.warnings = summary["next_step"], summary["warnings"]
     figures = page.section("Figures")
     figures.table(["", *names], [_with_tones(row) for row in figure_rows(summary)])
     if any(result.kind == "size" for result in results):
@@ -48,26 +61,17 @@ def write_compare_report(folder: Path, summary: Summary, results: Sequence[Resul
             "Figures from `size` are predictions, and its needs are those of the hardest-worked "
             f"actuator. What the driver feels is modelled with {MODEL}."
         )
-    for warning in summary["warnings"]:
-        figures.note(warning)
+    if any(result.kind == "tune" for result in results):
+        figures.text("Scores from `tune` cover only the held-back last third of each input.")
 
     settings = page.section("Settings that differ")
     if summary["settings"]:
         settings.table(["", *names], setting_rows(summary))
     else:
-        settings.text("None do.")
+        settings.text("All the settings are the same.")
     _add_motion(page, results)
     _add_response(page, results)
     page.write(folder / "report.html")
-
-
-def _headline(summary: Summary, names: Sequence[str]) -> str:
-    """The most telling figure that they all have."""
-    for key in _HEADLINES:
-        if (figure := summary["figures"].get(key)) and all(figure["texts"]):
-            each = (f"{text} for {name}" for name, text in zip(names, figure["texts"], strict=True))
-            return f"{figure['label']}: {'; '.join(each)}."
-    return f"{len(names)} results, with their figures and the settings that differ."
 
 
 def _with_tones(row: Sequence[str]) -> Sequence[Cell]:

@@ -1,10 +1,10 @@
 """The parts of a page that several reports have: what ran where, and the settings."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from seatloop.judge.summary import BoardFacts
+from seatloop.judge.summary import BoardFacts, RunSummary
 from seatloop.report.page import Page, Section
 
 _BOARDS = {
@@ -23,6 +23,13 @@ _BOARDS = {
         "and the link. What the rig itself did is known only as far as an IMU on it measured."
     ),
 }
+# The formats of inputs that a person makes as the run goes. A game is known by its packets.
+_LIVE_FORMATS = ("live", "the built-in car, driven by hand", "actuator positions over UDP")
+
+
+def is_live(summary: RunSummary) -> bool:
+    """Whether the input came from a game or a person, and not from a recording."""
+    return summary.packets is not None or summary.input.format in _LIVE_FORMATS
 
 
 def add_what_ran_where(page: Page, board: BoardFacts, rig: str) -> Section:
@@ -54,6 +61,11 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
         elif value is not None:
             settings[prefix + key] = value if isinstance(value, str) else json.dumps(value)
     return settings
+
+
+def listed(words: Sequence[str], conjunction: str = "and") -> str:
+    """Such as "a, b and c"."""
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
 
 
 def rounded(value: float) -> str:

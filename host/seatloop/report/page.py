@@ -67,8 +67,10 @@ class Page:
         """Such as "Check", "lap.csv", "Pass", "Every tick agrees." and "good"."""
         self.kind, self.subject = kind, subject
         self.verdict, self.sentence, self.tone = verdict, sentence, tone
+        self.next_step = ""
+        self.warnings: Sequence[str] = ()
         self.top = Section("")
-        """What stands straight under the verdict."""
+        """Comes after the verdict, the next step and the warnings, and before the contents."""
         self.sections: list[Section] = []
 
     def section(self, heading: str, introduction: str = "") -> Section:
