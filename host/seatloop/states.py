@@ -1,4 +1,4 @@
-"""The board's safety states, what drives it, and why it stops."""
+"""The board's safety states, its sources of motion, and its reasons for stopping."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -113,7 +113,7 @@ _STOPS = {
 
 
 def explain(code: int) -> Stop:
-    """A reason as the board reports it: the low four bits say what, and the rest which motor."""
+    """Decode a stop code. Its low four bits are the reason, and the rest the actuator's index."""
     name, reason, remedy = _STOPS.get(
         code & 15, ("unknown", f"The board gave reason {code}", "Run `seatloop flash`.")
     )

@@ -1,4 +1,4 @@
-"""What a kind of actuator must say of itself, and the physics that a simulated board gives it.
+"""The base class for kinds of actuator, and the settings of the simulated actuators' physics.
 
 A "unit" is the rig's: a degree for a crank, and a millimetre for anything else.
 """
@@ -34,7 +34,7 @@ class PinUse(NamedTuple):
 class Actuators(Section):
     """The `[actuators]` table. A kind is a subclass, named by a `seatloop.actuators` entry point.
 
-    Each of its lists has an entry for each actuator.
+    Each list setting has one entry per actuator.
     """
 
     firmware: ClassVar[str]
@@ -42,38 +42,38 @@ class Actuators(Section):
     simulator: ClassVar[str]
     """The module with its `seatloop_sim.Actuator`."""
     scale_key: ClassVar[str]
-    """The setting that says how far it moves."""
+    """The name of the setting that scales the actuator's movement."""
     closes_loop: ClassVar[bool] = False
-    """Whether the board does, and so reports feedback and duty on every tick."""
+    """Whether the board closes the position loop, and so reports feedback and duty every tick."""
     homes: ClassVar[bool] = False
-    """Whether it only counts its position, and so must find its low end whenever it is armed."""
+    """Whether position is only counted, so the actuator must home to its low end when armed."""
     is_relayed: ClassVar[bool] = False
-    """Whether the host moves it, through another controller."""
+    """Whether the host moves the actuator, through another controller."""
     pin_lists: ClassVar[tuple[str, ...]] = ()
-    """Those of `[pins]` that it takes an entry from for each actuator."""
+    """The lists in `[pins]` from which this kind takes one entry per actuator."""
     other_lists: ClassVar[tuple[str, ...]] = ()
-    """Its settings that are lists, but not of its actuators."""
+    """The list settings that don't have one entry per actuator."""
 
     kind: str
 
     def pins(self, installation: Installation) -> list[PinUse]:
-        """Its driver is given the outputs in this order."""
+        """The pins that this kind uses. The firmware driver gets the outputs in this order."""
         raise NotImplementedError
 
     def words(self, installation: Installation) -> KindWords:
-        """Its driver's layout, and each value that this adds, by its name in lower case."""
+        """The driver's settings layout, and this kind's values, keyed by lower-case field name."""
         raise NotImplementedError
 
     def refusal(self, installation: Installation) -> str | None:
-        """Why that chip can't drive it at all."""
+        """Why the board's chip can't drive this kind at all, or None if it can."""
         return None
 
     def problems(self, installation: Installation) -> Iterator[str]:
-        """Why it can't be used so, and what to do."""
+        """Each reason that these settings can't be used, with what to do about it."""
         yield from ()
 
     def weakened_trips(self) -> Iterator[str]:
-        """Settings that are valid, and stored profiles may have, but that could let a fault by."""
+        """Warnings for settings that could hide a fault. They stay valid for stored profiles."""
         yield from ()
 
     def longest_homing_s(self, installation: Installation) -> float:
@@ -81,21 +81,21 @@ class Actuators(Section):
 
     @property
     def top_duty(self) -> float:
-        """The most of its supply that a motor is given."""
+        """The highest duty that a motor is given."""
         return 1.0
 
     @property
     def park_positions(self) -> Sequence[float]:
-        """From -1 to 1. With none, the rig parks at neutral."""
+        """Each actuator's park position, from -1 to 1. If empty, the rig parks at neutral."""
         return ()
 
     @property
     def mirrored(self) -> Sequence[bool]:
-        """Which are mounted the other way round, so that a plug moved to one reverses it."""
+        """Which actuators are mounted mirrored, so that one moves backwards on another's plug."""
         return ()
 
     def part(self, base: type[Part], module: str) -> type[Part]:
-        """Its subclass of `base` in that module, which may be relative to its own package.
+        """This kind's subclass of `base` in `module`, which may be relative to the kind's package.
 
         A kind that has no such module gets `base`.
         """
@@ -129,7 +129,7 @@ def kind_named(name: object) -> type[Actuators]:
 
 
 class PlantSettings(Section):
-    """What simulated actuators really do. The firmware and the reference never see it."""
+    """The physics of the simulated actuators. The firmware and the reference never see it."""
 
     top_speed: float = Field(default=350, gt=0)
     """Units a second."""

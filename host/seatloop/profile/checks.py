@@ -8,7 +8,7 @@ from seatloop_fw.wire import MAX_ACTUATORS
 
 
 def problems(profile: Profile) -> Iterator[str]:
-    """Later checks rely on earlier ones, so take only the first."""
+    """Yield the problems. Use only the first: later checks assume that earlier ones passed."""
     if refusal := profile.actuators.refusal(profile):
         yield refusal
     yield from _counts(profile)

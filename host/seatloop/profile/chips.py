@@ -14,7 +14,7 @@ class Chip:
     architecture: str
     """As mpy-cross names it."""
     clocks_mhz: tuple[int, ...]
-    """MicroPython's own, then any faster that its maker rates it for."""
+    """MicroPython's default clock, then any faster clocks that the chip is rated for."""
     pins: frozenset[int]
     adc_pins: frozenset[int]
     pwm_channels: int
@@ -22,7 +22,7 @@ class Chip:
     """Output that also goes to a UART is as slow as the UART."""
     input_only: frozenset[int] = frozenset()
     reserved: dict[str, tuple[int, ...]] = field(default_factory=dict)
-    """Pins to keep off, by what they are for."""
+    """Pins that must not be used, keyed by their purpose."""
 
 
 def _rp2(architecture: str, *clocks_mhz: int) -> Chip:

@@ -6,7 +6,7 @@ from seatloop.profile.section import Section
 
 CUES = ("surge", "sway", "heave", "roll", "pitch", "yaw", "roll_tilt", "pitch_tilt")
 EASED_TILT_DPS, EASE_S = 15, 1.0
-"""A direct tilt is held to this rate, for this long, after a crash, a break or a change."""
+"""A direct tilt's rate limit, and its duration, after a crash, a data gap or a retune."""
 _DIRECT_QUICKNESS, _MOST_DIRECT_RADPS = 5, 300
 
 
@@ -15,13 +15,13 @@ class Axis(Section):
     corner_radps: float = Field(ge=0.2, le=40)
     invert: bool = False
     smoothing_hz: float | None = Field(default=None, ge=0, le=60)
-    """In place of the preset's. 0 is none."""
+    """Overrides the preset's smoothing for this axis. 0 turns smoothing off."""
 
 
 class Translation(Axis):
     limit_mm: float = Field(gt=0)
     return_ratio: float = Field(default=0.1, ge=0.02, le=1)
-    """The corner of the filter that brings the platform back, over `corner_radps`."""
+    """The corner of the filter that recentres the platform, as a fraction of `corner_radps`."""
 
 
 class Rotation(Axis):
@@ -33,7 +33,7 @@ class Tilt(Axis):
 
     @property
     def direct_corner_radps(self) -> float:
-        """Of the direct cue's one low-pass, which lags a tenth as much as the washout's two."""
+        """The corner of the direct cue's low-pass, which has a tenth of the washout's lag."""
         return min(_DIRECT_QUICKNESS * self.corner_radps, _MOST_DIRECT_RADPS)
 
 

@@ -18,11 +18,11 @@ class _Motor(Section):
     name: str | None = None
     rotor_inertia_kgm2: _Amount | None = None
     rated_current_a: _Amount | None = None
-    """What it can carry for ever."""
+    """The continuous current rating."""
     rated_rise_k: _Amount | None = None
-    """How much it warms up, at its continuous rating."""
+    """The temperature rise at the continuous rating."""
     thermal_time_s: _Amount | None = None
-    # Between its output shaft and the leg
+    # The transmission between the motor's output shaft and the leg
     reduction: float = Field(default=1, ge=0.1, le=1000)
     lead_mm: float | None = Field(default=None, ge=0.1, le=1000)
     screw_diameter_mm: float | None = Field(default=None, ge=1, le=100)
@@ -46,7 +46,7 @@ class DcMotor(_Motor):
     stall_torque_nm: _Amount
     stall_current_a: _Amount
     gear_ratio: float = Field(default=1, ge=1, le=10_000)
-    """Of its own gears, which multiply the rotor's inertia."""
+    """The ratio of the motor's built-in gearbox, which multiplies the rotor's inertia."""
 
     @property
     def resistance_ohm(self) -> float:
@@ -63,7 +63,7 @@ class DcMotor(_Motor):
 
     @property
     def gear_efficiency(self) -> float:
-        """The two constants are equal in a bare motor, so what is missing went in its gears."""
+        """The torque constant over the back-EMF constant. They are equal with no gear losses."""
         return self.nm_per_a / self.v_per_radps
 
     @model_validator(mode="after")
@@ -118,7 +118,7 @@ Motor = Annotated[
 
 
 class PayloadSettings(Section):
-    """What is left out is a round guess."""
+    """What the legs carry. A setting that is left out gets a rough default."""
 
     mass_kg: float | None = Field(default=None, gt=0, le=1e6)
     center_mm: Vector | None = None

@@ -21,7 +21,7 @@ def save_settings(kind: Kind, choice: str | Path | None, changes: Mapping[str, o
     """Set each dotted key, or remove it if its value is None. Returns the file written.
 
     `choice` is what `--board` or `--rig` was given, or a game's name. A shipped profile is never
-    edited: its copy in the current folder is, and is made if need be.
+    edited. A copy in the current folder is edited instead, and is created if necessary.
     """
     source = game_file(str(choice)) if kind == "game" else find_file(kind, choice)
     target = _own_copy(kind, source) if source.is_relative_to(SHIPPED) else source
@@ -30,7 +30,7 @@ def save_settings(kind: Kind, choice: str | Path | None, changes: Mapping[str, o
 
 
 def write_copy(source: Path, target: Path, changes: Mapping[str, object]) -> None:
-    """Of a profile, with each dotted key set, or removed if its value is None."""
+    """Copy a profile, with each dotted key set, or removed if its value is None."""
     document = _parse(source)
     for name, value in changes.items():
         _set(document, name, value, target)
@@ -38,7 +38,7 @@ def write_copy(source: Path, target: Path, changes: Mapping[str, object]) -> Non
 
 
 def differences(old: BaseModel, new: BaseModel) -> dict[str, tuple[Any, Any]]:
-    """Both values of each setting that differs, by its dotted key. One that isn't set is None."""
+    """The old and new value of each setting that differs, by dotted key. Unset is None."""
 
     def compare(old: Any, new: Any, name: str) -> Iterator[tuple[str, tuple[Any, Any]]]:
         if isinstance(new, dict):
@@ -99,13 +99,13 @@ def _set(table: MutableMapping[str, Any], name: str, value: object, path: Path) 
 
 
 def _spelling(table: Mapping[str, Any], key: str) -> str:
-    """Profiles ignore the case of keys, so an edit follows the file's."""
+    """The key as the file spells it. Profiles ignore case, so an edit must match any case."""
     return next((written for written in table if written.lower() == key.lower()), key)
 
 
 def _replace(path: Path, text: str) -> None:
-    """All or nothing, so that a full disk or a power cut leaves the old file whole."""
-    real = path.resolve()  # a link stays a link
+    """Write atomically, so that a full disk or a power cut leaves the old file intact."""
+    real = path.resolve()  # write through a symlink, rather than replace it
     draft = real.with_name(f".{real.name}.{os.getpid()}")
     try:
         if real.exists() and not os.access(real, os.W_OK):

@@ -17,17 +17,17 @@ def registered_effects() -> dict[str, EntryPoint]:
 
 
 class EffectsSettings(Section):
-    """Every other key is the name of a `seatloop.effects` entry point."""
+    """Every key but `band_hz` is the name of a `seatloop.effects` entry point."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, _Gain] = Field(init=False)
 
     band_hz: float | None = Field(default=None, ge=2, le=15)
-    """Without it, the actuator's bandwidth in `[plant]`."""
+    """Defaults to the actuator's bandwidth, from `[plant]`."""
 
     @property
     def gains(self) -> dict[str, float]:
-        """Of those that are on."""
+        """The gain of each effect that is on."""
         return {name: gain for name, gain in self.__pydantic_extra__.items() if gain}
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""The `[extras]` tables: belts and slides, which move apart from the platform."""
+"""The `[extras]` tables: belts and slides, which move independently of the platform."""
 
 from pydantic import Field
 
@@ -45,5 +45,5 @@ class ExtrasSettings(Section):
     surge_slide: SurgeSlide | None = None
 
     def fitted(self) -> dict[str, Extra]:
-        """In the order in which they follow the legs, among the actuators."""
+        """The fitted extras, in actuator order. They come after the legs."""
         return {name: extra for name, extra in self if extra}

@@ -18,11 +18,11 @@ Six = tuple[float, float, float, float, float, float]
 
 
 class Group(Section):
-    """The next few actuators, which are limited apart from the others."""
+    """A run of consecutive actuators that is limited separately from the others."""
 
     count: int = Field(ge=1, le=6)
     speed_limit: float | None = Field(default=None, gt=0)
-    """In their unit a second, where it is under the rig's."""
+    """In actuator units per second. It must not exceed the rig's speed limit."""
 
 
 class _Rig(Section):
@@ -37,7 +37,7 @@ class _Rig(Section):
     imu_mm: Vector = (0.0, 0.0, 0.0)
     groups: tuple[Group, ...] = ()
     acceleration_limit: float | None = Field(default=None, gt=0)
-    """In the actuator's unit, a second squared."""
+    """In actuator units per second squared."""
 
     @property
     def legs(self) -> list[Leg]:
@@ -54,7 +54,7 @@ class _Rig(Section):
 
     @property
     def limited_groups(self) -> list[tuple[range, float]]:
-        """The actuators of each, and its speed limit. The first group carries the pose."""
+        """Each group's actuators and speed limit. The first group carries the pose."""
         groups = self.groups or (Group(count=len(self.legs)),)
         ends = accumulate(group.count for group in groups)
         return [
@@ -145,7 +145,7 @@ class Posts(StrokeRig):
     geometry: Literal["posts"]
     posts_mm: tuple[tuple[float, float], ...] = Field(min_length=3, max_length=4)
     head_mm: tuple[float, ...] = Field(default=(0.0, 0.0), min_length=2, max_length=3)
-    """The frame turns about the point under it."""
+    """The head's position. The frame rotates about the point directly below it."""
 
     @property
     def head_offset_mm(self) -> Vector:
@@ -187,7 +187,7 @@ class CrankStewart(CrankRig, _Hexapod):
     geometry: Literal["stewart"]
     crank_headings_deg: Six
     height_mm: float | None = Field(default=None, gt=0)
-    """Without it, the height at which the first crank is level."""
+    """Defaults to the height at which the first crank is level."""
 
     @model_validator(mode="after")
     def _rod_spans_the_gap(self) -> Self:

@@ -29,7 +29,8 @@ class PinSettings(Section):
     scl: int | None = None
     emergency_stop: int | None = None
     button: int | None = None
-    # Bounded here, since it goes to the board even when no motor has it checked against the chip.
+    # Bounded here, because the board gets it even on a rig with no motors, where the check against
+    # the chip's pins is skipped.
     dead_man: int | None = Field(default=None, ge=-1, le=255)
     """Gates the bridges' enables, so that a hung tick can't leave a motor driven."""
 

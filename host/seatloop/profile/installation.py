@@ -10,7 +10,7 @@ from seatloop.profile.section import Section
 
 
 class Limits(NamedTuple):
-    """Of actuators that are limited together, in the rig's unit."""
+    """The limits that a group of actuators shares, in the rig's unit."""
 
     table: str
     members: range
@@ -40,7 +40,7 @@ class Installation(Section):
 
     @property
     def travels(self) -> list[float]:
-        """Each actuator's, from neutral to either end."""
+        """Each actuator's travel, from neutral to either end."""
         extras = self.extras.fitted().values()
         return [self.rig.travel] * self.leg_count + [extra.travel for extra in extras]
 
@@ -59,14 +59,14 @@ class Installation(Section):
 
     @property
     def longest_stride(self) -> float:
-        """The furthest that any position goes in a tick."""
+        """The largest step per tick that any speed limit allows, where neutral to an end is 1."""
         extras = (e.speed_limit / e.travel for e in self.extras.fitted().values())
         return max([self.rig.speed_limit / self.rig.travel, *extras]) / self.board.rate_hz
 
     def ticks(self, seconds: float) -> int:
-        """A duration in whole ticks, of which there is at least one."""
+        """A duration in whole ticks, and at least one."""
         return max(1, round(seconds * self.board.rate_hz))
 
     def stride(self, speed: float) -> float:
-        """How far a leg's position goes in a tick, at that many of the rig's units a second."""
+        """Convert a leg's speed in rig units per second to a normalised step per tick."""
         return speed / self.rig.travel / self.board.rate_hz

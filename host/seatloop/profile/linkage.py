@@ -10,7 +10,7 @@ from math import asin, atan2, cos, degrees, dist, hypot, radians, sin
 
 from seatloop.samples import Vector
 
-_DEAD_CENTRE = 0.96  # the sine of the nearest that a crank may come to being in line with its rod
+_DEAD_CENTRE = 0.96  # the sine of the angle at which a crank counts as at dead centre
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,16 @@ class Leg:
 
     @cached_property
     def neutral(self) -> float:
-        """Its length, or a crank's angle from level."""
+        """The leg's length, or a crank's angle from level, at the neutral pose."""
         return self._reach(self.joint_mm)[0]
 
     def position_for(self, joint_mm: Vector) -> tuple[float, float]:
-        """Also the strain: above 1, a crank is at or near dead centre and can't get there."""
+        """The position that reaches this joint, and the strain: above 1, near dead centre."""
         reach, strain = self._reach(joint_mm)
         return reach - self.neutral, strain
 
     def misfit_mm(self, joint_mm: Vector, position: float) -> float:
-        """How far it is from joining up."""
+        """How far the leg, at this position, is from meeting the joint."""
         return self._reach(joint_mm)[0] - self.neutral - position
 
     def _reach(self, joint_mm: Vector) -> tuple[float, float]:
@@ -42,7 +42,7 @@ class Leg:
 
 @dataclass(frozen=True)
 class Post(Leg):
-    """It stays upright, and its foot slides."""
+    """A vertical actuator, which stays upright while its foot slides."""
 
     def _reach(self, joint_mm: Vector) -> tuple[float, float]:
         return joint_mm[2] - self.base_mm[2], 0.0
@@ -50,7 +50,7 @@ class Post(Leg):
 
 @dataclass(frozen=True, kw_only=True)
 class Crank(Leg):
-    """On a level shaft at the base, with a rod to the joint."""
+    """A crank on a horizontal shaft at the base, with a rod to the joint."""
 
     crank_mm: float
     rod_mm: float

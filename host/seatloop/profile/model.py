@@ -32,7 +32,7 @@ class Profile(Installation):
 
     @property
     def effects_band_hz(self) -> float:
-        """A game's 60 samples a second can't draw a wave much above 15 Hz."""
+        """The effects' bandwidth. A game's 60 samples a second can't carry much above 15 Hz."""
         return self.effects.band_hz or min(15.0, max(2.0, 1 / (tau * self.plant.lag_s)))
 
     @property
@@ -43,7 +43,7 @@ class Profile(Installation):
 
     @property
     def park_s(self) -> float:
-        """For going from neutral to those. It outlasts a ramp where the limits need it to."""
+        """The time from neutral to the park positions: one ramp, or more if the limits need it."""
         if not any(parks := self.park_positions):
             return 0.0
         needs_s = [self.safety.ramp_s]

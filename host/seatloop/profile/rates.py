@@ -1,4 +1,4 @@
-"""Advice on a rate that is valid, but more than the board is known to hold."""
+"""Advice on a tick rate that is valid, but faster than the board is known to sustain."""
 
 from seatloop.profile.hardware import BoardSettings
 
@@ -8,7 +8,7 @@ _FULL_SPEED_MHZ = 200
 
 
 def rate_advice(board: BoardSettings, board_kind: str) -> str | None:
-    """None if the rate holds, or if the board is virtual and so has no deadlines."""
+    """None if the board sustains the rate, or is virtual and so has no deadlines."""
     if board_kind == "virtual" or board.rate_hz <= _SAFE_HZ:
         return None
     if board.chip == "rp2350":

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-# Far past any rig's, and such that no product or quotient of settings overflows a float.
+# Far beyond any real setting, yet no product or quotient of settings overflows a float.
 _SMALLEST, _LARGEST = 1e-30, 1e15
 
 

@@ -1,4 +1,4 @@
-"""Decisions that rounding could turn either way."""
+"""Settles threshold tests that rounding could tip either way."""
 
 from enum import IntFlag
 
@@ -30,12 +30,12 @@ ROUNDING_BOUNDS = {
 
 
 class Arbiter:
-    """On its own it decides exactly. Told what the firmware decided, it settles close calls."""
+    """Makes threshold decisions. Within rounding of a threshold, it adopts the firmware's."""
 
     def __init__(self) -> None:
         self.firmware: int | None = None
         self.adopted: Decision | None = None
-        """The last decision in which the firmware's view replaced another."""
+        """The last decision in which the firmware's answer overrode the reference's own."""
 
     def decide(self, decision: Decision, margin: float, *, on_limit: bool = False) -> bool:
         """True if `margin` is above zero. `on_limit` is the answer for exactly zero."""

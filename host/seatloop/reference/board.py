@@ -78,7 +78,7 @@ class ReferenceBoard:
         self.washout.in_impact = self.detector.in_impact
 
     def catch_up(self, state: State, reason: int, peaks_g: tuple[float, float]) -> None:
-        """After lost reports, take over what never fades. The filters converge by themselves."""
+        """After lost reports, copy the board's latched state. The filters converge unaided."""
         self.supervisor.state, self.supervisor.reason = state, reason
         self.estimator.braking.sure_g, self.estimator.cornering.sure_g = peaks_g
 

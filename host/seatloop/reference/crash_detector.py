@@ -1,4 +1,4 @@
-"""One vehicle's crashes. docs/crashes.md has the rules."""
+"""One vehicle's crashes. docs/estimator.md has the rules."""
 
 from collections import deque
 from collections.abc import Callable
@@ -31,7 +31,7 @@ class _Smoother:
         self.value: list[float] = []
 
     def follow(self, vector: tuple[float, ...], interval_s: float) -> list[float]:
-        """Returns how fast the smoothed value moved."""
+        """Filter one sample. Returns the smoothed value's rate of change."""
         before = self.value or vector
         span_s = self._time_constant_s + interval_s
         rates = [(new - old) / span_s for new, old in zip(vector, before, strict=True)]
@@ -40,7 +40,7 @@ class _Smoother:
 
 
 class CrashDetector:
-    """With `trimmed`, it is the firmware's: one point, and distance measured along the path."""
+    """With `trimmed`, this matches the firmware: one point, and distance along the path."""
 
     def __init__(
         self,
@@ -130,7 +130,7 @@ class CrashDetector:
         return bool(new_damage)
 
     def _jerk(self, reading: Reading, acceleration: Acceleration) -> float:
-        """The largest at any point. A hit on one end shows there before it does at the middle."""
+        """The largest jerk at any tracked point. A hit shows at that end before the middle."""
         forward, left, lean = acceleration.horizontal_mps2
         _, pitch_rate, yaw_rate = reading.rates_radps
         _, pitch_rate_before, yaw_rate_before = (self._previous or reading).rates_radps

@@ -61,7 +61,7 @@ class Impact:
 
     @property
     def place(self) -> str | None:
-        """Where on the car: opposite the way it was pushed. None if it barely was."""
+        """Where the car was hit: opposite its change of velocity. None if that change is tiny."""
         forward, left, _ = self.velocity_change_mps
         if hypot(forward, left) < 0.01:
             return None
@@ -107,18 +107,18 @@ class CrashEventKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class CrashEvent:
-    """`crash` and `impact` are the live records, which go on filling until they end."""
+    """`crash` and `impact` are the live records, which keep being updated until they end."""
 
     kind: CrashEventKind
     time_s: float
     crash: Crash
     impact: Impact
-    """The crash's latest."""
+    """The crash's latest impact."""
 
 
 @dataclass(frozen=True, slots=True)
 class TracePoint:
-    """One sample's damage so far, against what would confirm it."""
+    """The accumulated damage at one sample, and the threshold that would confirm an impact."""
 
     time_s: float
     damage: float

@@ -24,7 +24,7 @@ class _Vehicle:
 
 
 class CrashTracker:
-    """It keeps no finished crash, so its memory doesn't grow: collect them in a listener."""
+    """Tracks crashes. It keeps no finished crash, so collect them in a listener."""
 
     def __init__(self) -> None:
         self._vehicles: dict[str, _Vehicle] = {}
@@ -47,7 +47,7 @@ class CrashTracker:
         owner: object = None,
         trace_length: int = 0,
     ) -> None:
-        """`owner` is anything of the caller's. `trace_length` samples are kept for `trace`."""
+        """Track a vehicle. `owner` is any caller's data. `trace` keeps `trace_length` samples."""
         if vehicle in self._vehicles:
             raise ValueError(f"{vehicle!r} is already tracked; remove or reset it instead")
         settings = settings or CrashSettings()
@@ -67,7 +67,7 @@ class CrashTracker:
         return reading is not None and tracked.detector.take(tracked.differentiator.take(reading))
 
     def remove(self, vehicle: str) -> None:
-        """Its input has ended, and so does a crash that it is in."""
+        """Stop tracking a vehicle, and end any crash that it is in."""
         tracked = self._find(vehicle)
         tracked.detector.take(interruption(tracked.time_s))
         del self._vehicles[vehicle]

@@ -1,4 +1,4 @@
-"""Classical washout and the direct cue, behind crash softening. docs/cueing.md has the filters."""
+"""Classical washout and the direct cue, after crash softening. docs/cueing.md has the filters."""
 
 from math import asin, copysign, cos, radians, sin, tau
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Chain(NamedTuple):
     """One cue: a gain, a soft limit, then a high-pass and three low-passes."""
 
     source: int
-    """Among the three forces and the three rates."""
+    """The input's index among the three forces and the three rates."""
     gain: float
     limit: float
     corners_radps: tuple[float, float, float, float]
@@ -47,7 +47,8 @@ def chains_of(settings: CueingSettings) -> dict[str, Chain]:
             gain, limit = sign * axis.gain / GRAVITY_MPS2, sin(radians(axis.limit_deg))
             corners = (0, axis.direct_corner_radps, 0) if settings.direct else (0, corner, corner)
         else:
-            # s/(s + w), integrated once. A car can turn for ever, so yaw gets a second one.
+            # s/(s + w), integrated once. A car can turn indefinitely, so yaw gets a second
+            # high-pass.
             gain, limit = axis.gain / corner, radians(axis.limit_deg)
             corners = (corner if name == "yaw" else 0, corner, 0)
         chains[name] = Chain(_INPUTS[name], gain, limit, (*corners, tau * (axis.smoothing_hz or 0)))
@@ -63,7 +64,7 @@ class _Channel:
 
     def tune(self, chain: Chain, interval_s: float) -> None:
         self.chain, value = chain, self.cue
-        for index in range(4):  # one that is turned on starts from its input, with no jump
+        for index in range(4):  # a newly enabled filter starts at its input, to avoid a jump
             if index in dict(self._weights):
                 value = self._outputs[index]
             else:
@@ -91,9 +92,9 @@ class Washout:
         self, settings: CueingSettings, rate_hz: float, arbiter: Arbiter | None = None
     ) -> None:
         self.in_impact = False
-        """Set it from a crash detector. What is being felt then is held as the jolt."""
+        """Set this from a crash detector. The current sample is then held as the crash's jolt."""
         self.level = 1.0
-        """The share of the latest sample that a crash let through."""
+        """The gain that crash softening applied to the latest sample, from 0 to 1."""
         self._rate_hz = rate_hz
         self._channels = {name: _Channel(name) for name in CUES}
         self._outputs = [0.0] * len(CUES)
@@ -106,7 +107,7 @@ class Washout:
         self._ease_left = 0
 
     def tune(self, settings: CueingSettings) -> None:
-        """Change the settings. The pose doesn't jump, because they act ahead of the filters."""
+        """Change the settings. The pose doesn't jump, because they act before the filters."""
         self._settings, chains = settings, chains_of(settings)
         self._tilt_step_rad = radians(settings.tilt_rate_dps) / self._rate_hz
         self._lead_ticks = round(settings.lead_s * self._rate_hz) if settings.direct else 0
@@ -117,11 +118,11 @@ class Washout:
         self.ease()
 
     def ease(self) -> None:
-        """Slow a direct tilt for a moment: the car's next sample may be far from its last."""
+        """Rate-limit a direct tilt briefly, because the car's next sample may be a large step."""
         self._ease_left = self._ticks(EASE_S) if self._settings.direct else 0
 
     def feel(self, force_mps2: Vector, rates_radps: Vector) -> None:
-        """The car's specific force less 1 g upward, and its body rates, until the next."""
+        """Set the car's specific force less 1 g upward, and body rates. They are held."""
         self._felt = (*force_mps2, *rates_radps)
 
     def step(self) -> Pose:
@@ -155,7 +156,7 @@ class Washout:
         return (surge, sway, heave, roll + self._roll_tilt, pitch + self._pitch_tilt, yaw)
 
     def _shape(self, felt: tuple[float, ...]) -> None:
-        """A crash's first sample is held as one jolt. Then comes silence, and then a fade in."""
+        """Hold a crash's first sample as one jolt, then mute the cues, then fade them back in."""
         settings = self._settings
         holding_jolt = self._jolt_left
         recover_ticks = self._ticks(settings.crash_recover_s)

@@ -18,7 +18,7 @@ class EffectsStage:
         self._fresh = effects
 
     def add_to(self, pose: Pose, level: float) -> Pose:
-        """One tick. `level` is the share that a crash lets through."""
+        """Add one tick's effects to the pose. `level` is the crash softening's gain."""
         if self._fresh:
             self._wanted, self._fresh = [level * part for part in self._fresh], ()
         heave, roll, pitch = self._smoothed = [

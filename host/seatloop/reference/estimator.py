@@ -23,7 +23,7 @@ class Rejection(StrEnum):
 class Estimator:
     """Longitudinal G is positive when speeding up, and lateral G towards the car's right.
 
-    Peaks are sizes, so they are never negative. These are estimates, not measurements.
+    Peaks are magnitudes, so they are never negative. These are estimates, not measurements.
     """
 
     def __init__(self, settings: EstimatorSettings, arbiter: Arbiter) -> None:
@@ -32,7 +32,7 @@ class Estimator:
         self.braking, self.cornering = Peak(settings), Peak(settings)
         self.rejections: Counter[Rejection] = Counter()
         self.outcome: Rejection | Literal["accepted", "baseline", "interrupted"] = "interrupted"
-        """Of the last sample."""
+        """What became of the last sample."""
         self._armed = False
         self._arbiter = arbiter
 
@@ -72,7 +72,7 @@ class Estimator:
         if round((reading.speed_mps or 0) * 3.6, 9) > settings.max_speed_kmh:
             return Rejection.SPEED
         if not self._armed and reading.is_velocity:
-            return None  # it is only to be the baseline
+            return None  # this sample only sets the baseline velocity
         in_step = settings.min_interval_s <= reading.interval_s <= settings.max_interval_s
         if self._armed and not in_step:
             return Rejection.INTERVAL
@@ -105,7 +105,8 @@ class Estimator:
 class GForceEstimator(Estimator):
     """The estimator on its own, fed with telemetry samples.
 
-    It isn't told when they end, so its peaks don't wait: a collision takes back its onset.
+    It can't know when the samples end, so a peak shows at once. If a collision follows, the peaks
+    from its onset are withdrawn.
     """
 
     def __init__(self, settings: EstimatorSettings | None = None) -> None:

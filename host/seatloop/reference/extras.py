@@ -36,7 +36,7 @@ class ExtraAxes:
         self._felt = [clamp(_signal(*each, *inputs), 1) for each in self._fitted.items()]
 
     def step(self, level: float) -> list[float]:
-        """Positions, from -1 to 1. `level` is the share of a cue that a crash has left."""
+        """Positions, from -1 to 1. `level` is the crash softening's gain."""
         if self._felt:
             self._wanted, self._felt = [level * part for part in self._felt], None
         smoothed, sustained = self._smoothed, self._sustained
@@ -50,7 +50,7 @@ class ExtraAxes:
 
 
 def _signal(name: str, extra: Extra, forward_g: float, left_g: float, slip: float) -> float:
-    if isinstance(extra, Belt):  # a turn throws the driver against the outer one
+    if isinstance(extra, Belt):  # a turn throws the driver against the outer belt
         outward_g = left_g if name == "right_belt" else -left_g
         return (extra.cornering_share * outward_g - forward_g) / extra.full_g
     if isinstance(extra, TractionLoss):

@@ -11,7 +11,7 @@ from seatloop.rotations import Matrix, cross, dot
 from seatloop.samples import GRAVITY_MPS2, Vector
 
 _CLIPPING_COUNTS = 32760
-_STILL_COUNTS = ((3, 16), (4, 16), (5, 16), (0, 128), (1, 128), (2, 128))  # axis, and how far
+_STILL_COUNTS = ((3, 16), (4, 16), (5, 16), (0, 128), (1, 128), (2, 128))  # axis, tolerance
 _MAX_DRIFT_RADPS = 0.1
 _MAX_CORRECTION_RADPS = 1 / 1024
 _MAX_FORCE_MPS2 = 8 * GRAVITY_MPS2
@@ -19,7 +19,7 @@ _MIN_GRAVITY_MPS2 = GRAVITY_MPS2 / 4
 
 
 class TiltFilter:
-    """A Butterworth low-pass of specific force, in a frame that the gyroscope holds still."""
+    """A Butterworth low-pass of specific force, in a frame stabilised by the gyroscope."""
 
     def __init__(self, time_constant_s: float = 3.0) -> None:
         self.up: Vector = (0.0, 0.0, 0.0)
@@ -29,7 +29,7 @@ class TiltFilter:
         self._trend: Vector = (0.0, 0.0, 0.0)
 
     def restart(self) -> None:
-        """Take the next reading for gravity."""
+        """Reinitialise the gravity estimate from the next reading."""
         self._gravity = None
 
     def update(self, force_mps2: Vector, rates_radps: Vector, interval_s: float) -> None:
@@ -61,7 +61,7 @@ class Inertial:
         arbiter: Arbiter,
     ) -> None:
         self.up: Vector = (0.0, 0.0, 0.0)
-        """Brought up to the present."""
+        """The up vector, advanced to make up for the sensor's delay."""
         self.force_mps2: Vector = (0.0, 0.0, 0.0)
         self.rates_radps: Vector = (0.0, 0.0, 0.0)
         offsets_mps2 = [offset_g * GRAVITY_MPS2 for offset_g in calibration.accelerometer_offset_g]

@@ -8,7 +8,7 @@ from seatloop.reference.motion import clamp
 
 _MIN_SCALE = 1 / 16
 _CLOSING_SHARE = 1 / 4  # of the following error, in one tick
-_AT_THE_END = 0.995  # a shrunken pose hovers just inside its travel
+_AT_THE_END = 0.995  # a scaled-down pose settles just inside the travel
 
 
 class Limiter:
@@ -17,7 +17,7 @@ class Limiter:
         self._parked = list(positions)
         self.is_at_travel_limit = self.is_at_speed_limit = False
         self.scale = 1.0
-        """Of the whole pose, on the next tick."""
+        """The factor that scales the whole pose on the next tick."""
         tick_s = 1 / profile.board.rate_hz
         self._groups = [
             (members, speed / travel * tick_s, (acceleration or 0) / travel * tick_s**2)
@@ -35,8 +35,8 @@ class Limiter:
     def move(self, targets: Sequence[float], strain: float, offset: float, parking: float) -> None:
         """Every limit scales all of a group by one factor, so the platform keeps its shape.
 
-        `offset` is the share that remains of where the rig stood, which may be past its travel,
-        and `parking` how far it has gone to its park position.
+        `offset` is the remaining weight of the position at arming, which may be outside the travel.
+        `parking` is the progress towards the park position.
         """
         if offset:
             targets = [t + offset * clamp(p, 1) for t, p in zip(targets, self._parked, strict=True)]
@@ -55,7 +55,7 @@ class Limiter:
                 beyond = [self._parked[index] - clamp(self._parked[index], 1) for index in members]
                 steps = [step + offset * part for step, part in zip(steps, beyond, strict=True)]
             furthest = _largest(steps)
-            # It closes in no faster than half of its acceleration limit could stop it.
+            # Approach slowly enough to stop at the target with half the acceleration limit.
             allowed = max_step
             if max_change:
                 allowed = min(max_step, sqrt(furthest * max_change), _CLOSING_SHARE * furthest)
@@ -68,7 +68,7 @@ class Limiter:
                 positions[index] += step
 
     def _ease(self, steps: list[float], members: range, max_change: float) -> list[float]:
-        """Within that of the last ones, though it never coasts further out than its travel."""
+        """Keep each step within `max_change` of the last, and never coast past the travel."""
         last, eased = self._last_steps, []
         changes = [step - last[index] for index, step in zip(members, steps, strict=True)]
         haste = max(1.0, _largest(changes) / max_change)
@@ -85,7 +85,7 @@ class Limiter:
 
 
 def _largest(values: Sequence[float]) -> float:
-    """Of their sizes. For so few, this is twice as quick as `max`."""
+    """The largest magnitude. For so few values, this is twice as fast as `max`."""
     largest = 0.0
     for value in values:
         if abs(value) > largest:

@@ -8,7 +8,7 @@ from seatloop_fw import wire
 
 
 class Loop:
-    """Found in the kind's `reference` module."""
+    """The base class. A kind of actuator subclasses it in its `reference` module."""
 
     def __init__(self, profile: Profile, arbiter: Arbiter) -> None:
         self.duties = [0.0] * profile.actuator_count
@@ -29,5 +29,5 @@ class Loop:
         *,
         probing: bool,
     ) -> None:
-        """While `probing`, the commands are shares of a low duty and the loop is open."""
+        """While `probing`, the loop is open and the commands are fractions of the probe duty."""
         raise NotImplementedError

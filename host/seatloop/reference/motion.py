@@ -6,7 +6,7 @@ from seatloop import rotations
 from seatloop.readings import Reading
 from seatloop.samples import GRAVITY_MPS2, Vector
 
-_MAX_ACCELERATION_MPS2 = 2500.0  # on each world axis; past any crash, and it bounds every sum
+_MAX_ACCELERATION_MPS2 = 2500.0  # per world axis; beyond any crash, and bounds every sum
 _MIN_INTERVAL_S = 0.0001
 
 
@@ -22,12 +22,12 @@ class Acceleration:
 
 @dataclass(slots=True)
 class Motion:
-    """What one sample says."""
+    """The motion derived from one sample."""
 
     reading: Reading
     acceleration: Acceleration | None = None
     broken: bool = False
-    """Nothing before it belongs with what follows."""
+    """A discontinuity: earlier samples don't connect with later ones."""
 
 
 def interruption(time_s: float) -> Motion:
@@ -40,7 +40,7 @@ class Differentiator:
         self._velocity_mps: Vector | None = None
 
     def forget(self) -> None:
-        """The next velocity will only be a baseline."""
+        """Drop the previous velocity, so that the next sample only sets a baseline."""
         self._velocity_mps = None
 
     def take(self, reading: Reading) -> Motion:

@@ -1,10 +1,10 @@
-"""A run's peaks, less every part of a collision."""
+"""A run's peak G, excluding collisions."""
 
 from seatloop.profile.detection import EstimatorSettings
 
 
 class Peak:
-    """A value waits one to two onsets before it counts, in case a collision follows it."""
+    """A value counts only after one to two times `onset_s`, in case a collision follows it."""
 
     def __init__(self, settings: EstimatorSettings, sure_g: float = 0.0) -> None:
         self.sure_g = sure_g
@@ -14,7 +14,7 @@ class Peak:
 
     @property
     def so_far_g(self) -> float:
-        """As it would stand if the input ended now."""
+        """The peak as it would stand if the input ended now."""
         return max(self.sure_g, self._older_g, self._newer_g)
 
     def pass_time(self, interval_s: float, *, colliding: bool) -> None:
@@ -34,6 +34,6 @@ class Peak:
             self._newer_g = max(self._newer_g, size_g)
 
     def settle(self) -> None:
-        """The input has been interrupted, so no collision can follow."""
+        """Accept the waiting values. The input was interrupted, so no collision can follow."""
         self.sure_g = self.so_far_g
         self._newer_g = self._older_g = self._waited_s = self._ringing_left_s = 0.0

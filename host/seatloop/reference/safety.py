@@ -22,13 +22,13 @@ class Supervisor:
         self._homes = profile.actuators.homes
         self._faded_in = self._engaged = self._parked = self._settled = self._blind = 0
         self.is_engaged = False
-        """Whether the ramp has begun, which waits until the actuators are ready."""
+        """Whether the arming ramp has begun. It waits until the actuators are ready."""
         self.parking = 0.0
         """How far the rig has gone to its park position."""
         self.blend = 0.0
         """The share of the motion that reaches the rig."""
         self.offset = 1.0
-        """The share that remains of where the rig stood when it was armed."""
+        """The remaining weight of the position at arming, which ramps from 1 to 0."""
 
     @property
     def armed(self) -> bool:
@@ -43,7 +43,7 @@ class Supervisor:
         if command or trip or blind or inputs & _WORRIES:
             self._react(inputs, command, trip)
         if self.blend == 1 and self.live and self.state is State.RUNNING:
-            return  # as on nearly every tick
+            return  # the usual case: running, with the ramps finished
         if inputs & wire.NOT_READY and not self._engaged:
             if self.state is State.PARKING:
                 self._turn_off()

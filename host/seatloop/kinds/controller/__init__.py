@@ -17,11 +17,11 @@ class Controlled(Actuators):
 
     kind: Literal["controller"]
     protocol: Literal["smc3", "thanos"] | None = None
-    """`--controller` sets it."""
+    """The controller's serial protocol. `--controller` sets it."""
     reversed: tuple[bool, ...]
-    """A higher number lowers it."""
+    """True where a higher number sent to the controller lowers the actuator."""
     span: float = Field(default=1, ge=0.05, le=1)
-    """The share of the controller's range that the rig's travel takes."""
+    """The fraction of the controller's range that the rig's travel uses."""
 
     @property
     def mirrored(self) -> Sequence[bool]:

@@ -1,4 +1,4 @@
-"""An actuator behind a controller follows as any with a loop of its own does."""
+"""For sizing, an actuator behind a controller is modelled as a plain positioner."""
 
 from seatloop.size.actuator import CandidatePositioner
 

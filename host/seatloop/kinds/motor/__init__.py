@@ -1,4 +1,4 @@
-"""DC motors on H-bridges, whose loop the board closes through a pot."""
+"""DC motors on H-bridges. The board closes their position loop, with potentiometer feedback."""
 
 from collections.abc import Iterator, Sequence
 from math import ceil, floor
@@ -33,7 +33,7 @@ class Motors(Actuators):
     """The count falls as the actuator rises."""
     reversed: tuple[bool, ...]
     """A positive duty lowers the actuator."""
-    # Gains are in duty for an error of one, which is from neutral to an end.
+    # Gains are duty per unit of error, where an error of 1 is the distance from neutral to an end.
     proportional: float = Field(default=8, ge=0, le=100)
     integral_per_s: float = Field(default=8, ge=0, le=30)
     derivative_s: float = Field(default=0.1, ge=0, le=1)
@@ -62,7 +62,7 @@ class Motors(Actuators):
         return self.max_duty
 
     def pot_spans(self, installation: Installation) -> list[float]:
-        """Counts from neutral to the upper end: negative where the count falls on the way."""
+        """Counts from neutral to the upper end. Negative if the count falls on the way up."""
         return [
             travel * scale * (-1 if backwards else 1)
             for travel, scale, backwards in zip(
@@ -85,7 +85,7 @@ class Motors(Actuators):
     def words(self, installation: Installation) -> KindWords:
         period_s = 1 / installation.board.rate_hz
         smoothing_q12 = q(period_s / (self.derivative_smoothing_s + period_s), 12)
-        smoothing_s = period_s * (4096 / smoothing_q12 - 1)  # as rounded, or the gain would be off
+        smoothing_s = period_s * (4096 / smoothing_q12 - 1)  # the rounded value keeps D exact
         pins = installation.pins
         return MotorSettings, {
             "pwm_hz": self.pwm_hz,

@@ -29,7 +29,7 @@ class Controller(Generic[Number]):
         self._stride = profile.longest_stride * headroom
         self._max_duty = self._settings.max_duty * headroom
         self._integral, self._smoothed = 0 * position, position
-        self._pacer = position  # follows the shaft, but never faster than the speed limit
+        self._pacer = position  # the measured position, slew-limited to the speed limit
 
     def duty(self, command: Number, measured: Number) -> Number:
         settings, clamp, interval_s = self._settings, self._clamp, self._interval_s
@@ -42,7 +42,8 @@ class Controller(Generic[Number]):
         duty = settings.proportional * error + self._integral - settings.derivative_s * speed
         duty += settings.min_duty * clamp(error / settings.dead_zone, 1)
 
-        # The command keeps to the speed limit, but a shaft that has fallen behind it would rush.
+        # The setpoint obeys the speed limit, but a shaft that is catching up could exceed it. So
+        # the duty limit falls as the shaft gets ahead of `_pacer`.
         self._pacer = self._pacer + clamp(measured - self._pacer, self._stride)
         ahead = (2 * (duty >= 0) - 1) * (measured - self._pacer) / _MAX_AHEAD
         return clamp(duty, self._max_duty * (0.5 - clamp(ahead - 0.5, 0.5)))

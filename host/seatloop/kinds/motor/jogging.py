@@ -16,7 +16,7 @@ _TEST_SHARE = 0.2
 _TEST_S = 0.6
 _GLIDE_S = 0.4
 _GAIN_FACTOR = 1.25
-# By key: the setting, and the smallest value short of zero.
+# For each key: the gain that it changes, and that gain's smallest nonzero value.
 _GAINS = {"p": ("proportional", 0.5), "i": ("integral_per_s", 0.5), "d": ("derivative_s", 0.01)}
 
 
@@ -33,7 +33,7 @@ s  save                     q  quit                      Space  stop at once"""
         super().__init__(bench, profile)
         self._knows_directions = False
         self._ends: list[dict[bool, int]] = [{} for _ in range(profile.actuator_count)]
-        """Counts, by whether they are above the centre's."""
+        """The pot counts at each motor's marked ends. The key is True above the centre."""
         bench.start(profile)
 
     def actions(self) -> dict[str, Action]:
@@ -105,7 +105,7 @@ s  save                     q  quit                      Space  stop at once"""
         return f"Motor {index + 1} has an end at {counts} counts."
 
     def reverse(self) -> str:
-        """Both settings turn, so the loop's sign stays as it was found."""
+        """Flip both the motor's and the pot's direction, so the feedback keeps its sign."""
         for key in ("reversed", "pot_reversed"):
             self.found[key][self.selected] ^= True
         return f"Motor {self.selected + 1} now goes the other way. + must raise it."
@@ -159,7 +159,7 @@ s  save                     q  quit                      Space  stop at once"""
         return min(rooms[: self.profile.leg_count])
 
     def _counts(self) -> int:
-        """Once it has come to rest, with the pot's noise averaged out."""
+        """The selected pot's reading once the shaft has settled, averaged to remove noise."""
         self.bench.watch(0.2)
         records = self.bench.watch(0.1)
         return round(sum(r.inputs.pot_counts[self.selected] for r in records) / len(records))

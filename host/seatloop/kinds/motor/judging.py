@@ -1,4 +1,4 @@
-"""What motors' own pots say of how they follow."""
+"""Judges how well motors follow their setpoints, from their own potentiometers."""
 
 from collections import deque
 from math import dist, sqrt
@@ -11,7 +11,7 @@ from seatloop.states import explain
 from seatloop.ticks import TickInputs
 from seatloop_fw import wire
 
-_RUNAWAY = 0.05  # duty, times the share of the way to an end that was lost against it
+_RUNAWAY = 0.05  # mean duty times the distance moved against it (neutral to an end is 1)
 
 
 class PotWatch(FeedbackWatch):

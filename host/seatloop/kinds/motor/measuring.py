@@ -43,12 +43,13 @@ def _motor(profile: Profile, candidates: Candidates, commands: Array, headroom: 
 
     shape = (len(late), len(commands))
     positions = np.empty((commands.shape[1], *shape))
-    duties = np.zeros((commands.shape[1] + whole.max() + 1, *shape))  # before the start: the end
+    # Negative indexes read the zeros.
+    duties = np.zeros((commands.shape[1] + whole.max() + 1, *shape))
     speed, duty = np.zeros((2, *shape))
     shaft = position = commands[:, 0] + np.zeros(shape)
     measured = shaft / travel
     controller = Controller(profile, measured, within, headroom)
-    kept = 0.5 if profile.chip.port == "esp32" else 0  # of the last reading, to quieten its ADC
+    kept = 0.5 if profile.chip.port == "esp32" else 0  # the weight of the ESP32's ADC smoothing
     for step, command in enumerate(commands.T / travel):
         positions[step] = position
         if step % tick_steps == 0:

@@ -23,11 +23,11 @@ class Response:
 
     pot: int
     count_rises: bool
-    """With a positive duty."""
+    """Whether a positive duty raises the pot's count."""
 
 
 def probe_motors(bench: Workshop, profile: Profile) -> list[Response | None]:
-    """Turns each a few degrees and back. None for one that moved no pot. Leaves the rig parked."""
+    """Turn each motor a few degrees and back, then park. None for a motor that moved no pot."""
     bench.start(profile, Source.DUTY, outputs=True)
     spans = np.abs(motors_of(profile).pot_spans(profile))
     for index, counts in enumerate(bench.latest.inputs.pot_counts):
@@ -52,7 +52,7 @@ def dead_motor_remedy(profile: Profile) -> str:
 
 
 def _probe(bench: Workshop, index: int, enough: Array) -> Response | None:
-    # A load may let it move only one way at this duty.
+    # At this low duty, a loaded motor may move in only one direction.
     for duty in (1, -1):
         moved = _push(bench, index, duty, enough)
         pot = int(np.abs(moved / enough).argmax())
@@ -63,7 +63,7 @@ def _probe(bench: Workshop, index: int, enough: Array) -> Response | None:
 
 
 def _push(bench: Workshop, index: int, duty: int, enough: Array) -> Array:
-    """Until any pot has moved enough. Returns how far each did."""
+    """Drive a motor until any pot has moved enough, or time is up. Returns each pot's change."""
     start, end_tick = _counts(bench), bench.latest.tick + bench.profile.ticks(_PUSH_S)
     moved = np.zeros_like(start)
     bench.axes[index] = duty

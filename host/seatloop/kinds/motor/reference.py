@@ -1,7 +1,8 @@
 """The position loop of DC motors, and its trips.
 
-The reference isn't in that loop, so errors would pile up in its integrator. Each part is therefore
-given what the firmware gave it: the controller its command, and the trips their duty.
+The reference's output doesn't move the motor, so any difference would wind up its integrator. Each
+part therefore gets the firmware's own input: the controller gets the firmware's setpoint, and the
+trips get the firmware's duty.
 """
 
 from collections.abc import Sequence

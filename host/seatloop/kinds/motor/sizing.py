@@ -10,7 +10,7 @@ from seatloop.size.actuator import Candidate
 
 
 class CandidateMotor(Candidate):
-    """In the board's loop. Friction is left out, and so are the terms that make up for it."""
+    """A motor in the board's position loop, without friction or the terms that offset it."""
 
     def __init__(self, profile: Profile) -> None:
         self._plant, self._loop, self._travel = (
@@ -28,7 +28,7 @@ class CandidateMotor(Candidate):
         effort = loop.proportional * (commanded - self._shaft) - loop.derivative_s * self._speed
         self._waiting.append(clamp(effort / self._travel, loop.max_duty))
         self._speed += (self._waiting.popleft() * plant.top_speed - self._speed) * self._weight
-        # A loop that is unstable with this motor would otherwise swing the rig inside out.
+        # Clamp to the travel, or a loop that is unstable with this motor would diverge.
         self._shaft = clamp(self._shaft + self._speed * self._interval_s, self._travel)
         self._position = self._shaft + clamp(self._position - self._shaft, plant.dead_band / 2)
         return self._position

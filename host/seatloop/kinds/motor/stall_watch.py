@@ -1,6 +1,6 @@
-"""Tells a motor that doesn't answer its duty from one that is holding a load.
+"""Stall detection: tells a motor that doesn't respond to its duty from one holding a load.
 
-It works in the firmware's own steps of duty, since a trip must come on the same tick.
+It uses the firmware's integer duty steps, because it must trip on the same tick as the firmware.
 """
 
 from math import ceil, floor, inf
@@ -10,19 +10,19 @@ from seatloop_fw import wire
 
 _STEPS = 1024
 _SMOOTHING_TICKS = 8
-_FLAT_OUT = 7 / 8  # of the most duty
+_FLAT_OUT = 7 / 8  # of `max_duty`
 _SLOWING = 7 / 8
-_SAGGED = 0.25  # of the way to an end
+_SAGGED = 0.25  # of the distance from neutral to an end
 
 
 class StallWatch:
     def __init__(self, settings: Motors, effort_ticks: int, counts: int, position: float) -> None:
-        """For a shaft at rest, as it is armed."""
+        """Start with the shaft at rest, as it is when the rig is armed."""
         self._progress_counts, self._effort_ticks = settings.progress_counts, effort_ticks
         self._effort = ceil(settings.effort_duty * _STEPS)
         self._flat_out = _FLAT_OUT * floor(settings.max_duty * _STEPS)
         self._mark_counts = counts
-        # The load on a rig that has sagged is unknown until it has been lifted.
+        # If the rig has sagged, the holding duty is unknown until the shaft has moved.
         self._settling_ticks = inf if abs(position) > _SAGGED else 0
         self._steady_sum = self._holding = self._flat_out_ticks = 0
         self._push = self._push_ticks = self._push_start = self._push_worst = 0
@@ -33,7 +33,7 @@ class StallWatch:
         """`duty` is positive where it should raise the count. Returns any reason to trip."""
         push = self._strain(counts, round(duty * _STEPS))
         if self._flat_out_ticks >= 4 * self._effort_ticks:
-            return wire.STALLED  # by pushes that each turned round too soon to count
+            return wire.STALLED  # catches a duty that reverses too often for the timeout below
         along, is_same_push = push * counts, push == self._push != 0
         if not is_same_push or along - self._push_worst >= self._progress_counts:
             self._push, self._push_ticks, self._has_gained = push, 0, is_same_push
@@ -50,7 +50,7 @@ class StallWatch:
         return wire.WRONG_WAY if went_back else wire.STALLED
 
     def _allow_for_inertia(self, along: int) -> None:
-        """A heavy shaft gets longer if it is gaining, or slowing. A reversed one speeds up."""
+        """Extend the timeout if the shaft gains or slows. A miswired motor speeds up instead."""
         quarter = self._effort_ticks // 4
         if along - self._push_worst >= self._progress_counts / 2:
             self._grace_ticks = 3 * quarter
@@ -62,13 +62,14 @@ class StallWatch:
                 self._grace_ticks = 3 * quarter
 
     def _strain(self, counts: int, duty: int) -> int:
-        """Which way the motor is straining: 1, -1 or 0."""
+        """The sign of the duty if it is near its limit or well above the holding duty, else 0."""
         self._steady_sum += duty - self._steady_sum // _SMOOTHING_TICKS
         steady = self._steady_sum // _SMOOTHING_TICKS
         if abs(counts - self._mark_counts) >= self._progress_counts:
             self._mark_counts, self._flat_out_ticks = counts, 0
             self._settling_ticks = self._effort_ticks
-        # The load is the duty at which the shaft came to rest, or any less that has held it since.
+        # The holding duty is the duty at which the shaft came to rest, or any lower duty that has
+        # held it still since.
         if self._settling_ticks:
             self._settling_ticks -= 1
             self._holding = steady

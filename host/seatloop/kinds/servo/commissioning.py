@@ -9,9 +9,9 @@ from seatloop.kinds.servo import servos_of
 from seatloop.profile import Profile
 from seatloop.profile.geometry import CrankRig
 
-_PULSE_RANGE_US = (300, 2800)  # all that a profile allows
+_PULSE_RANGE_US = (300, 2800)  # the widest range that a profile allows
 _STEP_US = 5
-_SPEED_SHARE = 0.7  # of the half range a second, which keeps up with a key that is held down
+_SPEED_SHARE = 0.7  # half ranges per second: enough to keep up with a held key
 
 
 class ServoJog(Jog):
@@ -49,7 +49,7 @@ s  save                     q  quit                                    Space  st
             bench.arm()
 
     def let_go(self) -> None:
-        # Parking allows no more time than the ramp's, and these servos are kept slow.
+        # Glide to neutral first. Jogging limits the speed, so the parking ramp would be too short.
         if self.is_holding:
             furthest = max(map(abs, self.bench.axes))
             self.bench.glide([0.0] * len(self._spans_us), 1.5 * furthest / _SPEED_SHARE)

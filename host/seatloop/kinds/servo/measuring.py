@@ -23,7 +23,7 @@ class ServoMeasuring(PositionerMeasuring):
         return super().simulate(candidates, commands, headroom)
 
     def _paced(self, commands: Array) -> Array:
-        """A classic ESP32 takes a new pulse width at the first tick after a whole frame."""
+        """Model a classic ESP32, which accepts a new pulse width only a frame after the last."""
         tick_steps = round(1 / self.profile.board.rate_hz / STEP_S)
         hold_steps = (int(self.frame_s / STEP_S) // tick_steps + 1) * tick_steps
         paced = commands.copy()

@@ -12,7 +12,7 @@ from seatloop.profile.geometry import Posts
 from seatloop_fw.kinds.rp2_step_dir import settings as pio
 
 _US_PER_CYCLE = 1e6 / pio.PIO_HZ
-_TRAIN_SHARE = 0.96  # of a tick; the rest absorbs its jitter
+_TRAIN_SHARE = 0.96  # of a tick; the rest absorbs the tick's jitter
 _MOST_SPAN = 65_535
 _LEAST_SPAN = 100
 _SEARCH_ALLOWANCE = 1.1
@@ -30,9 +30,9 @@ class StepDrives(Actuators):
     kind: Literal["step-dir"]
     pulses_per_unit: tuple[Annotated[float, Field(gt=0)], ...]
     reversed: tuple[bool, ...]
-    """A high direction pin lowers it."""
+    """True where a high level on the direction pin lowers the actuator."""
     pulse_us: float = Field(default=2.5, ge=1, le=50)
-    """The least that the drive needs, both high and low."""
+    """The drive's minimum step pulse width, for both the high and the low time."""
     direction_setup_us: float = Field(default=5, ge=0, le=pio.SET_UP_CYCLES * _US_PER_CYCLE)
     wake_s: float = Field(default=0.3, ge=0.01, le=5)
     homing: Literal["torque", "switch"]
@@ -70,7 +70,7 @@ class StepDrives(Actuators):
             uses += [
                 PinUse(f"drive {number} step", step, "pio"),
                 PinUse(f"drive {number} direction", direction, "pio"),
-                PinUse("a drive's ready line", ready, "input"),  # they may share one, in series
+                PinUse("a drive's ready line", ready, "input"),  # drives may share one, in series
                 PinUse(f"drive {number} home", home, "input"),
             ]
         if pins.drive_enable is not None:
@@ -141,7 +141,7 @@ class StepDrives(Actuators):
         return [travel * scale for travel, scale in pairs]
 
     def _search(self, travel: float) -> float:
-        """The furthest that it can be from home."""
+        """The furthest that an axis can be from home."""
         return _SEARCH_ALLOWANCE * 2 * (travel + self.home_margin)
 
     def _most_pulses(self, installation: Installation) -> int:
@@ -155,7 +155,7 @@ def _train_cycles(installation: Installation) -> int:
 
 
 def _twists(installation: Installation) -> list[float]:
-    """How much each of four posts twists the frame by rising: the area of the other three."""
+    """How much each of four posts twists the frame: the signed area between the other three."""
     rig = installation.rig
     if not isinstance(rig, Posts) or len(rig.posts_mm) < 4:
         return []

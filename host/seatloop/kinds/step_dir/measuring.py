@@ -6,7 +6,7 @@ from seatloop.profile import Profile
 
 
 class StepMeasuring(PositionerMeasuring):
-    """The lag is the drive's smoothing."""
+    """For these drives, the fitted lag is the drive's own command smoothing."""
 
     slack_name = "Backlash"
 

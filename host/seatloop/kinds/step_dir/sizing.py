@@ -1,4 +1,4 @@
-"""A candidate drive follows as any actuator with a loop of its own does."""
+"""For sizing, a drive closes its own loop, so it is modelled as a plain positioner."""
 
 from seatloop.size.actuator import CandidatePositioner
 
