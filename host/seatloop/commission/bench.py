@@ -1,4 +1,4 @@
-"""A board being worked on by hand: no recording and no reference, only moves and readings."""
+"""Drives a board during commissioning: only moves and readings, with no recording or reference."""
 
 from collections.abc import Callable, Sequence
 from math import inf
@@ -24,14 +24,14 @@ _AT_REST = (State.DISARMED, State.FAULT)
 
 
 class RigStoppedError(BoardError):
-    """The board turned its outputs off, and is still there to be armed again."""
+    """The board turned its outputs off, but is still connected and can be armed again."""
 
 
 def begin_faults(board: Board) -> None:
     """On a simulated board, `--fault` times count from now."""
     if isinstance(board.port, SimulatedPort):
         board.port.faults.begin(board.port.now_s())
-        board.port.read()  # so that one at time 0 is there before anything is looked at
+        board.port.read()  # applies a fault at time 0 before anything is checked
 
 
 def require_faults_took_effect(board: Board) -> None:
@@ -40,7 +40,7 @@ def require_faults_took_effect(board: Board) -> None:
 
 
 class Workshop:
-    """Waits are counted in the board's ticks, so they hold on a board that is slower than life."""
+    """Moves and reads a rig. Waits count the board's ticks, so a slow emulated board works too."""
 
     def __init__(self, board: Board, should_stop: Callable[[], bool] = lambda: False) -> None:
         self.board = board
@@ -101,9 +101,9 @@ class Workshop:
             self._is_armed = False
 
     def poll(self) -> list[TickRecord]:
-        """Keeps the link and the axes alive. Raises RigStoppedError when an armed rig stops."""
+        """Read reports and resend the setpoints. Raises RigStoppedError if an armed rig stops."""
         if self._should_stop():
-            if not self._is_armed:  # between two moves, the next must not begin
+            if not self._is_armed:  # a stop between two moves must prevent the next
                 raise RigStoppedError(str(explain(wire.HOST_STOP)))
             self._session.stop()
         records = self._records()
@@ -124,7 +124,7 @@ class Workshop:
         return records
 
     def glide(self, axes: Sequence[float], seconds: float) -> list[TickRecord]:
-        """Ease from `self.axes` to these."""
+        """Ramp the setpoints smoothly from `self.axes` to `axes`."""
         start, first_tick = list(self.axes), self.latest.tick
         records: list[TickRecord] = []
         share = 0.0

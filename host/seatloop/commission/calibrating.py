@@ -1,4 +1,4 @@
-"""The guided poses of a calibration, and its safe arrival in the board's flash."""
+"""Guides the user through the calibration poses, and saves the result to the board's flash."""
 
 from dataclasses import dataclass
 from math import degrees, sqrt
@@ -16,7 +16,7 @@ from seatloop.samples import GRAVITY_MPS2, ImuSample, Vector
 from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
 
-_SETTLE_S = 0.2  # for the jolt of the key to die away
+_SETTLE_S = 0.2  # for the jolt of the key press to die away
 _MEASURE_S = 1.0
 _MAX_TURNING_RADPS = 0.03
 _CORNER = 1 / sqrt(3)
@@ -32,7 +32,8 @@ class Pose:
 FRONT_UP = Pose("Stand it with its front edge up", (1, 0, 0))
 LEFT_UP = Pose("Stand it with its left edge up", (0, 1, 0))
 IN_PLACE = Pose("Fix it in its place, with the seat level", (0, 0, 1))
-# The corners pin down a chip that is mounted askew, and leave the fit something to be checked by.
+# The two corner poses constrain a chip that is mounted askew, and give the fit redundant data, so
+# that its residual can be checked.
 POSES = (
     FRONT_UP,
     Pose("Stand it with its front edge down", (-1, 0, 0)),
@@ -46,7 +47,7 @@ POSES = (
 
 
 def turn_simulated_chip(port: SimulatedPort, pose: Pose) -> None:
-    """As a hand would. The chip keeps its noise, offsets and gains."""
+    """Turn the simulated chip to this pose. It keeps its noise, offsets and gains."""
     force_mps2 = as_vector(GRAVITY_MPS2 * np.array(pose.up))
     resting = ImuSample(time_s=0, specific_force_mps2=force_mps2, rates_radps=(0, 0, 0))
     port.play_imu(iter([resting]), port.now_s())
@@ -68,7 +69,7 @@ def measure_pose(bench: Workshop) -> Array | None:
 
 
 def solve(readings: dict[Pose, Array]) -> tuple[Fit, Calibration]:
-    # A steady turn shakes nothing, and shows only against the other poses.
+    # A steady rotation passes the stillness test, so compare each pose's rates with the others'.
     rates_radps = np.array([reading[3:] for reading in readings.values()])
     offset_radps = np.median(rates_radps, axis=0)
     turning_radps = np.linalg.norm(rates_radps - offset_radps, axis=1)
@@ -83,9 +84,9 @@ def solve(readings: dict[Pose, Array]) -> tuple[Fit, Calibration]:
 
 
 def save(board: Board, profile: Profile, calibration: Calibration) -> bool:
-    """Store it and read it back, which greets the board afresh: `board` is then only to be closed.
+    """Store the calibration and read it back. That resets the session, so close `board` next.
 
-    True if it took two tries, as it does when the board restarts meanwhile.
+    Returns True if it took two tries, which happens if the board restarts during the save.
     """
     try:
         _store(board, profile, calibration)

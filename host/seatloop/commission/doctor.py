@@ -32,18 +32,18 @@ from seatloop_fw import wire
 _REST_S = 0.5
 _LINK_S = 1.0
 _ROUND_TRIPS = 9
-_MAX_ROUND_TRIP_S = 0.1  # a fifth of the time after which a board gives its host up
+_MAX_ROUND_TRIP_S = 0.1  # a fifth of the board's default link timeout
 _MAX_LATE_SHARE = 0.01
-# A real MPU-6050 has read 0.91 g out of the bag.
+# A real, uncalibrated MPU-6050 has read 0.91 g.
 _RAW_GRAVITY_ERROR_G = 0.2
 _CALIBRATED_GRAVITY_ERROR_G = 0.03
 _MAX_LEAN_DEG = 20
-_MIN_HEAP_BYTES = 12_288  # a profile is taken up in new buffers, of about 11 kB
+_MIN_HEAP_BYTES = 12_288  # loading a profile allocates about 11 kB of buffers
 _FLASH = "Run `seatloop flash`."
 
 
 def check_installation(device: str, profile: Profile, *, is_running: bool) -> Iterator[Finding]:
-    """Through the REPL, so it restarts the board. It is all that can be asked of a silent one."""
+    """Check the files through the REPL, which restarts the board. Works on a silent board."""
     try:
         with open_repl(device) as (repl, runtime):
             require_chip(runtime.machine, profile)
@@ -97,13 +97,13 @@ def _micropython(runtime: str, machine: str, profile: Profile) -> Finding:
 
 
 def check_memory(board: Board) -> Iterator[Finding]:
-    """Of a configured board, with all of the firmware loaded. It ends any run."""
+    """Check free memory. The board must be configured, so all firmware is loaded. Ends any run."""
     free = board.ask(wire.MEMORY)
     heap_bytes, code_bytes = free["heap_bytes"], free["executable_bytes"]
     detail = f"{heap_bytes // 1024} kB of heap and {code_bytes // 1024} kB executable are free"
     if board.kind == "virtual":
         yield Finding("note", "Memory", "Not measured: a virtual board has the computer's.")
-    elif heap_bytes < _MIN_HEAP_BYTES:  # no machine code loads after start-up, so that has fitted
+    elif heap_bytes < _MIN_HEAP_BYTES:  # machine code all loads at start-up, so it has fitted
         remedy = (
             f"Under {_MIN_HEAP_BYTES // 1024} kB of heap, the board may refuse a profile. Take "
             "your own imports out of boot.py, and use MicroPython's stock image."
@@ -214,7 +214,7 @@ def check_inputs(bench: Workshop) -> Iterator[Finding]:
 
 
 def check_link(bench: Workshop, profile: Profile) -> Iterator[Finding]:
-    """Loads it as a game would, with telemetry going in and every tick coming back."""
+    """Load the link as a game would, with telemetry going in and every tick coming back."""
     board = bench.board
     bench.start(profile, Source.TELEMETRY)
     sample_ticks = profile.ticks(1 / min(100, profile.link.max_telemetry_hz))
@@ -246,7 +246,7 @@ def check_link(bench: Workshop, profile: Profile) -> Iterator[Finding]:
     detail = f"{late} of {counters['ticks']} ticks late at {profile.board.rate_hz} Hz"
     if late > _MAX_LATE_SHARE * counters["ticks"]:
         yield Finding("fail", "Timing", f"{detail}.", explain(wire.OVERRUN).remedy)
-    elif board.kind != "virtual":  # where code takes no time
+    elif board.kind != "virtual":  # code takes no time on a virtual board
         yield Finding("ok", "Timing", f"{detail}, the longest {counters['tick_us_max']} us")
 
 

@@ -18,7 +18,7 @@ MIN_POSES = 6
 _MAX_SHAKE_G = 0.015
 _MAX_CREEP_G = 0.008
 _MAX_WOBBLE_RADPS = 0.02
-_MAX_DILUTION = 4.0  # how much a pose's error may grow on its way into an offset or a gain
+_MAX_DILUTION = 4.0  # the most that the fit may amplify a pose's error
 _MAX_MISFIT = 0.01
 # About twice the worst that the datasheets allow.
 _MAX_OFFSET_G = 0.3
@@ -28,7 +28,7 @@ _ITERATIONS = 20
 
 @dataclass(frozen=True)
 class Fit:
-    """An axis reads the truth times its gain, plus its offset."""
+    """The model for each axis: reading = true value * gain + offset."""
 
     offset_g: Vector
     gain: Vector
@@ -50,7 +50,7 @@ class Fit:
 
 
 def is_still(readings: Array) -> bool:
-    """Rows of acceleration in g, with rates in rad/s beside them if there are any."""
+    """Whether the IMU was still. Rows hold acceleration in g, then optionally rates in rad/s."""
     first, second = (half[:, :3].mean(axis=0) for half in np.array_split(readings, 2))
     spread = readings.std(axis=0)
     return bool(
@@ -61,7 +61,7 @@ def is_still(readings: Array) -> bool:
 
 
 def fit_poses(poses: Sequence[Array]) -> Fit:
-    """By Gauss-Newton, on each pose's mean reading in g. The poses needn't be square or level."""
+    """Fit by Gauss-Newton to each pose's mean reading in g. The poses needn't be exact."""
     if len(poses) < MIN_POSES:
         raise InputError(
             f"There are {len(poses)} poses at rest, and the fit needs {MIN_POSES}. Rest the IMU on "
@@ -84,7 +84,7 @@ def fit_poses(poses: Sequence[Array]) -> Fit:
 
 
 def find_mounting(up: Array, forward: Array, left: Array) -> Matrix:
-    """From corrected readings with each of those pointing up. Only `up` has to be exact."""
+    """The mounting matrix, from a corrected reading with each axis up. Only `up` must be exact."""
     z = up / np.linalg.norm(up)
     apart_deg = degrees(acos(np.clip(forward @ z / np.linalg.norm(forward), -1, 1)))
     if not 45 < apart_deg < 135:

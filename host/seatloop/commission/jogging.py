@@ -14,18 +14,18 @@ from seatloop.profile.loading import with_changes
 from seatloop.states import State
 
 Action = Callable[[], str | None]
-"""What a key does. It returns anything that there is to say."""
+"""A key's action. It returns a message for the user, or None."""
 
 _BIG_STEPS = 5
 _GLIDE_S = 0.8
 
 
 class Jog(ABC):
-    """Keeps the settings found so far apart from the profile, until they are saved."""
+    """A jog session. The settings found so far are kept out of the profile until saved."""
 
     help: str
     why_off = ""
-    """Said at the start by a kind that mustn't hold neutral unasked."""
+    """The opening message of a kind that must not hold neutral until the user asks."""
 
     def __init__(self, bench: Workshop, profile: Profile) -> None:
         self.bench = bench
@@ -53,7 +53,7 @@ class Jog(ABC):
         }
 
     def changes(self) -> dict[str, object]:
-        """By dotted key. Ends that leave too little room shorten the whole rig's travel."""
+        """The changed settings, by dotted key. Tight ends shorten the whole rig's travel."""
         before, rig = self.profile.actuators.model_dump(mode="json"), self.profile.rig
         changes: dict[str, object] = {
             f"actuators.{key}": _tidy(value)
@@ -68,7 +68,7 @@ class Jog(ABC):
         return changes
 
     def edited(self) -> Profile:
-        """Raises ProfileError if what has been found can't be used."""
+        """The profile with the changes applied. Raises ProfileError if it can't be used."""
         return changed(self.profile, self.changes())
 
     def go_to_neutral(self) -> None:
@@ -87,7 +87,7 @@ class Jog(ABC):
 
     @abstractmethod
     def nudge(self, steps: int) -> str | None:
-        """Upward, as far as the settings found so far can tell."""
+        """Move the selected actuator. Positive is up, going by the settings found so far."""
 
     @abstractmethod
     def mark_centre(self) -> str: ...
@@ -107,14 +107,14 @@ class Jog(ABC):
 
 
 def changed(profile: Profile, changes: Mapping[str, object]) -> Profile:
-    """Validated in full."""
+    """A copy of the profile with these changes, fully validated."""
     profile = with_changes(profile, *(f"{k}={json.dumps(v)}" for k, v in changes.items()))
     compile_settings(profile)
     return profile
 
 
 def _tidy(value: object) -> object:
-    """A copy, with a list's whole numbers written as a person would."""
+    """A copy of a list with whole floats as integers, so that 1500.0 is saved as 1500."""
     if not isinstance(value, list):
         return value
     return [int(item) if isinstance(item, float) and item.is_integer() else item for item in value]

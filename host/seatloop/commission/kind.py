@@ -10,7 +10,7 @@ from seatloop.profile import Profile
 
 
 class Commissioning:
-    """Found in the kind's `commissioning` module."""
+    """The base class. A kind of actuator subclasses it in its `commissioning` module."""
 
     moves_without_imu = False
     """Whether `check_open_loop` does anything."""
@@ -22,7 +22,7 @@ class Commissioning:
         yield from ()
 
     def check_open_loop(self, bench: Workshop) -> Iterator[Finding]:
-        """If one fails, the rig is moved no further."""
+        """Checks that drive the actuators open loop. If one fails, the rig is moved no further."""
         yield from ()
 
     def jog(self, bench: Workshop) -> Jog:

@@ -1,4 +1,4 @@
-"""Finds the poses in a recording of an IMU that was set down one way after another."""
+"""Finds the poses in a recording of an IMU that was rested in one orientation after another."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ MAX_SAMPLES = 2_000_000
 _AXES = ("ax", "ay", "az")
 _COUNTS_PER_G = (2048, 4096, 8192, 16384)  # the ranges of every supported chip, within 0.1 %
 _WINDOW_S = 0.5
-_WINDOW_ROWS = 50  # where there is no clock
+_WINDOW_ROWS = 50  # for a file with no timestamps
 _FEWEST_WINDOW_ROWS = 10
 _MIN_WINDOWS = 2
 _MAX_POSES = 100
@@ -69,7 +69,8 @@ def _from_counts(table: Table) -> Array:
                 table.source.warn("Rows with an empty or non-finite reading were skipped.")
 
     counts = _gather(whole_rows(), table.source)
-    # Ranges are a factor of two apart, and no sound chip is a quarter off.
+    # Guess the range from the size of gravity. Ranges are a factor of two apart, and no working
+    # chip is 25 % off.
     typical = float(np.median(np.linalg.norm(counts, axis=1)))
     for per_g in _COUNTS_PER_G:
         if typical and abs(log2(typical / per_g)) < log2(1.25):
@@ -98,7 +99,7 @@ def _gather(rows: Iterable[Sequence[float]], source: Source) -> Array:
 
 
 def _poses(readings_g: Array, window: int) -> list[Array]:
-    """A rest that was only nudged is one pose, and its longest part stands for it."""
+    """The distinct poses. Rests that differ only slightly are one pose, and the longest is used."""
     poses: list[Array] = []
     for means in sorted(_rests(readings_g, window), key=len, reverse=True):
         if len(means) < _MIN_WINDOWS or len(poses) == _MAX_POSES:
@@ -110,7 +111,7 @@ def _poses(readings_g: Array, window: int) -> list[Array]:
 
 
 def _rests(readings_g: Array, window: int) -> Iterator[list[Array]]:
-    """The mean of each window, for every run of still ones that point the same way."""
+    """For each run of still windows in one orientation, yield the windows' mean readings."""
     means: list[Array] = []
     for start in range(0, len(readings_g) - window + 1, window):
         readings = readings_g[start : start + window]

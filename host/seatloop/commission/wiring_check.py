@@ -1,4 +1,4 @@
-"""Moves one actuator at a time, and names the swapped, reversed and dead by what the IMU felt."""
+"""Moves one actuator at a time, and uses the IMU to find swapped, reversed and dead ones."""
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations
@@ -17,9 +17,9 @@ SHARE_OF_TRAVEL = 0.2
 _MOVE_S = 0.4
 _SETTLE_S = 0.3
 _REST_S = 0.2
-_DEAD_SHARE = 0.25  # of the turn expected
+_DEAD_SHARE = 0.25  # of the expected rotation
 _MAX_MISMATCH_RAD = radians(30)
-_PRICE_OF_A_FAULT_RAD = radians(5)  # so that, of two stories that fit, the simpler is told
+_PRICE_OF_A_FAULT_RAD = radians(5)  # if two diagnoses fit, prefer the one with fewer faults
 _MOUNTING = "If the IMU isn't flat with its x arrow forward, run `seatloop calibrate` first."
 
 
@@ -52,7 +52,7 @@ def check_actuators(bench: Workshop, profile: Profile, *, has_imu: bool) -> Iter
 
 
 def expected_turns(profile: Profile) -> Array:
-    """For each actuator, the roll, pitch and yaw in radians that the test's move should give."""
+    """For each actuator, the roll, pitch and yaw in radians that its test move should give."""
     return np.asarray(pose_slopes(profile.rig)[:, 3:] * 2 * SHARE_OF_TRAVEL)
 
 
@@ -107,7 +107,7 @@ def _size(subject: str, size_deg: float, expected_deg: float, profile: Profile) 
 def _implausibility(
     outputs: Sequence[int], moved: Sequence[int], cosines: Array, profile: Profile
 ) -> float:
-    """Of the story that each output moves that actuator."""
+    """The cost of the hypothesis that each output drives the matching actuator in `moved`."""
     mirrored = profile.actuators.mirrored or [False] * profile.actuator_count
     total = 0.0
     for output, actuator in zip(outputs, moved, strict=True):
@@ -125,7 +125,7 @@ def _directions(rows: Array) -> Array:
 
 
 def _measure_turn(bench: Workshop, index: int) -> Array:
-    """By the gyroscope, which also sees yaw: a hexapod's neighbours differ mostly in that."""
+    """Measure a move with the gyroscope. It sees yaw, which tells a hexapod's neighbours apart."""
     raised = SHARE_OF_TRAVEL * np.eye(bench.profile.actuator_count)[index]
     bench.glide((-raised).tolist(), _MOVE_S)
     bench.watch(_SETTLE_S)

@@ -1,4 +1,4 @@
-"""What an effect is. Ours come through the same entry point as a builder's."""
+"""The interface of an effect. Shipped and third-party effects use the same entry point."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from seatloop.samples import TelemetrySample
 
 
 class Shake(NamedTuple):
-    """Each runs from -1 to 1, which is the most that effects may move this rig."""
+    """An effect's output. Each part runs from -1 to 1, the most that effects may move the rig."""
 
     heave: float = 0.0
     roll: float = 0.0
@@ -16,7 +16,8 @@ class Shake(NamedTuple):
 class Effect:
     """A subclass is named by a `seatloop.effects` entry point, and gets that key in `[effects]`.
 
-    It must depend on the samples alone, so that a run replays. It is made anew after each break.
+    An effect must depend only on the samples, so that a run replays exactly. A new instance is made
+    after each break in the telemetry.
     """
 
     def __init__(self, band_hz: float) -> None:

@@ -10,7 +10,7 @@ from seatloop.readings import Reading
 from seatloop.samples import TelemetrySample, Vector
 
 _MOST_TRAVEL = 0.1
-_MOST_SPEED = 0.5  # of the limit, for a wave of full size at the top of the band
+_MOST_SPEED = 0.5  # of the speed limit, for a full-size wave at the top of the band
 _MOST_RAD = 0.02
 _LOWEST_HZ = 0.5  # anything slower is the cueing's job
 
@@ -20,7 +20,7 @@ def mixer_for(profile: Profile) -> "Mixer | None":
 
 
 class Mixer:
-    """Gives each reading its effects. The board smooths them once more, at the same corner."""
+    """Computes each reading's effects. The board low-passes them again, at the same corner."""
 
     def __init__(self, profile: Profile) -> None:
         rig, self._band_hz = profile.rig, profile.effects_band_hz
@@ -40,7 +40,7 @@ class Mixer:
             self._begin()
         elif reading.interval_s > 0:
             self._mix(sample, reading.interval_s)
-        # The axes share the same actuators, so together they get no more than one alone.
+        # The axes share actuators, so their sum is limited to what one axis alone may use.
         crowding = max(1.0, sum(map(abs, self._mixed)))
         heave, roll, pitch = (
             size * part / crowding for size, part in zip(self._sizes, self._mixed, strict=True)
@@ -54,7 +54,7 @@ class Mixer:
     def _mix(self, sample: TelemetrySample, interval_s: float) -> None:
         shakes = [(effect.shake(sample, interval_s), gain) for effect, gain in self._effects]
         heave, roll, pitch = (sum(gain * each[axis] for each, gain in shakes) for axis in range(3))
-        if not self._sizes[0]:  # a seat mover can't rise, so it nods
+        if not self._sizes[0]:  # a seat mover can't heave, so use pitch instead
             heave, pitch = 0.0, pitch + heave
         for axis, value in enumerate((heave, roll, pitch)):
             value = max(-2.0, min(2.0, value)) if isfinite(value) else 0.0

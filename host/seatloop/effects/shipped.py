@@ -32,14 +32,14 @@ class Road(Effect):
             bumps_m = (now - then for now, then in zip(sample.suspension_m, last_m, strict=True))
             lifts = [bump_m / interval_s / _FULL_BUMP_MPS for bump_m in bumps_m]
         for wheel, surface in enumerate(sample.surface or ()):
-            if surface is Surface.LOOSE:  # each at its own pitch, so that they don't drum
+            if surface is Surface.LOOSE:  # a frequency per wheel, so they don't move in step
                 wave = sin(tau * self.band_hz * (1 - 0.13 * wheel) * sample.time_s)
                 lifts[wheel] += _LOOSE_RUMBLE * _pace(sample) * wave
         return _at_wheels(tuple(lifts))
 
 
 class GearChange(Effect):
-    """One nod, as the drive is cut and comes back. It is harder at high revs."""
+    """One pitch cycle, as the drive is cut and comes back. It is larger at high revs."""
 
     _gear = 0
     _in_gear_s = _shifted_s = -inf
@@ -73,7 +73,7 @@ class Wheelspin(Effect):
 
 
 def _pace(sample: TelemetrySample) -> float:
-    """From 0 at rest to 1."""
+    """The car's speed, scaled from 0 at rest to 1 at `_FULL_SPEED_MPS` and above."""
     speed_mps = hypot(*(sample.velocity_mps or (sample.forward_speed_mps or 0,)))
     return min(1.0, speed_mps / _FULL_SPEED_MPS)
 

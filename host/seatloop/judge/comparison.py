@@ -1,4 +1,4 @@
-"""Holds each tick that the board reports against the reference."""
+"""Compares each tick that the board reports with the reference."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
@@ -30,9 +30,10 @@ TOLERANCES = {
     "duty_pct": 1.0,
 }
 MAX_BORDERLINE_SHARE = 0.001
-# After ticks that are lost for good, in time constants of the G readings and in seconds.
+# How long the reference gets to catch up after lost ticks: in smoothing time constants for the G
+# readings, and in seconds for the rest.
 _SMOOTHINGS_TO_FORGET = 8
-_CATCH_UP_S = 20.0  # several of the slowest filter's
+_CATCH_UP_S = 20.0  # several time constants of the slowest filter
 _QUICK_CHANNELS = ("long_g", "lat_g")
 _DAMAGE_MEMORY_S = 1.0
 _MAX_LISTED = 100
@@ -95,7 +96,7 @@ class Comparison(Observer):
         self.failure = self.failure or failure
 
     def note_damaged_frame(self) -> None:
-        """It may have been a crash event, which the board doesn't send twice."""
+        """Note a corrupt frame. It may have been a crash event, which the board doesn't resend."""
         self._damaged_until = self._next_tick + round(_DAMAGE_MEMORY_S * self._rate_hz)
 
     def take_event(self, event: EventRecord) -> None:
@@ -134,7 +135,7 @@ class Comparison(Observer):
             self._compare_on_trial(record, outputs)
 
     def _compare_on_trial(self, record: TickRecord, outputs: TickOutputs) -> None:
-        """While the reference may still differ because of a gap, a tick counts if it agrees."""
+        """Compare a tick soon after a gap. It counts if it agrees, and is otherwise unchecked."""
         before = (self.failure, self.ticks, self.max_error.copy())
         self.failure = None
         self._compare(record)
@@ -193,7 +194,7 @@ class Comparison(Observer):
         self._g_trusted_from = (
             self._trusted_from if self._follows_imu else tick + self._forget_ticks
         )
-        while self.pending_tunes:  # its tick may be among them
+        while self.pending_tunes:  # the tick that applied it may be among the lost ones
             self.reference.washout.tune(self.pending_tunes.popleft().cueing)
         if self._strict:
             time_s = self._time_of(self._next_tick)

@@ -1,4 +1,4 @@
-"""How much of an input was of use, so that a pass can't rest on nothing."""
+"""How much of an input was usable, so that a run can't pass without testing anything."""
 
 from collections import Counter
 from math import hypot, inf
@@ -22,7 +22,8 @@ class Coverage:
     def take(self, interval_s: float, speed_mps: float | None, estimator: Estimator) -> None:
         """A sample that the estimator has just taken."""
         outcome: str = estimator.outcome
-        # The board has given a late sample up, so it is not even rejected: it starts afresh.
+        # After a timeout the board restarts from the late sample without rejecting it, so count it
+        # here.
         if interval_s > self._longest_s and outcome != "interrupted":
             outcome = "late"
             self._late_s += interval_s
@@ -63,7 +64,7 @@ class Coverage:
 
     def _causes(self) -> dict[str, str]:
         settings, apart_s = self._settings, self._late_s / max(1, self._outcomes["late"])
-        apart = f"{apart_s:.3g} s" if apart_s < 1 else "1 s or more"  # all that a frame can carry
+        apart = f"{apart_s:.3g} s" if apart_s < 1 else "1 s or more"  # a frame's field saturates
         return {
             "late": (
                 f"they are too far apart: {apart}, and the most is {self._longest_s:g} s. Record "

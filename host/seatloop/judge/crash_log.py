@@ -19,7 +19,7 @@ _KINDS = {
     CrashEventKind.CRASH_ENDED: wire.CRASH_ENDED,
 }
 _NAMES = {number: str(kind) for kind, number in _KINDS.items()}
-# Each figure may differ by this much, or by this share of itself.
+# Each figure's absolute and relative tolerance.
 _TOLERANCES = {"peak_g": (0.005, 0.001), "delta_v_mps": (0.01, 0.002), "damage": (10, 0.005)}
 _MAX_CRASHES = 10_000
 

@@ -1,4 +1,4 @@
-"""What a kind's own sensors say of how it follows."""
+"""Judges how well actuators follow their setpoints, from their own sensors."""
 
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
@@ -6,7 +6,7 @@ from seatloop.ticks import TickInputs
 
 
 class FeedbackWatch:
-    """Found in the kind's `judging` module. This one is for a kind with no sensors."""
+    """The base class, for a kind with no sensors. Others subclass it in their `judging` module."""
 
     def __init__(self, profile: Profile, reference: ReferenceBoard) -> None:
         pass
@@ -19,5 +19,5 @@ class FeedbackWatch:
         return None
 
     def account(self) -> str:
-        """A sentence, for when there is no IMU."""
+        """A sentence on how well the actuators followed, for use when there is no IMU."""
         return ""

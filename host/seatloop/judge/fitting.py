@@ -1,4 +1,4 @@
-"""How well each story explains what the IMU felt, with actuators of any plausible speed.
+"""How well each fault hypothesis (a `Story`) explains the IMU, for any plausible actuator speed.
 
 It compares changes over a short span, so the gyroscope's drift has no time to build up.
 """
@@ -31,12 +31,12 @@ class Fit:
     felt_deg: float
     asked_deg: float
     asked_travel: float
-    """Of the busiest actuator, as a share of the way to an end."""
+    """The busiest actuator's commanded motion, where neutral to an end is 1."""
     misses_deg: Array
     stakes: Array
-    """How far a story puts an actuator from where a sound one would be, in the same unit."""
+    """How far each story moves an actuator from its fault-free position, in the same unit."""
     heave_misses: Callable[[], Array]
-    """Worked out only when there is a fault to place."""
+    """Each story's heave residual. It is computed only when there is a fault to locate."""
 
 
 class Fitter:
@@ -52,20 +52,20 @@ class Fitter:
         self._weights = -np.expm1(-ROW_S / lags_s.reshape(-1, 1))
 
     def follow(self, models: Array | None, commanded: Array) -> Array:
-        """Where actuators of every speed and lag are, a row later. None starts them at rest."""
+        """Advance the actuator models, of every speed and lag, by a row. None starts them."""
         if models is None:
             return np.tile(commanded, (len(self._strides), 1))
         steps = (commanded - models) * self._weights
         return np.asarray(models + np.minimum(np.maximum(steps, -self._strides), self._strides))
 
     def lifts(self, positions: Array) -> Array:
-        """A crank lifts by its sine, and the platform follows the lift nearly in proportion."""
+        """Positions as lifts. A crank's lift is a sine, and the platform is nearly linear in it."""
         return (
             np.sin(positions * self._crank_rad) / self._crank_rad if self._crank_rad else positions
         )
 
     def fit(self, lifts: Array, felt: Array, count: int) -> Fit:
-        """Over the last `count` rows. `felt` has three angles in degrees, and the rate of rise."""
+        """Fit the last `count` rows. `felt` has three angles in degrees, and vertical speed."""
         rows = np.arange(len(felt) - count, len(felt))[:: -(1 + count // _MOST_ROWS)]
         delayed = rows - DELAY_ROWS[:, None]
         # By model, actuator, delay and row, since the sums run over rows.
@@ -98,7 +98,7 @@ class Fitter:
     def _heave_misses(
         self, lifts: Array, felt: Array, rows: Array, models: Array, delayed: Array
     ) -> Array:
-        """Opposite posts turn a frame alike, and only its rise tells which of them is at fault."""
+        """The heave residuals. Opposite posts tilt a frame alike, so only heave separates them."""
 
         def rise_m(back: int) -> Array:
             moved = lifts[delayed - back, models[:, None]] @ self._mixings
@@ -106,7 +106,7 @@ class Fitter:
 
         expected = (rise_m(0) - rise_m(1) - rise_m(SPAN_ROWS) + rise_m(SPAN_ROWS + 1)) / ROW_S
         misses = felt[rows, 3] - felt[rows - SPAN_ROWS, 3] - expected
-        # An accelerometer's offsets turn tilt into a false rise.
+        # An accelerometer's offsets turn tilt into false heave.
         tilts = felt[rows, :2] + 4 * felt[rows - SPAN_ROWS // 2, :2] + felt[rows - SPAN_ROWS, :2]
         nuisance = np.column_stack([np.ones(len(rows)), _centred(tilts)])
         return _rms(misses.T - nuisance @ np.linalg.lstsq(nuisance, misses.T, rcond=None)[0]) + 1e-9

@@ -32,9 +32,9 @@ def results_folder(
     inputs: Iterable[Path] = (),
     names: Iterable[str] = RESULT_FILES,
 ) -> Iterator[Path]:
-    """`out`, cleared of earlier results by those `names` and kept from other runs meanwhile.
+    """Yield `out`, locked against other runs and cleared of earlier results with these `names`.
 
-    Without it, a new folder in `runs`.
+    If `out` is None, a new folder in `runs` is used.
     """
     with contextlib.ExitStack() as stack:
         try:
@@ -59,7 +59,7 @@ def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
 
 
 def _lock(out: Path) -> contextlib.AbstractContextManager[object]:
-    """It is the system's lock, and not the file, that counts. So a killed run leaves none."""
+    """Take an OS file lock. The file's presence means nothing, so a killed run leaves no lock."""
     from filelock import FileLock, Timeout
 
     try:
@@ -72,7 +72,7 @@ def _lock(out: Path) -> contextlib.AbstractContextManager[object]:
 
 
 def _clear(out: Path, names: Iterable[str], inputs: Iterable[Path], *, overwrite: bool) -> None:
-    """All or nothing. Windows won't move a file that is open, so none is deleted before all are."""
+    """Clear all earlier results or none. All are moved first, which fails on Windows if open."""
     earlier = [name for name in names if (out / name).exists()]
     for path in inputs:
         if any(path.exists() and path.samefile(out / name) for name in earlier):
@@ -97,7 +97,7 @@ def _clear(out: Path, names: Iterable[str], inputs: Iterable[Path], *, overwrite
         moved.append(name)
     if overwrite:
         for name in earlier:
-            (archive / name).unlink()  # which refuses a folder that has a result's name
+            (archive / name).unlink()  # fails on a folder that has a result's name
         shutil.rmtree(archive)
 
 

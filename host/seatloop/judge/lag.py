@@ -1,4 +1,4 @@
-"""How late one signal follows another, and what differs once that is allowed for."""
+"""The lag between two signals, and the RMS difference that remains once it is removed."""
 
 import numpy as np
 

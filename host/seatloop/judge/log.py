@@ -19,7 +19,7 @@ _MAX_STOPS = 1000
 
 
 class Log(Observer):
-    """It must have each tick after the reference and the judge of motion have."""
+    """Records a run. It must get each tick after the reference and the motion judge do."""
 
     def __init__(
         self, session: Session, recorder: Recorder, reference: ReferenceBoard, motion: MotionJudge

@@ -25,9 +25,9 @@ _LOOK_ROWS = 12
 _WINDOW_ROWS = (40, 200)
 _METERED_ROWS = 288
 _KEPT_ROWS = _METERED_ROWS + _LOOK_ROWS + MOST_LAG_ROWS
-_FIRST_PULSE_ROWS = 25  # in which a servo that was moved while limp may still be rushing back
+_FIRST_PULSE_ROWS = 25  # skipped: a servo moved while unpowered may still be returning
 _BLIND_S = 0.05
-# Less than these, in RMS change over a span, could be a dead band or backlash.
+# Motion smaller than these, as RMS change over a span, could be lost in a dead band or backlash.
 _LEAST_TRAVEL = 0.015
 _LEAST_TURN_DEG = 0.1
 _CLEARLY_BETTER = 1 / 3
@@ -61,7 +61,7 @@ class MotionJudge:
         self._feedback = profile.actuators.part(FeedbackWatch, ".judging")(profile, reference)
         self._stories = stories_of(profile)
         self._fitter = Fitter(profile.rig, self._stories)
-        # A traction-loss slide turns the IMU too, and no story has it.
+        # A traction-loss slide also yaws the IMU, and no fault hypothesis models that.
         self._heeds_yaw = not profile.extras.traction_loss
         self._fitter.turns_deg[:, 2] *= self._heeds_yaw
         top_stride = profile.rig.speed_limit / profile.rig.travel * ROW_S
@@ -112,7 +112,7 @@ class MotionJudge:
             self._add_row()
 
     def explain_trip(self, code: int) -> str | None:
-        """None unless the board stopped because a motor didn't follow, which is the verdict."""
+        """If the board stopped because a motor didn't follow, make that the verdict. Else None."""
         if message := self._feedback.explain_trip(code):
             self._complain(message)
         return message
@@ -179,12 +179,12 @@ class MotionJudge:
         return self._kept
 
     def _meter(self, lifts: Array, felt: Array) -> None:
-        # The first model is as quick as the command itself.
+        # The first model has full speed and almost no lag, so it stands for the command itself.
         self._lag.add(lifts[:, 0] @ self._fitter.turns_deg, felt[:, :3], self._unmetered_rows)
         self._unmetered_rows = 0
 
     def _look(self) -> None:
-        """A short window shows a fault soon after it begins, and a long one in slow motion."""
+        """Look for faults in a short window, to find them early, and a long one, for slow moves."""
         lifts, felt = self._arrays()
         if self._unmetered_rows >= _METERED_ROWS:
             self._meter(lifts, felt)
@@ -236,7 +236,7 @@ def _is_telling(fit: Fit) -> bool:
 
 def _is_alarming(fit: Fit) -> bool:
     if fit.misses_deg[0] < _WELL_EXPLAINED * fit.felt_deg:
-        return False  # one smooth move can fit its own reverse, delayed, better still
+        return False  # one smooth move can fit "reversed and delayed" even better
     is_better = fit.misses_deg < _CLEARLY_BETTER * fit.misses_deg[0]
     return bool((is_better & (fit.stakes >= _LEAST_TRAVEL)).any())
 

@@ -45,7 +45,7 @@ class Recorder:
         self._trace.write(",".join(["time_s", "state", *columns]) + "\n")
 
         self._file = open_stream(folder / "run.mcap")
-        # With no index, the writer holds nothing that grows.
+        # With no index, the writer's memory doesn't grow.
         self._mcap = Writer(self._file, index_types=IndexType.NONE, use_summary_offsets=False)
         self._mcap.start(library="seatloop")
         facts = {"version": str(RUN_VERSION), "profile": profile.model_dump_json(), **facts}
@@ -102,7 +102,7 @@ class Recorder:
             self._held.append(row)
 
     def hold_rows(self) -> None:
-        """While the rig homes, and the run's clock has yet to be set."""
+        """Buffer rows while the rig homes, until the run's clock is set."""
         self._held = []
 
     def release_rows(self, back_s: float = 0.0) -> None:

@@ -12,11 +12,11 @@ NUMBER, TEXT = {"type": "number"}, {"type": "string"}
 
 
 def fields_of(record: type) -> Schema:
-    """Each has one plain type, since plotters follow neither choices nor references."""
+    """A record's fields, each with one plain type. Plotters don't follow `anyOf` or `$ref`."""
     schema = TypeAdapter(record).json_schema()
 
     def plain(part: Schema) -> Schema:
-        if "anyOf" in part:  # with null
+        if "anyOf" in part:  # an optional field
             return plain(part["anyOf"][0])
         if "$ref" in part:
             return plain(schema["$defs"][part["$ref"].rpartition("/")[2]])
@@ -32,7 +32,7 @@ def fields_of(record: type) -> Schema:
 
 
 def event_fields() -> Schema:
-    """Those of a crash, a stop and a tuning together."""
+    """The fields of crash, stop and tuning events together."""
     crash = {"event": {"type": "object", "properties": fields_of(EventRecord)}}
     stop = {"name": TEXT, "message": TEXT}
     return {"time_s": NUMBER, "kind": TEXT} | crash | stop | fields_of(CueingSettings)

@@ -1,4 +1,4 @@
-"""Finds a lasting step in the rig's tilt that no command asked for, as lost pulses leave."""
+"""Detects lost steps, as a lasting step in the rig's tilt that was not commanded."""
 
 import numpy as np
 
@@ -18,10 +18,10 @@ _SAME_DIRECTION = 0.95
 
 
 class SlipFinder:
-    """Fits the tilt by least squares, for every model of the actuators, moment and leg."""
+    """Fits the tilt by least squares, for every actuator model, slip time and leg."""
 
     def __init__(self, turns_deg: Array, top_stride: float) -> None:
-        """How the rig turns for a position of 1 of each leg, and the speed limit over one row."""
+        """Takes each leg's tilt at a position of 1, and the speed limit per row."""
         self._turns_deg, self._rushing_stride = turns_deg, _RUSHING * top_stride
         self._reaches_deg = np.linalg.norm(turns_deg, axis=1)
         self._directions = turns_deg / self._reaches_deg[:, None]
@@ -35,11 +35,11 @@ class SlipFinder:
         self._steps /= self._step_norms[:, None]
 
     def find(self, lifts: Array, felt_deg: Array) -> str | None:
-        """What has happened, if the latest rows show it. `lifts` is by row, model and leg."""
+        """Describe a slip, if the latest rows show one. `lifts` is by row, model and leg."""
         strides = np.diff(lifts[-ROWS - _CATCH_UP_ROWS :, 0], axis=0) / self._rushing_stride
         is_rush = (np.abs(strides).max(axis=1) > 1) & (np.ptp(strides, axis=1) > 0.5)
         if is_rush.sum() >= _RUSH_ROWS:
-            return None  # in a fast tilt, a drive that is slower than its limit passes for a slip
+            return None  # in a fast tilt, a drive slower than the speed limit looks like a slip
         turned = self._without_drift @ felt_deg[self._rows]
         asked = (lifts @ self._turns_deg)[self._rows[:, None] - _DELAY_ROWS].reshape(ROWS, -1)
         asked = (self._without_drift @ asked).reshape(ROWS, -1, 3)
@@ -52,7 +52,7 @@ class SlipFinder:
         if sound_misfit_deg < _LEAST_SLIP * self._reaches_deg.min() / _CLEAR_OF_MISFIT:
             return None
 
-        # The same with a step taken out, by moment, leg and model.
+        # Fit again with a step removed, for each slip time, leg and model.
         turned_step = (self._steps @ turned @ self._directions.T)[..., None]
         asked_step = self._directions @ np.tensordot(self._steps, asked, 1).swapaxes(1, 2)
         gains, misfits_deg = _fit(
@@ -80,7 +80,7 @@ class SlipFinder:
 
 
 def _fit(turned_squared: Array, shared: Array, asked_squared: Array) -> tuple[Array, Array]:
-    """The best plausible gain from asked to turned, and the RMS that it leaves."""
+    """The best plausible gain from commanded to measured tilt, and the RMS residual."""
     gains = np.clip((shared + 1e-3) / (asked_squared + 1e-3), *_GAINS)
     squares = turned_squared - 2 * gains * shared + gains**2 * asked_squared
     return gains, np.sqrt(np.maximum(squares, 0) / ROWS)

@@ -1,4 +1,4 @@
-"""The ways in which a rig can be miswired or stuck, each as what it makes of the commands."""
+"""Fault hypotheses ("stories"): each way to miswire or jam a rig, as a matrix on the commands."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Story:
 
 
 def stories_of(profile: Profile) -> list[Story]:
-    """The first is that nothing is wrong."""
+    """Every hypothesis for this rig. The first is that nothing is wrong."""
     count, actuators = profile.leg_count, profile.actuators
     sound = np.eye(count)
     stories = [
@@ -61,7 +61,7 @@ def stories_of(profile: Profile) -> list[Story]:
 
 
 def tell(stories: Sequence[Story]) -> str:
-    """Several stories are told when the motion so far can't tell them apart."""
+    """The diagnosis. It lists several stories if the motion so far can't tell them apart."""
     claims = ", or ".join(story.claim for story in stories)
     remedy = "`seatloop doctor` moves one at a time, and tells which." if stories[1:] else ""
     return f"{claims[0].upper()}{claims[1:]}. {stories[0].remedy} {remedy}".rstrip()

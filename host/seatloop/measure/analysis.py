@@ -1,4 +1,4 @@
-"""From what the IMU felt to what summary.json says."""
+"""Analyses the IMU's readings into the figures of summary.json."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -56,7 +56,7 @@ def _plant(profile: Profile, fit: Fit, speed: figures.Figure) -> dict[str, float
 
 
 def _traces(steps: StepResponses, fit: Fit) -> Iterator[dict[str, Any]]:
-    """Each size's step up."""
+    """The upward step response at each step size."""
     for commands, measured, fitted in zip(steps.commands, steps.mean, fit.moves, strict=True):
         asked = commands[0] - commands[1, -1]
         yield {

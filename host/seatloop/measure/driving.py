@@ -1,4 +1,4 @@
-"""Puts a board through the plan, and keeps what the analysis may see."""
+"""Runs the measurement plan on a board, and captures the data for the analysis."""
 
 from array import array
 from collections.abc import Callable
@@ -97,9 +97,10 @@ class Driver:
 
     def _watch(self, record: TickRecord) -> None:
         session = self._run.session
-        # The reference's, since a slow link thins out the board's. The run holds them equal.
+        # Use the reference's positions, because a slow link decimates the board's. The run checks
+        # that the two agree.
         self._commanded.append(self._run.comparison.reference.limiter.positions[self._leader])
-        # Raw counts, since the board's running estimate of the offset takes slow motion for one.
+        # Use raw counts, because the board's bias estimator mistakes slow motion for bias.
         if record.inputs.flags & wire.IMU_READ:
             self._counts.extend(record.inputs.counts[3:])
             return
@@ -115,7 +116,7 @@ class Driver:
         session = self._run.session
         profile, scales = session.profile, session.start.scales
         rates_radps = np.reshape(self._counts, (-1, 3)) * scales.radps_per_count
-        # An rp2 collects the reading that it asked for a tick before. A virtual one doesn't.
+        # An rp2's background read returns the previous tick's reading. A virtual board's doesn't.
         is_a_tick_late = profile.imu.background_read and "RP2" in session.board.identity.machine
         return Capture(
             rate_hz=profile.board.rate_hz,

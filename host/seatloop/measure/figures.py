@@ -16,11 +16,11 @@ from seatloop.profile import Profile
 
 Status = Literal["measured", "lower_bound", "upper_bound", "lost_in_noise"]
 
-# Calibration can't find a gyroscope's gain. This is a datasheet's 3 %, taken as evenly spread.
+# Calibration can't find a gyroscope's gain. This is a datasheet's 3 %, as a uniform distribution.
 _GYROSCOPE_GAIN = 0.03 / sqrt(3)
-_IMU_AGE_MS = 0.5  # a datasheet's filter delay, and where in its cycle the chip is read
+_IMU_AGE_MS = 0.5  # uncertainty in the chip's filter delay and sampling phase
 _SAME_SPEED = 0.03
-_INTERPOLATION = 0.02  # of a frequency that lies between two tones
+_INTERPOLATION = 0.02  # relative error of a frequency interpolated between two tones
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def delay(profile: Profile, fit: Fit) -> Figure:
 
 
 def total_lag(points: list[Point]) -> Figure:
-    """The one figure of lateness that is fair between a servo and a motor."""
+    """The lag behind a 1 Hz sine: the one figure that compares a servo and a motor fairly."""
     tone = min(points, key=lambda point: abs(point.frequency_hz - 1))
     note = f"How far it trails a sine of {tone.frequency_hz:.1f} Hz: delay and lag together."
     if tone.lost_in_noise:
@@ -94,7 +94,8 @@ def top_speed(profile: Profile, steps: StepResponses, fit: Fit) -> Figure:
     speed = (up + down) / 2
     scatter = peak_speeds(steps.moves[:, -1]).mean(axis=1).std(ddof=1) / sqrt(REPEATS)
     doubt = hypot(scatter, _GYROSCOPE_GAIN * speed)
-    # A sluggish actuator also stays under the board's limit, without being at one of its own.
+    # A sluggish actuator can stay under the board's speed limit without saturating. So check
+    # whether the model would go faster with no top speed.
     gained = peak_speeds(fit.unlimited_moves[-1]) / peak_speeds(fit.moves[-1])
     key = "rig.speed_limit_dps" if unit == "deg/s" else "rig.speed_limit_mmps"
     if speed > (1 - _SAME_SPEED) * limit * fit.values["scale"]:

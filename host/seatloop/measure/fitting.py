@@ -1,4 +1,4 @@
-"""Finds the model's parameters that best explain the steps, by Levenberg and Marquardt's method."""
+"""Fits the model's parameters to the step responses, by Levenberg-Marquardt."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,9 @@ _FIRST_GUESSES = 120
 _MAX_ROUNDS = 20
 _MIN_PROGRESS = 0.01
 _DAMPINGS = np.geomspace(1e-5, 10, 7)
-_NUDGE = 0.03  # of a parameter's spread: enough to stride over the corners that friction makes
+_NUDGE = 0.03  # finite-difference step, in spreads: wide enough to span friction's kinks
 _SAMPLE_STEPS = 5
-_SPEED_WEIGHT_S = 0.03  # speeds pin the timing down, and positions the dead band
+_SPEED_WEIGHT_S = 0.03  # speeds determine the timing, and positions the dead band
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def fit_model(model: Model, steps: StepResponses) -> Fit:
     problem = _Problem(model, steps)
     lows, highs = np.array([parameter.likely for parameter in model.parameters.values()]).T
     guesses = np.random.default_rng(0).uniform(lows, highs, (_FIRST_GUESSES, len(lows)))
-    # The largest step shows the scale, and speeds in the model are before it.
+    # Estimate the scale from the largest step. The model's speeds are before that scaling.
     scale = np.abs(steps.mean[-1, :, -1]).mean() / np.ptp(steps.commands[-1])
     guesses[:, problem.names.index("scale")] *= scale
     guesses[:, problem.names.index("top_speed")] /= scale
@@ -53,7 +53,7 @@ def fit_model(model: Model, steps: StepResponses) -> Fit:
 
 
 def _descend(problem: "_Problem", guesses: Array, starts: int) -> Array:
-    """From the best few guesses side by side, which takes little longer than from one."""
+    """Descend from the best few guesses at once, which takes little longer than from one."""
     guesses = problem.bounded(guesses)
     costs = problem.costs(guesses)
     order = costs.argsort()[:starts]
@@ -82,7 +82,7 @@ class _Problem:
             [(each.low, each.high, each.spread) for each in model.parameters.values()]
         ).T
         self._measured = steps.mean
-        # The earlier cycles put the model's dead band and integrator where the rig's were.
+        # The earlier cycles bring the model's dead band and integrator to the rig's state.
         self._commands = np.tile(steps.commands.reshape(len(steps.commands), -1), model.cycles)
         self._weights = np.ptp(steps.commands, axis=(1, 2))[:, None, None] ** -0.5
 
@@ -100,7 +100,7 @@ class _Problem:
         return np.asarray(np.square(self._residuals(candidates)).sum(axis=(1, 2)))
 
     def linearised(self, points: Array) -> tuple[Array, Array]:
-        """At each, the residuals and their slopes for a change of one spread in a parameter."""
+        """The residuals at each point, and their Jacobian per spread of each parameter."""
         here, nudges = points[:, None], np.diag(self._spreads * _NUDGE)
         ahead, behind = here + nudges, np.maximum(here - nudges, self._lows)
         candidates = np.concatenate([here, ahead, behind], axis=1)
@@ -111,7 +111,7 @@ class _Problem:
         return residuals[:, 0], np.moveaxis(rises / runs[..., None, None], 1, -1)
 
     def tries(self, here: Array, residuals: Array, slopes: Array) -> list[Array]:
-        """Where to go next, from bold to wary. A parameter that presses on its bound stays put."""
+        """Trial points, from least to most damped. A parameter held by its bound stays put."""
         slopes = slopes.reshape(-1, len(here))
         downhill = -residuals.ravel() @ slopes
         free = np.where(downhill < 0, here > self._lows, here < self._highs)
@@ -124,7 +124,7 @@ class _Problem:
         return [here + share * change for change in changes for share in (1, 0.4)]
 
     def jackknife(self, best: Array) -> Array:
-        """How far the fit moves as each kind of step is left out, so a poor model shows in it."""
+        """Each parameter's uncertainty, leaving out each kind of step. A poor model raises it."""
         (residuals,), (slopes,) = self.linearised(best[None])
         kinds = len(residuals)
         changes = []

@@ -29,7 +29,7 @@ DURATION_S = 58
 
 
 def mode_of(profile: Profile, number: int) -> Mode:
-    """Actuators count from 1. It also checks all that can be known before connecting."""
+    """The motion for this actuator, counted from 1. Makes the checks that need no board."""
     if not 1 <= number <= profile.leg_count:
         raise ProfileError(
             f"--actuator is {number}, but the {profile.rig.name} rig has actuators 1 to "

@@ -30,7 +30,7 @@ class Mode:
         self._rig = rig
         self._kinematics = Kinematics(rig)
         self.shares = self._shares(index)
-        """How far each actuator goes, for one unit of the mode."""
+        """How far each actuator moves for one unit of this motion."""
 
         up, down = self._walk(1), self._walk(-1)
         steps = min(len(up), len(down)) - 1
@@ -44,7 +44,7 @@ class Mode:
         self._positions = np.linspace(-self.reach, self.reach, 2 * steps + 1)
         turns = np.array([*down[steps:0:-1], *up[: steps + 1]])
         self.axis: Array = turns[steps] / np.linalg.norm(turns[steps])
-        """What the rig turns about at neutral, as the actuator rises."""
+        """The axis that the rig rotates about at neutral, as the actuator rises."""
         leverage = turns @ self.axis
         middles = (leverage[1:] + leverage[:-1]) / 2
         self._angles_rad = np.append(0, np.cumsum(middles * np.diff(self._positions)))
@@ -56,7 +56,7 @@ class Mode:
 
     def positions(self, angles_rad: Array) -> Array:
         inside = np.interp(angles_rad, self._angles_rad, self._positions)
-        # A rig that moves further than its profile says must not look as if it had stopped.
+        # Extrapolate past the table, so that a rig that moves too far doesn't appear to stop.
         slope = (self._positions[-1] - self._positions[0]) / np.ptp(self._angles_rad)
         return np.asarray(inside + (angles_rad - self.angles_rad(inside)) * slope)
 
@@ -71,7 +71,7 @@ class Mode:
         return np.asarray(shares / np.abs(shares).max())
 
     def _walk(self, direction: int) -> list[Array]:
-        """Body rates for a unit of speed, at each step outward for as long as the rig follows."""
+        """Body rates per unit of speed, at each grid step outward until the rig can't follow."""
         pose, free = np.zeros(6), list(self._rig.free_axes)
         turns: list[Array] = []
         for step in range(_GRID_STEPS + 1):

@@ -37,18 +37,18 @@ class Model:
     simulate: Callable[[Candidates, Array, float], Array]
     """Its last argument multiplies the limit on the actuator's speed or duty."""
     cycles: int = 2
-    """Of steps up and down, before it moves as the rig did in its long run of them."""
+    """The up-and-down cycles to simulate, so the model reaches the rig's steady state."""
     starts: int = 1
-    """How many guesses the fit must follow, not to be caught in a false minimum."""
+    """How many starting guesses the fit follows, to avoid a local minimum."""
 
 
 class Measuring:
     """What `measure` asks of a kind of actuator. Found in the kind's `measuring` module."""
 
     frame_s = 0.0
-    """How often it can hear of a change. 0 is at once."""
+    """The interval at which the actuator accepts a new setpoint. 0 means at once."""
     resolution = 0.0
-    """The least change that it can be asked for, in its unit."""
+    """The smallest change of setpoint, in the actuator's unit."""
     slack_name = "Dead band"
     delay_note = bandwidth_note = ""
 
@@ -60,10 +60,10 @@ class Measuring:
         raise NotImplementedError
 
     def amend(self, plant: dict[str, float], least_speed: float | None) -> None:
-        """Make a [plant] of the fit. `least_speed` is given if that is all that is known."""
+        """Adjust the fit for [plant]. `least_speed` is set if top speed is only a lower bound."""
 
     def comments(self, is_lower_bound: bool) -> dict[str, str]:
-        """For the settings of actuator.toml. That of `top_speed` follows its unit."""
+        """Comments for actuator.toml's settings. The one for `top_speed` comes after its unit."""
         return {}
 
     def shared_parameters(self) -> dict[str, Parameter]:

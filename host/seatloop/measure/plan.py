@@ -11,7 +11,7 @@ from seatloop.profile import Profile
 
 REPEATS = 5
 FREQUENCIES_HZ = tuple(np.geomspace(0.5, 22, 16).round(2).tolist())
-"""They stop short of half a servo's frame rate, where a tone and its alias would meet."""
+"""The tones stay below half a servo's frame rate, to avoid aliasing."""
 
 _STEP_SHARES = (1 / 12, 1 / 3.5, 1)  # of the largest
 _STEP_HOLD_S = 0.8
@@ -37,7 +37,7 @@ class Steps:
 
 @dataclass(frozen=True)
 class Tone:
-    """Its ticks span the whole cycles that follow its settling."""
+    """One sine. `ticks` spans the whole cycles after it has settled."""
 
     frequency_hz: float
     amplitude: float
@@ -54,7 +54,7 @@ class Plan:
     tones: list[Tone] = field(default_factory=list)
 
     def add_probe(self) -> tuple[slice, slice]:
-        """A gentle move and one step. Returns the ticks of the rest before it, and its own."""
+        """Add a gentle move and one step. Returns the ticks of the rest before, and the probe's."""
         self._hold(0, self.profile.safety.ramp_s + 0.5)
         rest = self._hold(0, 0.6)
         self._ease(-self.reach / 2, 0.8)
@@ -66,7 +66,7 @@ class Plan:
 
     def add_steps_and_tones(self, speed: float) -> None:
         """`speed` is one that both the actuator and the board can reach."""
-        self._hold(0, self.profile.safety.ramp_s)  # should the wait have faded the motion out
+        self._hold(0, self.profile.safety.ramp_s)  # in case the motion faded out during the wait
         largest = min(2 * _STEP_REACH * self.reach, speed * _STEP_RUN_S)
         for share in _STEP_SHARES:
             self._add_steps(share * largest)
@@ -74,7 +74,7 @@ class Plan:
         self._add_tones(speed)
 
     def sends(self, first_tick: int) -> list[tuple[int, float]]:
-        """Ticks and positions: each change that the link has room for, and enough to stay live."""
+        """(tick, position) to send: the changes that the link has room for, and keep-alives."""
         profile = self.profile
         gap = ceil(profile.board.rate_hz / min(_MAX_SEND_HZ, profile.link.max_telemetry_hz))
         keep_alive = max(gap, profile.ticks(_KEEP_ALIVE_S))
@@ -88,7 +88,7 @@ class Plan:
         return sends
 
     def _add_steps(self, size: float) -> None:
-        """A servo hears of a step at its next frame, so they fall evenly across the frame."""
+        """A servo sees a step at its next frame, so spread the steps evenly across the frame."""
         rate_hz, frame = self.profile.board.rate_hz, measuring_of(self.profile).frame_s
         hold_s = ceil(_STEP_HOLD_S / frame) * frame if frame else _STEP_HOLD_S
         self._hold(-size / 2, hold_s)

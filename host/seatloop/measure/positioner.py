@@ -17,11 +17,12 @@ class PositionerMeasuring(Measuring):
         return Model(parameters, self.simulate)
 
     def amend(self, plant: dict[str, float], least_speed: float | None) -> None:
-        # Simulated frames begin on a tick, so the plant's wait is half a tick under half a frame.
+        # Simulated frames begin on a tick, so the plant's mean wait is half a tick short of half a
+        # frame. Add that to the delay.
         half_tick_s = 0.5 / self.profile.board.rate_hz if self.frame_s else 0
         plant["delay_s"] = max(0.0, plant["delay_s"] + half_tick_s)
         if least_speed:
-            plant["top_speed"] = least_speed  # above this, the fit had nothing to go on
+            plant["top_speed"] = least_speed  # the fit has no data above this speed
 
     def comments(self, is_lower_bound: bool) -> dict[str, str]:
         delay = {"delay_s": "without the wait for a frame, which the plant adds"}
@@ -32,7 +33,7 @@ class PositionerMeasuring(Measuring):
 
 
 def _follow(frame: float, candidates: Candidates, commands: Array, headroom: float) -> Array:
-    """It takes a target once a frame, and closes on it at a speed in proportion to the gap."""
+    """Model a positioner: it takes a setpoint each frame, at a speed proportional to the error."""
     times_s = np.arange(commands.shape[1]) * STEP_S
     framed_s = times_s[None]
     if frame:

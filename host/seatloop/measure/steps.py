@@ -1,4 +1,4 @@
-"""The steps, cut out of a capture and laid over one another."""
+"""The step responses, cut out of a capture and aligned in time."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class StepResponses:
     commands: Array
     """Shaped (sizes, up and down, time)."""
     moves: Array
-    """How far it had gone, shaped (repeats, sizes, up and down, time)."""
+    """The distance moved, shaped (repeats, sizes, up and down, time)."""
 
     @property
     def mean(self) -> Array:
@@ -44,7 +44,7 @@ def cut_steps(witness: Witness, blocks: list[Steps]) -> StepResponses:
 
 
 def peak_speeds(moves: Array) -> Array:
-    """The highest speed that was kept up, along the last axis."""
+    """The highest speed sustained for `SPEED_WINDOW_S`, along the last axis."""
     window = round(SPEED_WINDOW_S / STEP_S)
     gone = np.abs(moves[..., window:] - moves[..., :-window])
     return np.asarray(gone.max(axis=-1) / SPEED_WINDOW_S)

@@ -30,7 +30,7 @@ class Point:
 
 
 def read_tones(witness: Witness, tones: list[Tone], scale: float, axis: Array) -> list[Point]:
-    """Gains are over `scale`. What doesn't turn about `axis` is cross-coupling."""
+    """The response at each tone, divided by `scale`. Rotation off `axis` is cross-coupling."""
     capture = witness.capture
     points: list[Point] = []
     last_phase = 0.0
@@ -38,7 +38,8 @@ def read_tones(witness: Witness, tones: list[Tone], scale: float, axis: Array) -
         radps, tick_s = tau * tone.frequency_hz, 1 / capture.rate_hz
         positions = witness.positions(tone.ticks)
         times_s = np.arange(len(positions)) * tick_s
-        # A command stands for the whole of its tick, and a reading is already old.
+        # A command is held for its whole tick, and a reading is delayed. Correct the phases for
+        # both.
         asked = _phasor(capture.commanded[tone.ticks], radps * (times_s + tick_s / 2))
         moved = _phasor(positions, radps * (times_s - capture.imu_age_s))
         response = complex(moved / asked) / scale or 1e-9
@@ -67,7 +68,7 @@ def read_tones(witness: Witness, tones: list[Tone], scale: float, axis: Array) -
 
 
 def half_power_hz(points: list[Point], shift_db: float = 0) -> float | None:
-    """Where the gain first falls through half power, between two tones that are clear."""
+    """Where the gain first falls through -3 dB, between two tones that are above the noise."""
     for before, after in pairwise(points):
         above_db, below_db = (each.gain_db + shift_db - HALF_POWER_DB for each in (before, after))
         if before.lost_in_noise or after.lost_in_noise or above_db < 0:
@@ -85,7 +86,7 @@ def _phasor(values: Array, phases_rad: Array) -> Array:
 
 
 def _noise_near(values: Array, cycles_per_tick: float) -> float:
-    """From the frequencies around a tone, while it plays. The median passes over its harmonics."""
+    """The noise in the FFT bins around a tone. The median ignores the tone's harmonics."""
     amplitudes = 2 * np.abs(np.fft.rfft(values))[1:] / len(values)
     distances = np.abs(np.fft.rfftfreq(len(values))[1:] - cycles_per_tick)
     neighbours = amplitudes[np.argsort(distances)[1 : _NOISE_BINS + 1]]

@@ -30,9 +30,9 @@ class Capture:
 @dataclass(frozen=True)
 class Probe:
     axis: Array
-    """What the IMU turned about as the actuator rose. However it is mounted, this is found."""
+    """The axis that the IMU rotated about as the actuator rose, measured for any mounting."""
     misalignment_deg: float
-    """From the axis that the rig's dimensions predict."""
+    """The angle between `axis` and the axis that the rig's dimensions predict."""
     speed: float
 
 
@@ -67,10 +67,10 @@ class Witness:
     axis: Array
 
     def positions(self, ticks: slice, per_tick: int = 1) -> Array:
-        """Over whole cycles, which end where they began: that cancels the gyroscope's offset.
+        """The measured positions. `ticks` must span whole cycles, so gyroscope bias cancels.
 
-        It also lets a Fourier transform integrate and interpolate, with none of the smoothing
-        that a fit would take for the actuator's own.
+        Whole cycles also let an FFT integrate and interpolate without smoothing, which the fit
+        would mistake for the actuator's own lag.
         """
         rates = self.capture.rates_radps[ticks] @ self.axis
         radps = tau * np.fft.rfftfreq(len(rates), 1 / self.capture.rate_hz)

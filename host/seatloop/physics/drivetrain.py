@@ -15,20 +15,23 @@ from seatloop.profile.datasheet import RADPS_PER_RPM, DcMotor, ServoMotor
 from seatloop.profile.geometry import CrankRig
 
 LOCKS_BELOW, FREE_ABOVE = 0.45, 0.55
-"""Efficiencies. Between them, a worm may hold or creep."""
+"""Efficiencies below which gears self-lock, and above which they back-drive freely.
+
+Between the two, a worm may hold or creep.
+"""
 
 _STEEL_KGPM3 = 7850
 _USUAL_EFFICIENCY = 0.9  # of a ball screw, or a stage of spur or planetary gears
-_PEAK_TORQUE_SHARE = 2 / 3  # of a servo's rated speed, up to which it has it all; assumed
+_PEAK_TORQUE_SHARE = 2 / 3  # of a servo's rated speed, up to which it has peak torque; assumed
 
 
 class Drivetrain(ABC):
     top_radps: float
     most_torque_nm: float
     friction_share = 0.0
-    """Of its torque at a standstill."""
+    """Friction as a fraction of the motor's torque at a standstill."""
     gear_efficiency = 1.0
-    """Of its own gears, which its figures already allow for."""
+    """The efficiency of the motor's built-in gears, which its datasheet already includes."""
 
     def __init__(self, motor: DcMotor | ServoMotor, profile: Profile, gear_ratio: float) -> None:
         self.motor = motor
@@ -54,26 +57,26 @@ class Drivetrain(ABC):
         return min(1.0, self.gear_efficiency) * self.efficiency
 
     def torques_nm(self, loads: Array, accelerations: Array) -> Array:
-        """Losses count against it whichever way the power flows, which errs on the safe side."""
+        """The shaft torque. Losses add to it whichever way power flows, to err on the safe side."""
         return loads / self.load_per_nm + self.inertia_kgm2 * self.radians_per_unit * accelerations
 
     def fall(self, load: float, inertia: float) -> float:
-        """The acceleration, unpowered and without drag, under a load that has this inertia."""
+        """How fast a load with this inertia back-drives the unpowered motor, ignoring drag."""
         backward = max(0.0, 2 - 1 / self.whole_efficiency)
         moved = inertia * backward + self.inertia_kgm2 * self.ratio**2
         return load * backward / moved / self.si_per_unit if moved else 0.0
 
     @abstractmethod
     def currents_a(self, torques_nm: Array, speeds: Array) -> Array | None:
-        """None if the datasheet doesn't tell."""
+        """The motor currents. None if the datasheet doesn't give enough to compute them."""
 
     @abstractmethod
     def usage(self, torques_nm: Array, speeds: Array) -> Array:
-        """How far each instant is toward its torque-speed line, which is at 1."""
+        """How much of the motor's capacity each instant uses: 1 is on its torque-speed line."""
 
     @abstractmethod
     def line(self) -> list[tuple[float, float]]:
-        """The corners of that line, as shaft speeds in rad/s and torques."""
+        """The corners of the torque-speed line, as shaft speeds in rad/s and torques."""
 
 
 class DcDrivetrain(Drivetrain):

@@ -1,4 +1,4 @@
-"""A rig as rigid bodies: where its actuators put it, what they bear, and what the head meets.
+"""Rigid-body mechanics of a rig: its pose, its actuators' loads, and the motion at the head.
 
 Arrays have one row for each instant. Poses are in millimetres and radians, and positions in the
 rig's units. Joints have no friction, and legs no mass.
@@ -14,10 +14,10 @@ from seatloop.samples import GRAVITY_MPS2
 
 ROW_HZ = 250
 MARGIN = 4
-"""A derivative spans this many rows, so there is none for as many at each end of an array.
+"""A derivative spans this many rows, so that many rows at each end of an array have none.
 
-A rate limit changes speed in one tick. Differences over less would report that corner, which no
-actuator follows, as a huge acceleration.
+A rate limit changes speed in one tick. A shorter span would report that corner, which no actuator
+follows, as a huge acceleration.
 """
 
 _UP = np.array([0.0, 0.0, 1.0])
@@ -47,7 +47,7 @@ def motion_at(point_m: Array, poses: Array) -> Array:
 
 
 def carried_to(offset_m: Array, motion: Array) -> Array:
-    """The same motion, as it is felt that far away on the platform."""
+    """The same motion, as it is felt at a point `offset_m` away on the platform."""
     forces, rates = np.hsplit(inner(motion), 2)
     swing = np.cross(speed_of(motion[:, 3:]), offset_m) + np.cross(rates, np.cross(rates, offset_m))
     return np.hstack([forces + swing, rates])
@@ -104,7 +104,7 @@ class Mechanics:
         return self._loads_leaving_neutral(np.zeros(len(self._neutral)))
 
     def inertias(self) -> Array:
-        """What each actuator moves as it alone leaves neutral: kg, or for a crank kg m^2."""
+        """The inertia that each actuator sees at neutral: kg, or for a crank kg m^2."""
         si_per_unit = np.pi / 180 if isinstance(self._rig, CrankRig) else 0.001
         loads = np.array([self._loads_leaving_neutral(row) for row in np.eye(len(self._neutral))])
         # One of four posts can't move alone, and a quarter of its motion is lost to twist.
@@ -122,8 +122,11 @@ class Mechanics:
         return force, np.degrees(rates)
 
     def _legs(self, poses: Array, positions: Array) -> tuple[Array, Array, Array | float]:
-        """For each leg: how far it is from joining up, how that changes along each free axis,
-        and the actuator's load for each newton along the leg."""
+        """Each leg's length error, gradient and lever.
+
+        The gradient is the error's, along each free axis. The lever is the actuator's load per
+        newton along the leg.
+        """
         rig, attitudes = self._rig, _attitudes(poses)
         arms_mm = self._joints_mm @ attitudes.swapaxes(1, 2)
         spans_mm = poses[:, None, :3] + arms_mm - self._bases_mm

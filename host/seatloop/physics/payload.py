@@ -16,8 +16,8 @@ _DESK_SIZE_MM = 300  # no one sits on a rig whose joints are all closer together
 class Payload:
     """Everything that moves, as one rigid body.
 
-    Places are measured as the profile measures: from the universal joint, the origin of
-    `posts_mm`, or the middle of a platform's joints.
+    Points use the profile's origin: the universal joint, the origin of `posts_mm`, or the middle of
+    a platform's joints.
     """
 
     mass_kg: float
@@ -57,7 +57,7 @@ def payload_for(
     inertia_kgm2: Vector | None = None,
     head_mm: Vector | None = None,
 ) -> Payload:
-    """What isn't given is a round guess: a driver in a seat, or a model on a desk-size rig."""
+    """Fill in missing values with rough defaults: a seated driver, or a model on a desk rig."""
     joints = [leg.joint_mm for leg in rig.legs]
     if max(dist(a, b) for a in joints for b in joints) < _DESK_SIZE_MM:
         usual_kg, center_z_mm, head_z_mm, gyration_m = 1.0, 30.0, 60.0, 0.05

@@ -8,7 +8,7 @@ from seatloop.physics.payload import payload_of
 from seatloop.profile import Profile
 from seatloop.profile.actuators import PlantSettings
 
-_SHORTEST_LAG_S = 0.002  # that a plant stepped each millisecond can have
+_SHORTEST_LAG_S = 0.002  # the shortest that a plant stepped every millisecond can have
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Strength:
     top_speed: float
     """With no friction."""
     acceleration: float
-    """That all of that torque would give."""
+    """The acceleration that the whole of that torque would give."""
     friction_share: float
     load_share: float
     fall: float
@@ -36,7 +36,7 @@ def strength_of(profile: Profile, index: int) -> Strength | None:
     nm_per_acceleration = inertia * train.si_per_unit / train.load_per_nm
     nm_per_acceleration += train.inertia_kgm2 * train.radians_per_unit
     friction, share = train.friction_share, load / train.load_per_nm / whole_nm
-    if train.whole_efficiency < LOCKS_BELOW:  # lifting is as hard, and it must be driven down
+    if train.whole_efficiency < LOCKS_BELOW:  # self-locking: no easier to lift, and driven down too
         friction, share = friction + abs(share) / 2, share / 2
     return Strength(
         top_speed=train.top_speed / (1 - train.friction_share),
@@ -48,7 +48,7 @@ def strength_of(profile: Profile, index: int) -> Strength | None:
 
 
 def plant_of(profile: Profile, strength: Strength | None) -> PlantSettings:
-    """`[plant]`, with what the motor and the payload decide in place of its own figures."""
+    """`[plant]`, with the figures that follow from the motor and the payload replaced."""
     plant = profile.plant
     if not strength:
         return plant
@@ -56,7 +56,7 @@ def plant_of(profile: Profile, strength: Strength | None) -> PlantSettings:
     if profile.actuators.closes_loop:
         lag_s = max(_SHORTEST_LAG_S, strength.top_speed / strength.acceleration)
         update |= {"top_speed": strength.top_speed, "lag_s": lag_s}
-    else:  # its own controller has a lag, and may hold it back
+    else:  # the actuator's own controller sets its lag, and may limit its speed
         loaded_speed = strength.top_speed * (1 - strength.friction_share)
         update["top_speed"] = min(plant.top_speed, max(loaded_speed, 1e-9))
     return plant.model_copy(update=update)

@@ -25,7 +25,7 @@ def speed_limit_key(rig: Rig) -> str:
 
 
 def without_motor(profile: Profile) -> Profile:
-    """For a candidate that isn't the rig's own motor."""
+    """A copy with no `[motor]`, for a candidate that isn't the rig's own motor."""
     return profile.model_copy(update={"motor": None})
 
 
@@ -46,7 +46,7 @@ def with_actuator(profile: Profile, path: Path) -> Profile:
 
 
 def within_top_speed(profile: Profile) -> Profile:
-    """A copy with its motor's `[plant]`, in which the board asks for no more speed than that."""
+    """A copy with the motor's `[plant]`, and the speed limit capped at its top speed."""
     plant = plant_of(profile, strength_of(profile, 0))
     limit = min(profile.rig.speed_limit, plant.top_speed)
     rig = profile.rig.model_copy(update={speed_limit_key(profile.rig): limit})
@@ -65,7 +65,7 @@ class Candidate:
 
 
 class CandidatePositioner(Candidate):
-    """Its command is delayed, then meets a dead band, a lag and a top speed."""
+    """A model of a positioner: a delay, then a dead band, a lag and a speed limit."""
 
     def __init__(self, profile: Profile, wait_s: float = 0.0) -> None:
         plant, rate_hz = profile.plant, profile.board.rate_hz

@@ -1,4 +1,4 @@
-"""From a lap's demand on a motor: its margins, its heat, its supply, and its fall."""
+"""A motor's margins, heating, power supply and unpowered fall, from a lap's demand on it."""
 
 from collections.abc import Iterator
 from math import expm1, log, sqrt
@@ -18,7 +18,7 @@ _DRIVE_EFFICIENCY = 0.8  # of a servo and its drive; assumed
 
 
 def margins_of(demand: Demand, max_load: float | None, load_unit: str) -> list[Margin]:
-    """The tightest comes first, and decides."""
+    """The margins, tightest first. The tightest decides the verdict."""
     if demand.drivetrain:
         margins = list(_motor_margins(demand, demand.drivetrain))
     else:
@@ -49,7 +49,7 @@ def for_a_race(rated: float, train: Drivetrain) -> float:
 
 
 def _rating(demand: Demand, train: Drivetrain) -> tuple[float, float, str] | None:
-    """The hottest motor's RMS, what it can bear for ever, and their unit."""
+    """The hottest motor's RMS current or torque, its continuous rating, and their unit."""
     motor = train.motor
     if not isinstance(motor, DcMotor):
         return demand.extents["torque_nm"].rms.max(), motor.rated_torque_nm, "N m"
@@ -58,7 +58,7 @@ def _rating(demand: Demand, train: Drivetrain) -> tuple[float, float, str] | Non
 
 
 def _share_of_final_rise(train: Drivetrain) -> float:
-    """After a race from cold. With no time constant, it is taken to have got there."""
+    """The fraction of the final temperature rise reached in a race. 1 with no time constant."""
     time_s = train.motor.thermal_time_s
     return -expm1(-RACE_S / time_s) if time_s else 1.0
 

@@ -1,4 +1,4 @@
-"""What the motion that the cueing asks for demands of each leg, and of its motor."""
+"""The load that the cueing's motion puts on each leg, and on its motor."""
 
 from collections import defaultdict
 from typing import Any
@@ -14,7 +14,7 @@ from seatloop.profile.datasheet import RADPS_PER_RPM
 from seatloop.profile.geometry import CrankRig
 from seatloop.size.summary import Need
 
-_CELLS = 120  # across the torque-speed line, of which a chart shows one point in each
+_CELLS = 120  # cells across the torque-speed chart, which shows one point per cell
 
 
 class Extent:
@@ -42,7 +42,7 @@ class Extent:
 
 
 class Demand:
-    """No model of how a candidate follows plays a part, so backlash and lag can't change it."""
+    """The ideal motion's demand. It uses no actuator model, so backlash and lag don't count."""
 
     def __init__(self, profile: Profile, payload: Payload, max_load: float | None = None) -> None:
         self.mechanics = Mechanics(profile.rig, payload)
@@ -115,7 +115,7 @@ class Demand:
             self.extents["current_a"].add(currents_a)
         if isinstance(train, DcDrivetrain):
             self.extents["voltage_v"].add(train.voltages_v(torques_nm, speeds))
-            # It can draw no more than when it is stalled, whatever the lap wants.
+            # A motor can't draw more than its stall current, whatever the lap demands.
             drawn_a = np.abs(train.currents_a(torques_nm, speeds)).clip(
                 max=train.motor.stall_current_a
             )
@@ -124,7 +124,7 @@ class Demand:
         self.extents["all_powers_w"].add(np.maximum(0, torques_nm * radps).sum(axis=1))
 
         usage = train.usage(torques_nm, speeds)
-        # Torque against the motion is braking, and is drawn at a negative speed.
+        # Torque against the motion is braking, and is plotted at a negative speed.
         signed_radps = np.copysign(radps, radps * torques_nm).ravel()
         sizes_nm, hardest_first = np.abs(torques_nm).ravel(), np.argsort(-usage, axis=None)
         places = np.column_stack([signed_radps / train.top_radps, sizes_nm / train.most_torque_nm])

@@ -143,7 +143,8 @@ def _warnings(profile: Profile, top_speed: float, study: Study) -> Iterator[str]
             f"For {ticks / profile.board.rate_hz:.2f} s the cueing asks for a pose that the cranks "
             "can't reach, so the needs are too low there. Use longer cranks, or lower cueing.gain."
         )
-    # At a high head, the least delay of a direct cue's ripple passes for such an error.
+    # With the head high above the pivot, any delay in a direct cue's ripple gives a large force
+    # error. So warn only if the score is poor too.
     if (study.felt().force_error_pct or 0) > 100 and (study.cue.verdict().score or 0) < _POOR_SCORE:
         yield (
             "The error in what the driver feels is larger than the cue itself. The actuator is too "

@@ -22,7 +22,7 @@ from seatloop.ticks import RunStart, TickInputs
 from seatloop_fw import wire
 
 CHUNK_TICKS = 4000
-"""Analysed at a time, so that memory stays flat."""
+"""Ticks are analysed this many at a time, so that memory use stays constant."""
 
 _Taken = tuple[TickInputs, Reading | None]
 
@@ -41,7 +41,7 @@ class Tick:
     at_speed_limit: bool = False
     out_of_reach: bool = False
     board: ReferenceBoard | None = None
-    """As this tick left it, and only until the next."""
+    """The reference's state after this tick. It is valid only until the next tick."""
 
 
 class _WatchedLimiter(Limiter):
@@ -71,7 +71,7 @@ def play(profile: Profile, kind: str, samples: Iterator[Sample], start_s: float)
         ticks = _telemetry_ticks(profile, cast(Iterator[TelemetrySample], samples), start_s)
     profile = profile.model_copy(update={"extras": ExtrasSettings()})  # only legs are sized
     board = ReferenceBoard(profile, RunStart(source=source, outputs_enabled=True), lambda _: None)
-    board.loop = None  # there are no pots to read; the candidate stands for the motors' loops
+    board.loop = None  # there are no pots to read; the candidate models the motors' loops
     board.limiter = limiter = _WatchedLimiter(profile)
     kinematics = Kinematics(profile.rig)
     board.step(-1 / rate_hz, TickInputs(0, wire.ARM, 0, None, ()), None)

@@ -1,4 +1,4 @@
-"""Gathers what a lap asks of each actuator, and what a candidate makes of it."""
+"""Gathers what a lap demands of each actuator, and how well a candidate follows it."""
 
 from collections import Counter
 from collections.abc import Iterable

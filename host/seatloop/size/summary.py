@@ -16,7 +16,7 @@ class SizedInput(InputFacts):
 
 @dataclass(frozen=True)
 class Candidate:
-    """The rest of it is the profile's `[plant]` and `[motor]`."""
+    """The actuator being sized. Its other figures are in the profile's `[plant]` and `[motor]`."""
 
     name: str
     max_load: float | None = None
@@ -56,7 +56,7 @@ class Margin:
     available: float
     unit: str
     margin_pct: float
-    """The share of what is available that is left over."""
+    """The spare capacity, as a percentage of what is available."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Tuning:
     halved_load: float
     doubled_load: float
     washout_load: float | None = None
-    """In place of a direct cue."""
+    """The peak load with a washout in place of the direct cue."""
 
 
 @dataclass(frozen=True)

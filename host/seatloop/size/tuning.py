@@ -21,7 +21,7 @@ def peak_load_with(
     samples: Iterator[Sample],
     start_s: float,
 ) -> float:
-    """With every corner multiplied by that. It runs at the analysis's own rate, to be quick."""
+    """The peak load with every corner multiplied by `factor`. It runs at ROW_HZ, to be quick."""
     axes = {
         name: axis.model_copy(update={"corner_radps": factor * axis.corner_radps})
         for name, axis in profile.cueing

@@ -1,4 +1,4 @@
-"""One test's hold on a board."""
+"""One test's connection to a board."""
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -121,7 +121,7 @@ class Bench:
         samples = _from_time(session.time_s + _PLAY_LEAD_S, iter(telemetry), end_s)
         self._snapshots = []
         with self._link():
-            if session.samples:  # so that the jump from the last drive to this one is no crash
+            if session.samples:  # so that the jump between two drives isn't seen as a crash
                 session.send_telemetry(
                     TelemetrySample(time_s=session.time_s, interruption=Interruption.GAP)
                 )
@@ -210,7 +210,7 @@ class Bench:
             raise ValueError(f'{action}() needs @pytest.mark.seatloop(source="{source}").')
 
     def _until(self, is_done: Callable[[], bool], command: str | None = None) -> None:
-        """Keep the link going. A `command` has only so long to be carried out."""
+        """Keep the link alive until `is_done`. If `command` is named, the wait has a timeout."""
         self._session.until(is_done, command, self._step)
 
     def _step(self) -> None:
@@ -224,7 +224,7 @@ class Bench:
 
     @contextlib.contextmanager
     def _link(self) -> Iterator[None]:
-        """A board that goes away is a stop like any other, which the test may be waiting for."""
+        """Treat a lost board as a stop like any other, since the test may be waiting for it."""
         if self._is_finished:
             raise BoardError("The test is over, and its bench is parked and closed.")
         try:

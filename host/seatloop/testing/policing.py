@@ -1,4 +1,4 @@
-"""What fails a test that asserted nothing wrong."""
+"""Faults that fail a test even when its own assertions pass."""
 
 from collections.abc import Iterator, Mapping
 

@@ -26,7 +26,7 @@ class Felt:
 class Snapshot:
     time_s: float
     state: str
-    """disarmed, arming, running, holding, parking or fault."""
+    """disarmed, homing, arming, running, holding, parking or fault."""
     stop: str | None
     """The name of the reason why the board last stopped, until it is armed again."""
     long_g: float

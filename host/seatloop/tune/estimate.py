@@ -1,4 +1,4 @@
-"""A quick estimate of what a cueing would score. The reference has the last word."""
+"""A quick estimate of a cueing's score. The final score comes from the reference."""
 
 from math import radians
 
@@ -14,7 +14,7 @@ from seatloop.profile.cueing import CUES, CueingSettings
 from seatloop.reference.cueing import Chain, chains_of
 from seatloop.tune.linear_rig import LinearRig
 
-_BLOCK_ROWS = 1024  # an FFT is quick on whole blocks, and the last one parts the end from the start
+_BLOCK_ROWS = 1024  # whole blocks keep the FFT quick; a last block of zeros stops wrap-around
 _MOST_BLOCKS = 24
 _POINTS_FOR_EXCESS = 200
 
@@ -23,7 +23,7 @@ class Estimator:
     """It filters by FFT, and leaves out crashes, effects and whatever else isn't linear."""
 
     def __init__(self, profile: Profile, max_load: float | None, car: Array) -> None:
-        """`car` has rows at FELT_HZ. Of a long input, stretches are taken evenly."""
+        """`car` has rows at FELT_HZ. From a long input, evenly spaced blocks are used."""
         blocks = np.pad(car, ((0, -len(car) % _BLOCK_ROWS), (0, 0))).reshape(-1, _BLOCK_ROWS, 6)
         chosen = np.unique(np.linspace(0, len(blocks) - 1, _MOST_BLOCKS).round().astype(int))
         self._car = np.pad(np.concatenate(blocks[chosen]), ((0, _BLOCK_ROWS), (0, 0))).T.copy()

@@ -28,7 +28,7 @@ GENERATIONS = 100
 
 _SHORTEST_S = 10
 _LONGEST_CHECK_S = 30
-_SIZES = (1, 0.9, 0.78, 0.62, 0.45, 0.25)  # of the winner, tried until one is within the limits
+_SIZES = (1, 0.9, 0.78, 0.62, 0.45, 0.25)  # scale factors, tried until the winner is within limits
 _BOARD_TABLES = ("board.", "pins.", "link.")
 _SEARCH_FROM, _SEARCH_SHARE = 0.1, 0.65  # of the progress bar
 
@@ -39,7 +39,7 @@ class Tuner:
     """With the actuator and any other changes in it."""
     rig_file: Path
     as_written: Profile
-    """What that file gives alone."""
+    """The profile as `rig_file` alone defines it."""
     laps: Sequence[Lap]
     max_load: float | None = None
     seed: int = 0

@@ -20,7 +20,7 @@ _PROBES = np.diag([0.1, 0.1, 0.1, 0.001, 0.001, 0.001])  # small poses, in milli
 _STEP_TRAVEL = 0.1
 _STEP_S = 2
 _SPAN = MARGIN * FELT_HZ // ROW_HZ  # of a derivative, as `size` takes it
-_RARELY = 0.005  # of the rows, which may meet the board's limits
+_RARELY = 0.005  # the fraction of rows that may hit the board's limits
 _STRENGTH_USED = 0.9
 
 
@@ -43,7 +43,7 @@ class LinearRig:
         self._follows = _response_of(profile, length)
 
     def at_head(self, poses: Spectra) -> Spectra:
-        """The forces and rates that those commanded poses end in."""
+        """The forces and rates at the head that result from these commanded poses."""
         poses = poses * self._follows
         swing_mm = np.cross(poses[3:], self._rig.head_offset_mm, axis=0)
         forces = self._s**2 * (poses[:3] + swing_mm) / 1000
@@ -52,10 +52,10 @@ class LinearRig:
         return np.concatenate([forces, self._s * poses[3:]])
 
     def excess(self, poses: Array) -> float:
-        """How far they go past the rig's travel, speed and strength, in shares of each."""
+        """The total fraction by which these poses exceed the rig's travel, speed and strength."""
         rig, positions = self._rig, self._legs @ poses
         reach = np.abs(positions).max(axis=0) / rig.travel
-        if rig.leg_kind == "crank":  # it is the sine of the angle that is linear
+        if rig.leg_kind == "crank":  # the pose is linear in the sine of the crank's angle
             positions = np.degrees(np.arcsin(np.radians(positions).clip(-0.95, 0.95)))
             reach *= np.radians(rig.travel) / np.sin(np.radians(rig.travel))
         speeds = _rate_of(positions)
@@ -81,7 +81,7 @@ class LinearRig:
 
 
 def _response_of(profile: Profile, length: int) -> Spectra:
-    """From how the actuator's model answers a small step."""
+    """The actuator model's frequency response, from its response to a small step."""
     follower, step = Follower(profile), _STEP_TRAVEL * profile.rig.travel
     answer = [follower.step([step] * profile.leg_count)[0] for _ in range(_STEP_S * ROW_HZ)]
     impulse = np.diff(answer, prepend=0) / step
@@ -89,7 +89,7 @@ def _response_of(profile: Profile, length: int) -> Spectra:
 
 
 def _strains(train: Drivetrain, torques_nm: Array, speeds: Array) -> list[float]:
-    """Of the torque-speed line, and of the heat rating if there is one."""
+    """The fraction used of the torque-speed line, and of the thermal rating if there is one."""
     strains = [train.usage(torques_nm, speeds).max()]
     if isinstance(train, DcDrivetrain):
         heating, rated = train.currents_a(torques_nm, speeds), train.motor.rated_current_a

@@ -14,7 +14,7 @@ from seatloop.tune.estimate import Estimator
 from seatloop.tune.space import Space
 
 _FIRST_SPREAD = 0.15
-_REFUSED = 1000  # points taken off settings that a board can't hold
+_REFUSED = 1000  # penalty for settings that a board can't represent
 
 
 def search(

@@ -55,7 +55,7 @@ class Space:
 
 
 def scaled(cueing: CueingSettings, factor: float) -> CueingSettings:
-    """The same motion, at that share of its size."""
+    """The same cueing, with its size multiplied by `factor`."""
     update: dict[str, object] = {"tilt_rate_dps": max(1, _tidy(factor * cueing.tilt_rate_dps))}
     for name in cueing.axes():
         axis = getattr(cueing, name)

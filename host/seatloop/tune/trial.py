@@ -37,9 +37,9 @@ class Lap:
 def try_out(
     profile: Profile, laps: Sequence[Lap], max_load: float | None, listener: Listener | None = None
 ) -> tuple[Trial, Array]:
-    """With a board at ROW_HZ. Also returns the car's motion in the part that may be tuned on.
+    """Score one cueing, with the board at ROW_HZ. Also returns the car's motion for the search.
 
-    The listener hears the rest.
+    That motion leaves out the held-back part, which goes to `listener`.
     """
     searched, held_back = CueJudge(profile, "model"), CueJudge(profile, "model")
     car: list[Array] = []

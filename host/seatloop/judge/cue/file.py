@@ -1,4 +1,4 @@
-"""Writes cue.csv: the car against the seat, as the score saw them."""
+"""Writes cue.csv: the car's motion and the seat's, as they were scored."""
 
 import io
 from pathlib import Path

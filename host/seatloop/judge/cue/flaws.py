@@ -32,7 +32,7 @@ def saturation_of(cueing: CueingSettings) -> Array:
 
 
 def flaws_in(car: Array, seat: Array, is_clipped: NDArray[np.bool_], share: float) -> Array:
-    """Takes felt motions, the car's already scaled by the share."""
+    """Classify each row's flaws. Both motions are as felt, and `car` is scaled by `share`."""
     noticeable = share * _NOTICEABLE
     is_false = (np.abs(seat) > noticeable) & (car * seat < _TOO_LITTLE * seat**2)
     is_due = np.abs(car) > noticeable

@@ -1,4 +1,4 @@
-"""Scores the cue as a run goes, in flat memory."""
+"""Scores the cue during a run, in constant memory."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -30,17 +30,18 @@ FELT_HZ = ROW_HZ // 2
 
 _LEAST_S = 0.5
 _HIGH_HEAD_M = 0.2  # above the place that is scored
-# The correlator's columns: the seat's six, then surge and sway as they leave two earlier stages.
+# The correlator's columns: the seat's six axes, then surge and sway after the cueing, then surge
+# and sway after the limiter.
 _CAR_COLUMNS = [0, 1, 2, 3, 4, 5, 0, 1, 0, 1]
 _SEAT, _CUEING, _LIMITER = (0, 1), (6, 7), (8, 9)
 
 Listener = Callable[[Rows, Array, Array, Array], None]
-"""Gets rows at FELT_HZ, and for each the car and the seat as they are felt, and their flaws."""
+"""Called with rows at FELT_HZ, the felt motions of the car and the seat, and the flaws."""
 
 
 class CueJudge:
     def __init__(self, profile: Profile, basis: Basis, *, chunk_s: float = 8) -> None:
-        """It works on `chunk_s` at a time, which a live run must keep short."""
+        """Rows are analysed `chunk_s` at a time. A live run must keep that short."""
         rig = profile.rig
         self.listeners: list[Listener] = []
         self._profile, self._basis = profile, basis
@@ -66,7 +67,7 @@ class CueJudge:
     def take(
         self, time_s: float, board: ReferenceBoard, seat: Sequence[float], *, is_heeded: bool = True
     ) -> None:
-        """At ROW_HZ. `seat` is the IMU's force and rates, a model's positions, or empty."""
+        """Add a row, at ROW_HZ. `seat` is IMU force and rates, a model's positions, or empty."""
         self._table.append(self._taker.row_of(time_s, board, seat, is_heeded=is_heeded))
         if len(self._table) >= self._chunk_rows:
             self._begin_chunk()
@@ -78,7 +79,7 @@ class CueJudge:
         deque(self._work, maxlen=0)
 
     def verdict(self, *, source_delay_s: float = 0, sensor_delay_s: float = 0) -> CueVerdict:
-        """So far."""
+        """The verdict on the rows analysed so far."""
         score = self._tally.score()
         if self._rows < _LEAST_S * FELT_HZ or score is None:
             cause = "the car never moved" if self._rows and score is None else "the rig hardly ran"
@@ -124,12 +125,12 @@ class CueJudge:
             del self._table[:count]
 
     def _analyse(self, table: list[tuple[float, ...]]) -> Iterator[None]:
-        """It yields between its steps, so that no packet of a live game waits for all of them."""
+        """Analyse a chunk. It yields between steps, so a live game's packets wait for only one."""
         rows = self._taker.unpack(np.array(table))
         yield
         cued = motion_at(self._head_m, rows.poses)
         yield
-        # The lag of the limiter needs no exact pose, and a step of Newton's method is slow.
+        # Newton's method is slow, and one step is enough when only the limiter's lag is needed.
         steps = None if self._basis == "command" else 1
         poses = self._mechanics.poses_at(rows.commanded, steps)
         yield

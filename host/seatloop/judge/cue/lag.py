@@ -34,14 +34,14 @@ class Correlator:
         self._sums[2] += np.sum(follower**2, axis=0)[:, None]
 
     def lag_s(self, columns: Sequence[int]) -> float | None:
-        """Of those together. None if the two are too unlike for a lag to mean anything."""
+        """The lag of these columns together. None if they correlate too poorly to have one."""
         both, car, follower = self._sums[:, columns].sum(axis=1)
         correlations = both / np.sqrt(car * follower + 1e-30)
         best = int(correlations.argmax())
         if correlations[best] < _LEAST_CORRELATION or best in (0, self._shifts - 1):
             return None
         before, at, after = correlations[best - 1 : best + 2]
-        between = (after - before) / (2 * (2 * at - before - after))  # the top of a parabola
+        between = (after - before) / (2 * (2 * at - before - after))  # parabolic interpolation
         return float(best + between - self._lead_rows) * self._row_s
 
     def _earlier(self, car: Array) -> Array:

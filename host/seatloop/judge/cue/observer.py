@@ -20,12 +20,12 @@ _LIVE_CHUNK_S = 0.4
 
 
 class CueObserver(Observer):
-    """It must have each tick after the reference has."""
+    """Feeds the cue's judge. It must get each tick after the reference does."""
 
     def __init__(self, session: Session, reference: ReferenceBoard, folder: Path) -> None:
         profile, start = session.profile, session.start
         self.source_delay_s = 0.0
-        """What a live game's decoder holds its samples back by."""
+        """The delay that a live game's decoder adds to its samples."""
         self._session, self._reference = session, reference
         self._is_measured = bool(session.board.imu["name"]) and not profile.imu.off_rig
         self._is_measured &= start.outputs_enabled
@@ -57,7 +57,7 @@ class CueObserver(Observer):
             self._judge.tune(profile)
 
     def verdict(self) -> CueVerdict:
-        """So far."""
+        """The verdict on the run so far."""
         if not self._judge:
             return CueVerdict(message=f"The cue has no score, because {self._why_not}.")
         age_s = self._session.start.scales.age_s if self._is_measured else 0

@@ -13,7 +13,7 @@ from seatloop.states import State
 
 _HARDEST_MPS2 = 6 * GRAVITY_MPS2
 _HIT_MPS2 = 8 * GRAVITY_MPS2
-_AFTER_A_HIT_ROWS = ROW_HZ  # a rig is meant to soften a crash, so that isn't held against it
+_AFTER_A_HIT_ROWS = ROW_HZ  # unscored time after a hit, since a rig should soften crashes
 _STILL = (0.0,) * 6
 
 
@@ -41,7 +41,8 @@ class RowTaker:
         self._upset_rows = max(0, self._upset_rows - 1)
         if board.car and board.car.acceleration:
             force, reading = board.car.acceleration.felt_mps2, board.car.reading
-            # It is held for an interval, and a change of velocity is already half of one old.
+            # A held sample is half an interval old on average. Differencing velocity adds another
+            # half.
             age_s = reading.interval_s * (1 if reading.is_velocity else 0.5)
             if board.detector.in_impact or max(force) > _HIT_MPS2 or min(force) < -_HIT_MPS2:
                 self._upset_rows = _AFTER_A_HIT_ROWS

@@ -1,4 +1,4 @@
-"""The score: how like the car's motion the seat's feels.
+"""The score: how closely the seat's felt motion matches the car's.
 
 A motion has one row for each instant: three forces in m/s^2, and three rates in rad/s.
 """
@@ -13,7 +13,7 @@ from seatloop.physics.reach import reach_of
 from seatloop.profile.geometry import Rig
 
 _FULL_TILT_G = 1.5  # the force for which a perfect cue uses all of the rig's tilt
-RATE_WEIGHT_M = 0.5  # makes a rate about as noticeable as a force of that size
+RATE_WEIGHT_M = 0.5  # scales a rate to a force that is about as noticeable
 _DRIFT = (20.0, 0.0, 20.0)  # a slow high-pass, since an IMU's offset is not felt
 
 FORCE_SENSE: Factors = (*OTOLITH, _DRIFT)
@@ -21,7 +21,7 @@ RATE_SENSE: Factors = (*CANAL, (0, RATE_WEIGHT_M, 0.016))
 
 
 def share_of(rig: Rig) -> float:
-    """Of the car's motion, what a perfect cue has. Only the rig's shape and travel count."""
+    """The fraction of the car's motion in a perfect cue. It depends only on the rig's reach."""
     return sin(min(reach_of(rig)[3:5])) / _FULL_TILT_G
 
 
@@ -31,7 +31,7 @@ def score_of(both: float, car: float, seat: float) -> float:
 
 
 class Feeling:
-    """Takes several motions side by side, and gives each as it is felt."""
+    """Filters several motions at once through the model of the inner ear."""
 
     def __init__(self, rate_hz: float) -> None:
         self._forces, self._rates = Sense(FORCE_SENSE, rate_hz), Sense(RATE_SENSE, rate_hz)
@@ -44,7 +44,7 @@ class Feeling:
 
 
 class Tally:
-    """Of felt motions, the car's already scaled by the share."""
+    """Accumulates the score's sums from felt motions. The car's must be scaled by `share_of`."""
 
     def __init__(self) -> None:
         self._sums = np.zeros((3, 6))
@@ -53,6 +53,6 @@ class Tally:
         self._sums += np.sum([car * seat, car**2, seat**2], axis=1)
 
     def score(self, axis: int | None = None) -> float | None:
-        """None if the car didn't move that way."""
+        """The score of one axis, or of all. None if the car didn't move on it."""
         sums = self._sums.sum(axis=1) if axis is None else self._sums[:, axis]
         return round(score_of(*sums), 1) + 0.0 if sums[1] > 1e-9 else None

@@ -28,7 +28,7 @@ class AxisCue:
 
 @dataclass(frozen=True)
 class LagParts:
-    """In milliseconds."""
+    """Each stage's part of the total lag, in milliseconds."""
 
     game: float
     link: float
@@ -64,7 +64,7 @@ def message_for(score: float, lag_ms: float | None, basis: Basis) -> str:
 
 
 def backward_axes(cue: CueVerdict) -> list[str]:
-    """Of surge and sway, which every rig can show."""
+    """Which of surge and sway move against the car. Every rig can reproduce those two."""
     return [name for name in AXES[:2] if cue.axes and (cue.axes[name].score or 0) < _WRONG_WAY]
 
 
