@@ -1,6 +1,7 @@
 """`seatloop drive`."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, fields
@@ -25,9 +26,12 @@ from seatloop.keyboard import is_console
 from seatloop.printable import printable
 
 if TYPE_CHECKING:
+    from seatloop.dashboard.server import Server
     from seatloop.drive.feed import Feed
     from seatloop.games.network import Address
     from seatloop.samples import TelemetrySample
+
+_RECONNECT_S = 1.2  # a page tries once a second
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class _Input:
     "--dashboard-port",
     type=click.IntRange(0, 65535),
     metavar="PORT",
-    help="Serve the dashboard there.  [default: any free port]",
+    help="Serve the dashboard there.  [default: 20018, or any free port]",
 )
 @click.option("--seed", type=int, default=0, help="For the built-in car.")
 @controller_option
@@ -119,9 +123,9 @@ def drive(
         if racer_ini:
             feed.echo = stack.enter_context(_as_racer(racer_ini, feed))
         if dashboard:
-            from seatloop.dashboard.server import Server
+            from seatloop.dashboard.server import open_server
 
-            server = stack.enter_context(Server(dashboard_port or 0))
+            server = stack.enter_context(open_server(dashboard_port))
         setup.require_controller(feed.profile)
         default_port = "auto" if isinstance(feed, GameFeed) else "sim://"
         board = stack.enter_context(setup.connect(feed.profile, default_port))
@@ -143,10 +147,10 @@ def drive(
         if dashboard:
             from seatloop.dashboard.desk import Desk
 
-            server.serve(Desk(loop, setup.board, setup.rig))
+            server.serve(Desk(loop, setup.board, setup.rig, setup.overrides))
             click.echo(f"Dashboard: {server.url}", err=True)
             if has_keys:
-                click.launch(server.url)
+                threading.Thread(target=_open_browser, args=[server], daemon=True).start()
         if has_keys:
             click.echo(console.KEY_HELP, err=True)
             stack.enter_context(console.taking_keys(loop))
@@ -155,6 +159,12 @@ def drive(
     show_summary(summary, folder)
     if summary.failure:
         raise SystemExit(1)
+
+
+def _open_browser(server: "Server") -> None:
+    """Unless a page from an earlier drive reconnects first."""
+    if not server.has_page.wait(_RECONNECT_S):
+        click.launch(server.url)
 
 
 def _choose_feed(setup: Setup, source: _Input, *, by_hand: bool) -> "Feed":

@@ -83,6 +83,19 @@ _OPTIONS = (
 )
 
 
+def _say_if_tuned(rig: str | None) -> None:
+    if rig is None:
+        return
+    from seatloop.profile.loading import shipped_names, tuned_copy
+
+    if rig in shipped_names("rig") and tuned_copy(rig).is_file():
+        click.echo(
+            f"Using your {tuned_copy(rig)} in place of the shipped {rig}. Rename or delete it to "
+            "go back.",
+            err=True,
+        )
+
+
 def with_setup(command: Command) -> Command:
     """Adds the shared options, and passes them on as one `setup` argument."""
 
@@ -90,6 +103,7 @@ def with_setup(command: Command) -> Command:
     def wrapper(**arguments: Any) -> None:
         names = [field.name for field in fields(Setup) if field.name in arguments]
         setup = Setup(**{name: arguments.pop(name) for name in names})
+        _say_if_tuned(setup.rig)
         command(setup, **arguments)
 
     for option in reversed(_OPTIONS):

@@ -3,19 +3,19 @@
 import json
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from math import asin, atan2, degrees, hypot
+from math import asin, atan2, degrees, hypot, inf
 from typing import Any
 
 from seatloop.board.records import TickRecord
+from seatloop.dashboard.actuators import ActuatorWatch
 from seatloop.dashboard.tuning import Tuning
 from seatloop.drive.drive import Command, Drive
 from seatloop.drive.race import ACTIONS, RaceFeed
 from seatloop.errors import InputError
 from seatloop.judge.run import Run
 from seatloop.profile.geometry import CrankRig, Rig
-from seatloop.profile.loading import find_file
 from seatloop.reference.motion import clamp
 from seatloop.samples import TelemetrySample
 from seatloop.states import Source
@@ -24,20 +24,28 @@ from seatloop_sim import Controls, Race
 _POINT_HZ = 50
 _KEPT_POINTS = 100  # for a page that falls behind
 _LISTED_CRASHES = 20
+_VERDICT_PERIOD_S = 1.0
+_SETTLED_CUE_S = 20
 _CONTROL_RANGES = {"steer": (-1, 1), "throttle": (-1, 1), "brake": (0, 1), "handbrake": (0, 1)}
 
-Point = tuple[float, float, float, float, float, list[float]]
-"""Time, longitudinal and lateral G, measured roll and pitch in degrees, and the actuators."""
+Point = tuple[float, float, float, float | None, float | None, list[float]]
+"""Time, longitudinal and lateral G, roll and pitch in degrees if measured, and the commands."""
 
 
 class Desk:
     """The drive's thread only ever replaces `snapshot`, so it never waits for a page."""
 
-    def __init__(self, drive: Drive, board: str | None = None, rig: str | None = None) -> None:
-        """`board` and `rig` are what `--board` and `--rig` were given."""
+    def __init__(
+        self,
+        drive: Drive,
+        board: str | None = None,
+        rig: str | None = None,
+        overrides: Sequence[str] = (),
+    ) -> None:
+        """`board`, `rig` and `overrides` are what `--board`, `--rig` and `--set` were given."""
         self.snapshot: dict[str, Any] | None = None
         self._drive = drive
-        self._board, self._rig = board, rig
+        self._choices = (board, rig, overrides)
         self._race = drive.feed if isinstance(drive.feed, RaceFeed) else None
         self._run: Run | None = None
         self._tuning: Tuning | None = None
@@ -45,6 +53,9 @@ class Desk:
         self._points: deque[Point] = deque(maxlen=_KEPT_POINTS)
         self._rest_point: Point | None = None
         self._next_point_tick = 0
+        self._actuators = ActuatorWatch()
+        self._verdicts: dict[str, Any] = {}
+        self._judged_s = -inf
         self.layout = json.dumps(self._describe())
         """What never changes, as JSON."""
         drive.observers.append(self._publish)
@@ -64,9 +75,7 @@ class Desk:
                 self._drive.tune(self._tuning.change(details))
         elif self._tuning and name == "save":
             with self._tuning_lock:
-                path = self._tuning.save()
-            is_default = path == find_file("rig", self._rig)
-            return {"message": f"Saved in {path}.{'' if is_default else f' Use --rig {path}.'}"}
+                return {"message": self._tuning.save()}
         else:
             raise InputError(f"This drive has no command {name!r}.")
         return {}
@@ -94,7 +103,7 @@ class Desk:
             self._run = run
             run.session.watchers.append(self._take_tick)
             if drive.feed.source is not Source.AXES:
-                self._tuning = Tuning(run.session.profile, self._board, self._rig)
+                self._tuning = Tuning(run.session.profile, *self._choices)
         if run and (latest := run.session.latest):
             comparison, crashes = run.comparison, run.comparison.firmware_crashes.crashes
             snapshot |= {
@@ -107,19 +116,38 @@ class Desk:
                 "ticks": comparison.ticks,
                 "limitedTicks": dict(comparison.limited_ticks),
                 "errorPct": comparison.max_error["actuator_pct"],
+                **self._actuators.describe(run),
+                **self._verdicts_of(run),
             }
         if self._race:
             snapshot["race"] = _standing(self._race.race)
         self.snapshot = snapshot
 
+    def _verdicts_of(self, run: Run) -> dict[str, Any]:
+        """They take too long to work out for every snapshot."""
+        if abs(run.session.time_s - self._judged_s) >= _VERDICT_PERIOD_S:
+            self._judged_s = run.session.time_s
+            run.cue.source_delay_s = self._drive.feed.delay_s
+            cue = run.cue.verdict()
+            is_early = 0 < cue.scored_s < _SETTLED_CUE_S
+            message = cue.message + " That is from only a few seconds, so it is rough." * is_early
+            self._verdicts = {
+                "motion": asdict(run.motion.so_far()),
+                "cue": {"score": cue.score, "lag_ms": cue.lag_ms, "message": message},
+            }
+        return self._verdicts
+
     def _take_tick(self, record: TickRecord) -> None:
         run, outputs = self._run, record.outputs
+        self._actuators.take(record)
         if run and outputs and record.tick >= self._next_point_tick:
             self._next_point_tick = record.tick + run.session.profile.ticks(1 / _POINT_HZ)
             x, y, z = outputs.up
+            is_measured = not (self._drive.status and self._drive.status.imu)
             tilt = (degrees(atan2(y, z)), -degrees(asin(clamp(x, 1))))
+            roll, pitch = tilt if is_measured else (None, None)
             forces = (outputs.long_g, outputs.lateral_g)
-            self._points.append((run.session.time_s, *forces, *tilt, outputs.positions))
+            self._points.append((run.session.time_s, *forces, roll, pitch, outputs.positions))
             self._rest_point = self._rest_point or self._points[0]
 
 

@@ -17,6 +17,8 @@ from seatloop.dashboard.desk import Desk
 from seatloop.errors import InputError, SeatloopError
 from seatloop.games.network import LOOPBACK
 
+USUAL_PORT = 20018
+"""Tried first, so that a page that was left open finds the next drive."""
 MAX_BODY_BYTES = 4096
 MAX_PAGES = 4
 """A browser opens six connections to a host, and Stop must always find one free."""
@@ -67,6 +69,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.files["/"] = self.files["/index.html"]
         self.places = threading.Semaphore(MAX_PAGES)
         self.closing = threading.Event()
+        self.has_page = threading.Event()
         self._thread: threading.Thread | None = None
 
     def __enter__(self) -> Self:
@@ -85,6 +88,14 @@ class Server(socketserver.ThreadingTCPServer):
         self.desk = desk
         self._thread = threading.Thread(target=self.serve_forever, args=[0.1], daemon=True)
         self._thread.start()
+
+
+def open_server(port: int | None) -> Server:
+    """With no port given, it takes the usual one, or else any that is free."""
+    if port is None:
+        with contextlib.suppress(InputError):
+            return Server(USUAL_PORT)
+    return Server(port or 0)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -150,6 +161,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, f"{MAX_PAGES} pages are open. Close one.")
             return
         try:
+            self.server.has_page.set()
             self.close_connection = True
             self._begin(HTTPStatus.OK, "text/event-stream")
             self._send_snapshots(self.server.desk)

@@ -100,6 +100,7 @@ class Drive:
             self._commands.appendleft(Command.ARM)
         session = self.feed.open_session(self.board, outputs=self._outputs)
         self.run = Run(session, self.feed.facts, self._folder)
+        session.watchers.append(self._statuses.take_tick)
         return self.run
 
     def warm_up(self, run: Run) -> None:

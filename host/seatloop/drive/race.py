@@ -28,6 +28,7 @@ class RaceFeed(Feed):
         self._held: tuple[Controls | None, float] = (None, -inf)
         self._actions: deque[str] = deque(maxlen=8)
         self._frame_s = 0.0
+        self._awaits_release = False
 
     def hold(self, controls: Controls | None) -> None:
         """None says that the driver's window has lost focus."""
@@ -53,6 +54,10 @@ class RaceFeed(Feed):
             if time.perf_counter() - heard_s > SILENCE_S:
                 controls = None
             race.focused = controls is not None
+            # Nitro that was held through a silence must be released before it fires again.
+            self._awaits_release = controls is None or (self._awaits_release and controls.nitro)
+            if controls and self._awaits_release:
+                controls = replace(controls, nitro=False)
             sample = race.step(controls or Controls(), _FRAME_S)
             sample = replace(sample, time_s=self._frame_s, step_s=_FRAME_S)
             self._frame_s += _FRAME_S

@@ -4,12 +4,20 @@ from collections import deque
 from dataclasses import asdict, dataclass, replace
 from time import perf_counter
 
+from seatloop.board.records import TickRecord
 from seatloop.drive.feed import Feed
 from seatloop.judge.run import Run
-from seatloop.states import State, explain
+from seatloop.states import Source, State, explain
 from seatloop_fw import wire
 
 _RATE_WINDOW_S = 1.0
+_IMU_TIMEOUT_S = 0.1
+_SILENT_IMU = (
+    "The IMU has stopped giving readings, so the rig's motion isn't being measured. Check its "
+    "wires and supply with `seatloop doctor`."
+)
+STOPPED = "stopped"
+"""The board counts the user's own Stop as a fault, but it isn't shown as one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +34,10 @@ class Status:
     """Where the board first differed from the reference."""
     motion: str = ""
     """How the rig fails to follow its command, and what to do."""
+    imu: str = ""
+    """What to do about an IMU that has stopped giving readings."""
+    is_comparing: bool = False
+    """Whether the rig is being driven, and checked against the reference as it is."""
     unchecked_s: float = 0.0
     is_catching_up: bool = False
     """After lost reports, the reference has yet to agree again."""
@@ -51,6 +63,11 @@ class StatusMaker:
         self._feed = feed
         self._how_to_arm = how_to_arm
         self._counted: deque[tuple[float, int]] = deque()
+        self._imu_silent_ticks = 0
+
+    def take_tick(self, record: TickRecord) -> None:
+        is_read = record.inputs.flags & wire.IMU_READ
+        self._imu_silent_ticks = 0 if is_read else self._imu_silent_ticks + 1
 
     def before_run(self, *, will_arm: bool) -> Status:
         then = "the rig arms when one starts" if will_arm else self._how_to_arm
@@ -68,6 +85,7 @@ class StatusMaker:
             state, why, remedy = str(State.FAULT), "The board is lost", run.stops[-1].message
         elif reason > wire.PARKED:
             why, remedy = explain(reason).reason, explain(reason).remedy
+            state = STOPPED if reason == wire.HOST_STOP else state
         elif is_ending:
             why = "the drive is over"
         elif session.state is State.DISARMED:
@@ -78,12 +96,16 @@ class StatusMaker:
             silence = "the input has stopped" if self._feed.samples else "nothing has come yet"
             why = self._feed.interruption or silence
         failure, complaint = run.comparison.failure, run.motion.complaint
+        expects_imu = session.board.imu["name"] and session.start.source is not Source.INJECTED_IMU
+        is_imu_silent = self._imu_silent_ticks > session.profile.ticks(_IMU_TIMEOUT_S)
         return replace(
             self._status(drops, state, why),
             time_s=max(0.0, session.time_s),
             remedy=remedy,
             mismatch=failure.message if failure else "",
             motion="" if complaint == f"{why}. {remedy}" else complaint,
+            imu=_SILENT_IMU if expects_imu and is_imu_silent else "",
+            is_comparing=state == str(State.RUNNING) and not run.comparison.is_catching_up,
             unchecked_s=run.unchecked_s,
             is_catching_up=run.comparison.is_catching_up,
         )

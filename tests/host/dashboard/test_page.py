@@ -6,6 +6,7 @@ import re
 import threading
 import tomllib
 from math import radians
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -27,14 +28,15 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 
 @contextlib.contextmanager
-def opened(browser, folder, *arguments):  # noqa: F811
-    with running(folder, "--dashboard", *arguments) as drive:
+def opened(browser, folder, *arguments, **window):  # noqa: F811
+    with running(folder, "--dashboard-port", 0, *arguments) as drive:
         url = drive.expect(r"Dashboard: (\S+)\s")[1]
-        with visit(browser, url, width=1100, height=600) as seen:
+        with visit(browser, url, **{"width": 1100, "height": 600} | window) as seen:
             expect(seen.page.locator("#state")).to_have_text("disarmed")
             yield drive, seen
             assert all(address.startswith(url) for address in seen.requests)
-            assert seen.errors == []
+            # Once the drive is over, the page keeps trying to find the next.
+            assert [error for error in seen.errors if "ERR_CONNECTION" not in error] == []
 
 
 @contextlib.contextmanager
@@ -52,6 +54,17 @@ def another_site():
 def until_speed(page, least_kmh):
     while int(page.text_content("#speed")) < least_kmh:
         page.wait_for_timeout(50)
+
+
+def until_nitro(page, set_pressed):
+    """On a busy computer the page can stall, and nitro then needs a new press."""
+    for _ in range(40):
+        for is_pressed, wait_ms in ((False, 100), (True, 400)):
+            set_pressed(is_pressed)
+            page.wait_for_timeout(wait_ms)
+        if page.text_content("#nitro") == "active":
+            return
+    pytest.fail("nitro never fired")
 
 
 def test_arm_drive_nitro_and_stop_but_never_from_another_site(browser, tmp_path):  # noqa: F811
@@ -74,8 +87,7 @@ def test_arm_drive_nitro_and_stop_but_never_from_another_site(browser, tmp_path)
         page.click("#arm")
         expect(state).to_have_text("running")
         until_speed(page, 30)
-        page.keyboard.down("b")
-        expect(page.locator("#nitro")).to_have_text("active")
+        until_nitro(page, lambda down: (page.keyboard.down if down else page.keyboard.up)("b"))
         expect(page.locator("#forces")).to_have_text(re.compile(r"long \+0\.[67]"))
         expect(page.locator("#pose")).to_have_text(re.compile("pitch \N{MINUS SIGN}[2-5]"))
 
@@ -108,23 +120,22 @@ def test_a_gamepad_the_buttons_and_the_sliders(browser, tmp_path):  # noqa: F811
         }""")
         page.click("#arm")
         until_speed(page, 30)
-        page.evaluate("pad.buttons[10].value = 1")
-        expect(page.locator("#nitro")).to_have_text("active")
+        until_nitro(page, lambda down: page.evaluate(f"pad.buttons[10].value = {int(down)}"))
         page.evaluate("pad.axes[0] = 0.5")
         expect(page.locator("#forces")).to_have_text(re.compile(r"lateral \+0\.[2-9]"))
         expect(page.locator("#crashes")).to_contain_text("m/s")
 
         page.get_by_label("Overall gain").fill("0.5")
         page.click("#save")
-        expect(page.locator("#saved")).to_have_text("Saved in rig.toml. Use --rig rig.toml.")
-        assert tomllib.loads((tmp_path / "rig.toml").read_text())["cueing"]["gain"] == 0.5
+        expect(page.locator("#saved")).to_contain_text("rig-stewart.toml. --rig stewart now uses")
+        assert tomllib.loads((tmp_path / "rig-stewart.toml").read_text())["cueing"]["gain"] == 0.5
 
         page.click("#park")
         expect(state).to_have_text("disarmed")
         page.click("#arm")
         expect(state).to_have_text("running")
         page.click("#stop")
-        expect(state).to_have_text("fault")
+        expect(state).to_have_text("stopped")
         drive.process.terminate()
         assert drive.end() == 0
     assert summary_in(tmp_path / "out")["profile"]["cueing"]["gain"] == 0.5
@@ -140,6 +151,110 @@ def test_a_jammed_actuator_is_named_in_red_though_the_rig_runs(browser, tmp_path
         expect(advice).to_have_css("--tone", "#ff7b7f")
         drive.process.terminate()
         assert drive.end() == 1
+
+
+def test_it_reconnects_to_the_next_drive_which_has_the_saved_tuning(browser, tmp_path):  # noqa: F811
+    command = ("--from", "car", "--rig", "four-post", "--overwrite")
+    with opened(browser, tmp_path, *command) as (drive, seen):
+        page, state = seen.page, seen.page.locator("#state")
+        page.get_by_label("Overall gain").fill("0.5")
+        page.click("#save")
+        expect(page.locator("#saved")).to_contain_text(str(tmp_path / "rig-four-post.toml"))
+        page.click("#arm")
+        expect(page.locator("#verdict")).to_have_class("")  # the race is counting down
+        drive.process.terminate()
+        expect(state).to_have_text("ended")
+        expect(page.locator("#verdict")).to_have_text("Nothing is being compared.")
+        assert drive.end() == 0
+        with running(tmp_path, "--dashboard-port", urlsplit(page.url).port, *command) as again:
+            again.expect("Using your rig-four-post.toml in place of the shipped four-post")
+            expect(state).to_have_text("disarmed")
+            expect(page.get_by_label("Overall gain")).to_have_value("0.5")
+
+
+def test_nothing_is_green_unless_it_is_being_checked(browser, tmp_path):  # noqa: F811
+    unplugged = ("--from", "car", "--fault", "imu-unplugged@1")
+    with opened(browser, tmp_path, *unplugged) as (_, seen):
+        page, verdict = seen.page, seen.page.locator("#verdict")
+        expect(page.locator("#advice")).to_contain_text("The IMU has stopped giving readings")
+        expect(page.locator("#measured")).to_have_text("no readings from the IMU")
+        expect(page.locator("#motion")).to_contain_text("Unmeasured now")
+        expect(verdict).to_contain_text("No motion is being compared")
+        expect(verdict).to_have_class("")
+        page.click("#arm")
+        expect(verdict).to_have_class("good")
+        page.keyboard.press("p")
+        expect(verdict).to_have_class("")
+
+
+@pytest.mark.long
+def test_homing_the_verdicts_and_the_positions_are_shown(browser, tmp_path):  # noqa: F811
+    with opened(browser, tmp_path, "--from", "car", "--rig", "four-post-step") as (_, seen):
+        page, homing = seen.page, seen.page.locator("#homing")
+        expect(homing).to_contain_text("when you arm the rig")
+        page.click("#arm")
+        expect(homing).to_contain_text("of 4 drives")
+        expect(homing).to_have_text("Homed.")
+        expect(page.locator("#positions-from")).to_have_text("position, in the simulator")
+    with opened(browser, tmp_path, "--from", "car:lap", "--rig", "seat-mover-wiper") as (_, seen):
+        page = seen.page
+        page.click("#arm")
+        expect(page.locator("#positions-from")).to_have_text("position, measured by its sensor")
+        expect(page.locator("#position-0")).to_have_text(re.compile(r"[2-9]\d %"))
+        expect(page.locator("#motion")).to_contain_text("The rig follows its command")
+        expect(page.locator("#cue")).to_have_text(re.compile(r"scores \d+ of 100, \d+ ms behind"))
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_it_fits_every_window_and_a_stops_remedy_stays_in_sight(browser, tmp_path, dark):  # noqa: F811
+    with opened(browser, tmp_path, "--from", "car", "--rig", "stewart", dark=dark) as (_, seen):
+        page = seen.page
+        page.click("#arm")
+        expect(page.locator("#park")).to_be_enabled()
+        page.keyboard.press("Escape")
+        expect(page.locator("#state")).to_have_text("stopped")
+        paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        assert (int(re.findall(r"\d+", paper)[0]) < 128) == dark
+        for width in (360, 768, 1440):
+            page.set_viewport_size({"width": width, "height": 640})
+            page.evaluate("scrollTo(0, 1e5)")
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+            assert page.locator("header").bounding_box()["height"] < 640 / 5
+            for part in ("#stop", "#advice"):
+                expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
+def test_the_keyboard_alone_works_it_and_arrows_either_tune_or_drive(browser, tmp_path):  # noqa: F811
+    with opened(browser, tmp_path, "--from", "car") as (_, seen):
+        page, gain = seen.page, seen.page.get_by_label("Overall gain")
+
+        def tab_to(name):
+            for _ in range(30):
+                page.keyboard.press("Tab")
+                if page.evaluate("document.activeElement.id") == name:
+                    return
+            pytest.fail(f"Tab never reaches {name}")
+
+        def throttle_with_up_held():
+            page.keyboard.down("ArrowUp")
+            for _ in range(2):  # the first may have been on its way already
+                with page.expect_request("**/controls") as sent:
+                    pass
+            page.keyboard.up("ArrowUp")
+            return sent.value.post_data_json["throttle"]
+
+        tab_to("arm")
+        page.keyboard.press("Enter")
+        expect(page.locator("#state")).to_have_text("running")
+        tab_to("cueing.gain")
+        assert throttle_with_up_held() == 0
+        expect(gain).to_have_value("1.05")
+        tab_to("save")
+        page.keyboard.press("Enter")
+        expect(page.locator("#saved")).to_contain_text("Saved in")
+        gain.click()
+        value = gain.input_value()
+        assert (throttle_with_up_held(), gain.input_value()) == (1, value)
 
 
 def test_the_drawing_finds_the_pose_that_the_reference_began_with(browser):  # noqa: F811

@@ -10,14 +10,17 @@ from types import SimpleNamespace
 import pytest
 
 from seatloop.dashboard.desk import Desk
-from seatloop.dashboard.server import MAX_PAGES, Server
+from seatloop.dashboard.server import MAX_PAGES, Server, open_server
 from seatloop.dashboard.tuning import Tuning
+from seatloop.drive.game import GameFeed
 from seatloop.drive.race import RaceFeed
 from seatloop.errors import ProfileError
+from seatloop.games.listener import Listener
 from seatloop.profile import load_profile
 from seatloop.states import State
+from seatloop_sim import Controls
 from support.captures import circle
-from support.driving import quick_profile, stepped, stepped_game
+from support.driving import QUICK_RAMPS, quick_profile, stepped, stepped_game
 
 
 @contextlib.contextmanager
@@ -121,7 +124,10 @@ def test_sliders_change_the_motion_in_mid_run_and_save_only_what_moved(dashboard
     assert bench.play(packets[45:])[-1][0] == pytest.approx(before / 2, rel=0.05)
     assert bench.run.comparison.failure is None
 
-    assert dashboard.post("/save") == (200, "Saved in rig.toml.")
+    status, message = dashboard.post("/save")
+    assert status == 200 and message.startswith(
+        f"Saved in {tmp_path / 'rig.toml'}. Commands with no"
+    )
     assert "quickness" not in tomllib.loads((tmp_path / "rig.toml").read_text())["cueing"]
     assert load_profile().cueing == bench.session.profile.cueing
 
@@ -133,6 +139,78 @@ def test_the_sliders_of_one_rig_are_not_saved_into_the_file_of_another(tmp_path,
     with pytest.raises(ProfileError, match="nothing was saved"):
         tuning.save()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_replayed_rig_with_the_same_axes_is_not_saved_over_another(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tuning = Tuning(quick_profile(rig="seat-mover-wiper"), board=None, rig=None)
+    tuning.change({"cueing.gain": 0.5})
+    with pytest.raises(ProfileError, match="nothing was saved"):
+        tuning.save()
+
+
+def test_each_shipped_rig_is_saved_apart_and_found_again_by_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rigs = {"stewart": 0.5, "four-post": 0.75, "seat-mover-wiper": 1.25}
+    for key in ("cueing.gain", "cueing.quickness"):  # a second drive adds to the first
+        for rig, value in rigs.items():
+            tuning = Tuning(load_profile(rig=rig), None, rig, [f"{key}=1"])
+            tuning.change({key: value})
+            message = tuning.save()
+            assert f"rig-{rig}.toml. --rig {rig} now uses it" in message
+            assert f"Leave out --set {key}" in message
+    for rig, value in rigs.items():
+        profile = load_profile(rig=rig)
+        assert (profile.rig.name, profile.cueing.gain, profile.cueing.quickness) == (
+            rig,
+            value,
+            value,
+        )
+    assert load_profile().rig.name == "seat-mover"
+
+
+@pytest.mark.parametrize("start", [0, 0.001])
+def test_an_axis_that_starts_with_no_gain_can_be_raised(start, tmp_path):
+    changes = [*QUICK_RAMPS, f"cueing.roll_tilt.gain={start}", "cueing.roll.gain=0"]
+    feed = GameFeed(listener := Listener("dirt", port=0), lambda _: load_profile(overrides=changes))
+    with stepped(feed, tmp_path) as bench, dashboard_of(bench) as dashboard:
+        bench.port, packets = listener.ports[0], [packet for _, packet in circle("dirt", 70)]
+        dashboard.post("/arm")
+        assert abs(bench.play(packets[:20])[-1][0]) < 0.5
+        [slider] = [s for s in dashboard.server.desk.sliders() if "roll_tilt" in s["key"]]
+        assert 0.2 < slider["most"] < 0.5  # the shipped rigs' are from 0.035 to 0.1
+        assert dashboard.post("/tune", {slider["key"]: 0.1})[0] == 200
+        assert bench.play(packets[20:])[-1][0] > 5
+        assert bench.run.comparison.failure is None
+
+
+def test_nitro_that_was_held_through_a_stall_needs_a_new_press(tmp_path, monkeypatch):
+    feed = RaceFeed(quick_profile())
+    monkeypatch.setattr("seatloop.drive.race.SILENCE_S", 1e6)
+    with stepped(feed, tmp_path) as bench:
+
+        def fires(nitro, seconds=0.05):
+            feed.hold(Controls(throttle=1, nitro=nitro))
+            bench.wait(seconds)
+            return feed.race.nitro.active
+
+        feed.race.countdown_s = 0
+        bench.start(arm=False)
+        assert (fires(False, 2), fires(True)) == (False, True)
+        with monkeypatch.context() as stall:
+            stall.setattr("seatloop.drive.race.SILENCE_S", -1)
+            assert not fires(True)
+        assert (fires(True), fires(False), fires(True)) == (False, False, True)
+
+
+def test_the_usual_port_is_taken_if_it_is_free(monkeypatch):
+    with Server() as other:
+        usual = other.server_address[1]
+        monkeypatch.setattr("seatloop.dashboard.server.USUAL_PORT", usual)
+        with open_server(None) as second:
+            assert second.server_address[1] != usual
+    with open_server(None) as third:
+        assert third.server_address[1] == usual
 
 
 def test_pages_that_never_read_or_never_finish_asking_hold_up_nothing(dashboard):

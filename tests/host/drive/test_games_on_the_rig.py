@@ -72,7 +72,7 @@ def test_motion_comes_back_by_itself_after_a_pause_but_never_after_a_stop(tmp_pa
         drive.tell(Command.STOP)
         assert bench.play(packets[75:105]) == [[None, None]] * 30
         assert (bench.status().state, bench.status().why) == (
-            "fault",
+            "stopped",
             "Stop was pressed on the computer",
         )
         drive.tell(Command.ARM)

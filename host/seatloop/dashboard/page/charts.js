@@ -43,7 +43,7 @@ export function drawCircle(points, [braking, cornering]) {
 export function drawTilt(axis, points, isMeasured) {
   const { pen, width, height } = blank(axis);
   const lines = isMeasured ? { commanded: colours.blue, measured: colours.orange } : { commanded: colours.blue };
-  const sizes = Object.keys(lines).flatMap((line) => points.map((point) => Math.abs(point[line][axis])));
+  const sizes = Object.keys(lines).flatMap((line) => points.map((point) => Math.abs(point[line]?.[axis] ?? 0)));
   const limit = 2 * Math.ceil(Math.max(1, ...sizes) / 2);
   const end = points.at(-1)?.time ?? 0;
   const left = 36;
@@ -58,8 +58,13 @@ export function drawTilt(axis, points, isMeasured) {
     label(pen, `${degrees}°`, left - 6, y(degrees), "right");
   }
   for (const [line, colour] of Object.entries(lines)) {
-    const path = points.map((point) => [x(point.time), y(point[line][axis])]);
-    stroke(pen, path, colour, line === "commanded" ? 3 : 1.5);
+    // The line breaks wherever the IMU gave no reading.
+    const paths = [[]];
+    for (const point of points) {
+      if (point[line]) paths.at(-1).push([x(point.time), y(point[line][axis])]);
+      else if (paths.at(-1).length) paths.push([]);
+    }
+    for (const path of paths) stroke(pen, path, colour, line === "commanded" ? 3 : 1.5);
   }
   label(pen, axis === "roll" ? "Roll" : "Pitch", left + 8, y(limit) + 11, "left", colours.ink);
 }

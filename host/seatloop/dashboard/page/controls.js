@@ -12,6 +12,7 @@ const HELD = {
   KeyH: "handbrake", KeyB: "nitro",
 };
 const ACTIONS = { KeyP: "pause", KeyR: "recover", KeyN: "restart" };
+const TAKES_ARROWS = "input, [tabindex]";
 // In the browser's standard layout.
 const PAD = { handbrake: 0, stop: 1, recover: 3, slow: 6, go: 7, restart: 8, pause: 9, nitro: 10 };
 
@@ -61,12 +62,15 @@ export function takeControls(speedOf) {
 
   on("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.code.startsWith("Arrow") && event.target.matches?.(TAKES_ARROWS)) return;
     if (event.code in HELD) event.preventDefault();
     if (event.repeat) return; // or a key that was let go would come back by itself
     if (event.code in HELD) keys.add(event.code);
     if (event.code in ACTIONS) command(ACTIONS[event.code]);
   });
   on("keyup", (event) => keys.delete(event.code));
+  // Otherwise a control that was used with the mouse would keep the arrow keys from the car.
+  on("pointerup", () => document.activeElement.matches(TAKES_ARROWS) && document.activeElement.blur());
   on("blur", letGo);
   on("pagehide", letGo);
   on("focus", () => (hasFocus = true));

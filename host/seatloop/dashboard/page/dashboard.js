@@ -7,8 +7,10 @@ import { byId, command, element, signed, write } from "./page.js";
 import { RigView } from "./rig.js";
 import { showSliders } from "./sliders.js";
 import { drawRace } from "./track.js";
+import { showVerdicts, withdrawVerdicts } from "./verdicts.js";
 
 const SILENCE_MS = 3000;
+const RETRY_MS = 1000;
 const AXES = ["roll", "pitch"];
 const DEGREES = 180 / Math.PI;
 
@@ -32,31 +34,46 @@ for (const kind of ["keydown", "keyup"]) {
   });
 }
 addEventListener("resize", drawSoon);
+matchMedia("(prefers-color-scheme: light)").onchange = drawSoon;
 
-const events = new EventSource("events");
-const on = (name, take) => events.addEventListener(name, ({ data }) => take(JSON.parse(data)));
-on("layout", layOut);
-on("sliders", showSliders);
-on("snapshot", takeSnapshot);
-on("end", () => {
-  events.close();
-  endControls?.();
-  const { why, remedy } = snapshot?.status ?? {};
-  showSilence("ended", remedy ? why : "the drive is over", remedy || "The terminal names its report.");
-});
-events.onerror = goOffline;
+/** Keeps trying after a drive ends or the connection drops, so that it finds the next drive. */
+function connect() {
+  const events = new EventSource("events");
+  const on = (name, take) => events.addEventListener(name, ({ data }) => take(JSON.parse(data)));
+  const tryAgain = (waitMs) => {
+    events.close();
+    endControls?.();
+    setTimeout(connect, waitMs);
+  };
+  on("layout", layOut);
+  on("sliders", showSliders);
+  on("snapshot", takeSnapshot);
+  on("end", () => {
+    tryAgain(2 * RETRY_MS);
+    const { why, remedy } = snapshot?.status ?? {};
+    const next = "The terminal names its report. This page reconnects when you start another drive.";
+    showSilence("ended", remedy ? why : "the drive is over", [remedy, next].filter(Boolean).join("\n"));
+  });
+  events.onerror = () => {
+    tryAgain(RETRY_MS);
+    if (document.body.dataset.state !== "ended") goOffline();
+  };
+}
+connect();
 
 function goOffline() {
   showSilence(
     "offline",
     "seatloop doesn't answer, so Stop may not reach the rig",
-    "Use the rig's own stop, or Ctrl-C in the terminal. If other dashboards are open, close them and reload.",
+    "Use the rig's own stop, or Ctrl-C in the terminal. If other dashboards are open, close them. This page keeps trying to reconnect.",
   );
 }
 
 function showSilence(state, why, advice) {
   clearTimeout(silence);
   showState(state, why, advice);
+  withdrawVerdicts();
+  write("hint", "");
   byId("arm").disabled = byId("park").disabled = true;
 }
 
@@ -71,6 +88,9 @@ function showState(state, why, advice) {
 function layOut(described) {
   layout = described;
   points = [];
+  snapshot = undefined;
+  write("saved", "");
+  document.body.classList.toggle("racing", Boolean(layout.track));
   linkage = new Linkage(layout.rig);
   rigView = new RigView(linkage);
   rigView.follow(drawSoon);
@@ -80,9 +100,13 @@ function layOut(described) {
   byId("actuators").replaceChildren();
   layout.actuators.forEach((textContent, index) => {
     const gauge = element("div");
-    gauge.append(element("b", { id: `bar-${index}` }));
-    const name = element("span", { textContent });
-    byId("actuators").append(name, gauge, element("output", { id: `actuator-${index}` }));
+    gauge.append(element("b", { id: `bar-${index}` }), element("i", { id: `mark-${index}` }));
+    const figures = element("output");
+    figures.append(
+      element("span", { id: `actuator-${index}`, className: "commanded" }),
+      element("span", { id: `position-${index}`, className: "measured" }),
+    );
+    byId("actuators").append(element("span", { textContent }), gauge, figures);
   });
   endControls?.();
   endControls = layout.track ? takeControls(() => snapshot?.race.car.speed ?? 0) : null;
@@ -91,7 +115,7 @@ function layOut(described) {
 function readPoint([time, long, lateral, roll, pitch, positions]) {
   const pose = linkage.poseAt(positions);
   const commanded = { roll: pose[3] * DEGREES, pitch: pose[4] * DEGREES };
-  return { time, long, lateral, positions, pose, commanded, measured: { roll, pitch } };
+  return { time, long, lateral, positions, pose, commanded, measured: roll === null ? null : { roll, pitch } };
 }
 
 function takeSnapshot(latest) {
@@ -100,17 +124,19 @@ function takeSnapshot(latest) {
   silence = setTimeout(goOffline, SILENCE_MS);
   // An IMU is never mounted quite level, so what it was out by at rest is taken off.
   const rest = snapshot.restPoint && readPoint(snapshot.restPoint);
-  for (const point of snapshot.points.map(readPoint)) {
-    for (const axis of AXES) point.measured[axis] -= rest.measured[axis] - rest.commanded[axis];
+  for (const point of (snapshot.points ?? []).map(readPoint)) {
+    for (const axis of point.measured ? AXES : []) point.measured[axis] -= rest.measured[axis] - rest.commanded[axis];
     points.push(point);
   }
   points = points.filter((point) => point.time > points.at(-1).time - WINDOW_S);
 
-  const { state, why, remedy, hint, mismatch, motion, source } = snapshot.status;
-  showState(state, why, [remedy, hint, mismatch, motion].filter(Boolean).join("\n"));
-  byId("advice").classList.toggle("bad", Boolean(mismatch || motion));
+  const { state, why, remedy, hint, mismatch, motion, imu, source } = snapshot.status;
+  showState(state, why, [remedy, mismatch, motion, imu].filter(Boolean).join("\n"));
+  byId("advice").classList.toggle("bad", Boolean(mismatch || motion || imu));
+  write("hint", hint);
+  showVerdicts(snapshot);
   write("what", `${source} \u2192 ${layout.rig.name} \u00b7 ${layout.board}`);
-  const isAtRest = ["disarmed", "fault", "waiting"].includes(state);
+  const isAtRest = ["disarmed", "stopped", "fault", "waiting"].includes(state);
   byId("arm").disabled = !isAtRest || snapshot.isEnding;
   byId("park").disabled = (isAtRest && state !== "waiting") || state === "parking";
   drawSoon();
@@ -121,10 +147,12 @@ function drawSoon() {
   isDrawDue = true;
   requestAnimationFrame(() => {
     isDrawDue = false;
+    if (!snapshot) return;
     drawRig();
     drawForces();
     for (const axis of AXES) drawTilt(axis, points, snapshot.isMeasured);
-    write("measured", snapshot.isMeasured ? "measured by the IMU" : "no IMU on the rig");
+    const measured = snapshot.status.imu ? "no readings from the IMU" : "measured by the IMU";
+    write("measured", snapshot.isMeasured ? measured : "no IMU on the rig");
     if (snapshot.race) drawRace(layout.track, snapshot.race);
     showHealth();
     showCrashes();
@@ -140,7 +168,13 @@ function drawRig() {
     byId(`bar-${index}`).style.transform = `scaleX(${position})`;
     byId(`bar-${index}`).className = Math.abs(position) > 0.98 ? "bad" : "";
     write(`actuator-${index}`, `${signed(100 * position, 0)} %`);
+    const actual = snapshot.positions?.[index];
+    byId(`mark-${index}`).hidden = actual === undefined;
+    byId(`mark-${index}`).style.left = `${50 + 50 * Math.max(-1, Math.min(1, actual ?? 0))}%`;
+    write(`position-${index}`, actual === undefined ? "" : `${signed(100 * actual, 0)} %`);
   });
+  write("positions-from", snapshot.positionsFrom ? `position, ${snapshot.positionsFrom}` : "no position sensors");
+  write("homing", snapshot.homing ?? "");
 }
 
 function drawForces() {
@@ -153,7 +187,7 @@ function drawForces() {
 }
 
 function showHealth() {
-  const { ticks = 0, errorPct = 0, limitedTicks = { travel: 0, speed: 0 }, status } = snapshot;
+  const { limitedTicks = { travel: 0, speed: 0 }, status } = snapshot;
   const drops = Object.entries(status.drops);
   const age = status.age_s;
   write("clock", `${status.time_s.toFixed(1)} s`);
@@ -161,17 +195,6 @@ function showHealth() {
   write("age", age === null ? "-" : age < 1 ? `${(1000 * age).toFixed(0)} ms` : `${age.toFixed(0)} s`);
   write("drops", String(drops.reduce((sum, [, count]) => sum + count, 0)));
   write("drop-kinds", drops.map(([kind, count]) => `${count} ${kind}`).join(", "));
-  const agreement = `${ticks.toLocaleString("en")} ticks agree with the reference, to ${errorPct.toFixed(3)} % of travel.`;
-  const unchecked = `${status.unchecked_s.toFixed(1)} s went unchecked after lost reports.`;
-  const [verdict, tone] = [
-    [status.mismatch && "The board differs from the reference.", "bad"],
-    [status.motion && "The rig doesn't follow its command.", "bad"],
-    [status.is_catching_up && `Not checking now. ${unchecked}`, ""],
-    [status.unchecked_s && `${agreement} ${unchecked}`, ""],
-    [ticks && agreement, "good"],
-  ].find(([text]) => text) ?? ["", ""];
-  write("verdict", verdict);
-  byId("verdict").className = tone;
   write("limited", `Ticks at a limit: ${limitedTicks.travel} of travel, ${limitedTicks.speed} of speed.`);
 }
 

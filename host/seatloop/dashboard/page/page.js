@@ -7,21 +7,25 @@ export function write(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
+/** The same, coloured "good" or "bad". */
+export function pronounce(id, text, tone = "") {
+  write(id, text);
+  byId(id).className = tone;
+}
+
 export function element(tag, properties = {}) {
   return Object.assign(document.createElement(tag), properties);
 }
 
-const style = getComputedStyle(document.documentElement);
-export const colours = Object.fromEntries(
-  ["ink", "muted", "grid", "border", "bad", "blue", "orange", "well"].map((name) => [
-    name,
-    style.getPropertyValue(`--${name}`).trim(),
-  ]),
-);
+const COLOURS = ["ink", "muted", "grid", "border", "bad", "blue", "orange", "well"];
+/** Those of the canvas that was last cleared. */
+export const colours = {};
 
 /** A cleared context that draws in CSS pixels, with its width and height. */
 export function blank(id) {
   const canvas = byId(id);
+  const style = getComputedStyle(canvas);
+  for (const name of COLOURS) colours[name] = style.getPropertyValue(`--${name}`).trim();
   const { clientWidth: width, clientHeight: height } = canvas;
   const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
   if (canvas.width !== across || canvas.height !== down) {

@@ -7,6 +7,7 @@ const STEEL = [96, 110, 132];
 const DARK = [58, 68, 85];
 const CLOTH = [74, 84, 102];
 const TRIM = [245, 150, 62];
+const ARROWS = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
 const ROD = "#cdd6e3";
 const LIGHT = [0.36, 0.44, 0.82];
 
@@ -63,13 +64,18 @@ export class RigView {
     this.elevation = 0.3;
   }
 
-  /** Lets a drag turn the view. */
+  /** Lets a drag or the arrow keys turn the view. */
   follow(redraw) {
-    byId("rig").onpointermove = ({ buttons, movementX, movementY }) => {
-      if (!buttons) return;
-      this.azimuth -= movementX / 120;
-      this.elevation = Math.min(1.3, Math.max(0.05, this.elevation + movementY / 160));
+    const turn = (across, down) => {
+      this.azimuth -= across / 120;
+      this.elevation = Math.min(1.3, Math.max(0.05, this.elevation + down / 160));
       redraw();
+    };
+    byId("rig").onpointermove = ({ buttons, movementX, movementY }) => buttons && turn(movementX, movementY);
+    byId("rig").onkeydown = (event) => {
+      if (!(event.code in ARROWS)) return;
+      event.preventDefault();
+      turn(...ARROWS[event.code]);
     };
   }
 

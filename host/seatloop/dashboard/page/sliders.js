@@ -1,14 +1,13 @@
 // The cueing sliders. Each shows the value that seatloop accepted.
 
-import { byId, command, element, inTurn, write } from "./page.js";
+import { byId, command, element, inTurn, pronounce, write } from "./page.js";
 
 let accepted = [];
 let moved = {};
 let sent = Promise.resolve();
 
 function tell({ ok, message }) {
-  write("saved", message ?? "");
-  byId("saved").className = ok ? "good" : "bad";
+  pronounce("saved", message ?? "", ok ? "good" : "bad");
 }
 
 const send = inTurn(tell);
