@@ -69,7 +69,7 @@ def check_installation(device: str, profile: Profile, *, is_running: bool) -> It
             "fail" if profile.board.standalone else "note",
             "Files",
             "The firmware is this seatloop's, but was flashed with another profile.",
-            f"That one counts only at power-on and stand-alone. {_FLASH}",
+            f"The flashed profile is used only at power-on and stand-alone. {_FLASH}",
         )
     else:
         yield Finding("ok", "Files", f"all {len(plan.wanted)} are this seatloop's, by SHA-256")

@@ -84,13 +84,13 @@ def judge(turns: Array, profile: Profile, is_calibrated: bool) -> Iterator[Findi
         moved = moves[live.index(index)]
         if abs(cosines[index, moved]) < np.cos(_MAX_MISMATCH_RAD):
             remedy = f"Check the measurements in [rig], and that the IMU is firmly fixed.{doubt}"
-            yield Finding("fail", subject, "The rig turned as no actuator should turn it.", remedy)
+            yield Finding("fail", subject, "The rig's rotation matches no actuator.", remedy)
         elif moved != index:
             detail = f"Swapped: its output moves actuator {moved + 1}."
             remedy = f"Move the plug, or reorder [pins], then run this again.{doubt}"
             yield Finding("fail", subject, detail, remedy)
         elif cosines[index, index] < 0:
-            remedy = f"In `seatloop jog`, press {index + 1}, r and s.{doubt}"
+            remedy = f"In `seatloop jog`, press {index + 1}, r to reverse it, and s to save.{doubt}"
             yield Finding("fail", subject, "Reversed: it goes down when sent up.", remedy)
         else:
             yield _size(subject, size_deg, size_deg / shares[index], profile)

@@ -72,7 +72,7 @@ class SlipFinder:
         # Opposite posts tilt a frame alike.
         legs = np.flatnonzero(np.abs(self._directions @ self._directions[leg]) > _SAME_DIRECTION)
         return (
-            f"The rig tilted by {size_deg:.1f} degrees more than it was asked, and stayed so: "
+            f"The rig tilted by {size_deg:.1f} degrees more than commanded, and stayed there: "
             f"actuator {' or '.join(str(leg + 1) for leg in legs)} has lost steps. Park it and "
             "arm again, which homes it. Check its coupling, its cable's shield, and "
             "actuators.pulse_us against the drive's manual."

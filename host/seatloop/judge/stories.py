@@ -42,7 +42,8 @@ def stories_of(profile: Profile) -> list[Story]:
             ),
             Story(
                 f"actuator {index + 1} is reversed",
-                f"In `seatloop jog`, press its number, r and s. {_IF_UNCALIBRATED}",
+                "In `seatloop jog`, press its number, r to reverse it, and s to save. "
+                f"{_IF_UNCALIBRATED}",
                 sound - 2 * alone,
             ),
         ]

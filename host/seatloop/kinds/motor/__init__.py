@@ -155,14 +155,14 @@ class Motors(Actuators):
         if self.progress_counts < _NOISE_COUNTS:
             yield (
                 f"actuators.progress_counts is {self.progress_counts}, so a pot's noise can "
-                "pass for movement, and only a motor that is flat out trips as stalled. Set "
+                "pass for movement, and only a motor near full duty trips as stalled. Set "
                 f"{_NOISE_COUNTS} or more."
             )
         if self.min_duty + self.proportional / 2 < min(self.effort_duty, 7 / 8 * self.max_duty):
             yield (
                 f"actuators.proportional is {self.proportional:g}, so the duty may never reach "
-                f"actuators.effort_duty ({self.effort_duty:g}), and a jam not trip as stalled. "
-                "Raise the one, or lower the other."
+                f"actuators.effort_duty ({self.effort_duty:g}), and a jam may not trip as stalled. "
+                "Raise proportional, or lower effort_duty."
             )
 
 

@@ -49,7 +49,7 @@ class MotorCommissioning(Commissioning):
                     "fail", subject, detail, "Exchange the pots' wires, or reorder [pins]."
                 )
             elif response.count_rises != (motors.reversed[index] == motors.pot_reversed[index]):
-                remedy = "In `seatloop jog`, press f and s."
+                remedy = "In `seatloop jog`, press f to find its direction, and s to save."
                 yield Finding("fail", subject, "Reversed: it turns its pot the wrong way.", remedy)
             else:
                 yield Finding("ok", subject, "turns its own pot the right way")

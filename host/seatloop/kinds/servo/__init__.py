@@ -62,7 +62,10 @@ class Servos(Actuators):
                 )
         if max(self.max_us) >= 1e6 / self.pwm_hz:
             longest_us = max(self.max_us)
-            yield f"a pulse of {longest_us:.0f} us is too long for actuators.pwm_hz. Lower one."
+            yield (
+                f"a pulse of {longest_us:.0f} us is too long for actuators.pwm_hz. "
+                "Lower pwm_hz or max_us."
+            )
 
 
 def servos_of(profile: Profile) -> Servos:

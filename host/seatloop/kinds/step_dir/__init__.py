@@ -124,9 +124,9 @@ class StepDrives(Actuators):
                 if (needed_hz := limits.speed * self.pulses_per_unit[index]) > most_hz:
                     yield (
                         f"drive {index + 1} needs {needed_hz:,.0f} pulses a second at its speed "
-                        f"limit, and the board makes {most_hz:,} of {self.pulse_us:g} us. Lower "
-                        "the limit, or raise the drive's electronic gear (Pn98 on an AASD) and "
-                        "lower actuators.pulses_per_unit to match."
+                        f"limit, and the board can send {most_hz:,} with a pulse width of "
+                        f"{self.pulse_us:g} us. Lower the limit, or raise the drive's electronic "
+                        "gear (Pn98 on an AASD) and lower actuators.pulses_per_unit to match."
                     )
         for number, span in enumerate(self._spans(installation), 1):
             if not _LEAST_SPAN <= span <= _MOST_SPAN:
