@@ -1,4 +1,4 @@
-"""Fits a board's reports into its link: by batching, then thinning outputs, then a higher baud."""
+"""Fits a board's reports into its link by batching, then decimating outputs, then raising baud."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -27,7 +27,7 @@ class LinkPlan:
 
 
 def sample_delay_s(profile: Profile) -> float:
-    """The mean time from the host's write to the tick that takes the sample, worked out."""
+    """The calculated mean time from the host's write to the tick that takes the sample."""
     baud = plan_link(profile).baud
     travel_s = 10 * _sample_bytes(profile) / baud if baud else _USB_FRAME_S / 2
     return travel_s + 0.5 / profile.board.rate_hz

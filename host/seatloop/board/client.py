@@ -29,10 +29,10 @@ from seatloop_fw.settings import LAYOUT_HASH
 _RETRY_S = 0.15
 _CONNECT_S = 6.0  # an ESP32 that resets as its port opens must boot first
 _COMMAND_S = 3.0
-_CONFIGURE_S = 30.0  # the IMU takes 0.3 s to start, and an emulator far longer to let it
+_CONFIGURE_S = 30.0  # the IMU takes 0.3 s to start, and far longer on an emulator
 _SILENCE_S = 2.0
 _REAPPEAR_S = 3.0
-_EMULATED_PATIENCE = 5  # behind a serial port, its clock runs far slower than ours
+_EMULATED_PATIENCE = 5  # timeout multiplier: an emulator's clock runs far slower than ours
 
 _COUNTERS = [name.lower() for name in wire.Counters.FIELDS]
 _REPLY = framing.Fields(wire.Reply.WIDTHS)
@@ -40,7 +40,7 @@ _REPLY_VALUE = framing.Fields([wire.REPLY_VALUE])
 
 
 class BoardStoppedError(BoardError):
-    """The board went quiet in mid-run. `reason` is one of the wire's."""
+    """The board stopped reporting in mid-run. `reason` is a stop reason from `wire`."""
 
     def __init__(self, reason: int, detail: str = "") -> None:
         stop = explain(reason)
@@ -68,7 +68,7 @@ class Board:
         self.imu: dict[str, Any] = {"name": None}
         """What the board found on its I2C bus: name, address, identity, scan, error."""
         self.relay: Relay | None = None
-        """To the rig's own controller, if it has one. It is closed with the board."""
+        """The relay to the rig's own controller, if it has one. It is closed with the board."""
         self.deframer = framing.Deframer()
         self.order = TickOrder(mends=False)
         self._profile: Profile | None = None
@@ -78,7 +78,7 @@ class Board:
         self._records: deque[TickRecord | EventRecord] = deque()
         self._replies: dict[int, tuple[int, list[int]]] = {}
         self._text: dict[str, Any] = {}
-        # So that a reply meant for the last host can't pass for ours.
+        # Start at random, so that a reply meant for the previous host isn't taken for ours.
         self._sequence = random.randrange(256)
         self._sample_sequence = 0
         self._baud = BOOT_BAUD
@@ -100,7 +100,7 @@ class Board:
 
     @property
     def kind(self) -> Kind:
-        # `seatloop simulate` serves these through ordinary ports, so the port can't tell.
+        # `seatloop simulate` serves simulated boards on ordinary ports, so go by the identity.
         from seatloop_sim import kind_of
 
         return kind_of(self.identity.machine, self.identity.serial)
@@ -131,7 +131,7 @@ class Board:
     def start(self, source: Source, *, outputs: bool, mends: bool = False) -> tuple[RunStart, int]:
         """Reset to tick 0 and begin reporting. Also returns the board's clock then, in us.
 
-        If it `mends`, lost reports are asked for again.
+        With `mends`, lost reports are requested again.
         """
         profile = self._profile
         assert profile, "configure first"
@@ -152,17 +152,17 @@ class Board:
         ), high << 15 | low
 
     def send_sample(self, kind: int, fields: Sequence[int], due_tick: int | None = None) -> int:
-        """For the tick given, or else the next. Returns its sequence number."""
+        """Send a sample for `due_tick`, or else the next tick. Returns its sequence number."""
         self._sample_sequence = (self._sample_sequence + 1) & wire.SEQUENCE_MASK
         self._write(kind, [self._sample_sequence, _due(due_tick), *fields])
         self._heartbeats.sent_sample(self.port.now_s())
         return self._sample_sequence
 
     def poll(self, *, wait: bool = True) -> list[TickRecord | EventRecord]:
-        """What has been reported. Call it often: it also keeps the link alive."""
+        """The new reports. Call this often, because it also keeps the link alive."""
         self._exchange(wait)
         if self._reader and (tick := self.order.tick_to_ask_for()) is not None:
-            self._sequence = (self._sequence + 1) & 0xFF  # its reply isn't worth a wait
+            self._sequence = (self._sequence + 1) & 0xFF  # don't wait for the reply
             fields = [self._sequence, wire.DUE_NOW, wire.RESEND, tick & wire.TICK_MASK]
             self._write(wire.COMMAND_FRAME, fields)
         if self._records:
@@ -188,7 +188,7 @@ class Board:
     def command(
         self, code: int, argument: int = 0, due_tick: int | None = None, wait_s: float = _COMMAND_S
     ) -> list[int]:
-        """Send until the board has obeyed. Returns the values in its reply."""
+        """Send a command, retrying until it succeeds. Returns the values in the reply."""
         deadline_s = self._after(wait_s)
         while True:
             fields = [_due(due_tick), code, argument]
@@ -202,14 +202,14 @@ class Board:
                 )
             if result == wire.BAD_SETTINGS:
                 raise BoardError(
-                    "The board has no firmware for the profile's kind of actuator, or that of "
-                    "another version. Run `seatloop flash` with this rig."
+                    "The board has no firmware for the profile's kind of actuator, or has it "
+                    "from another version. Run `seatloop flash` with this rig."
                 )
             if result == wire.NOT_CONFIGURED:
                 raise BoardStoppedError(wire.BOARD_RESET)
             if result != wire.BUSY:
                 raise BoardError(f"The board doesn't know command {code}. Run `seatloop flash`.")
-            # A parking rig takes as long as its profile's ramp, and it is still answering.
+            # Extend the deadline while the board is busy parking, however long its ramp is.
             if code == wire.HELLO:
                 deadline_s = max(deadline_s, self.port.now_s() + 1)
             self._pause(0.005)
@@ -231,7 +231,7 @@ class Board:
             if self._reader:
                 self.finish()
             if self._baud != BOOT_BAUD:
-                self.command(wire.HELLO, wait_s=0.5)  # it waits for the rig to park
+                self.command(wire.HELLO, wait_s=0.5)  # HELLO waits for the rig to park
                 self._switch_baud(BOOT_BAUD)
         self.port.close()
 
@@ -244,10 +244,10 @@ class Board:
             )
         if facts.get("layout") != LAYOUT_HASH:
             raise BoardError(
-                f"The firmware on {self.port.name} lays its words out otherwise than this seatloop "
-                "does, so it is from another version. Reflash it: seatloop flash"
+                f"The firmware on {self.port.name} has a different data layout from this "
+                "seatloop, so it is from another version. Reflash it: seatloop flash"
             )
-        self._settings = []  # a greeted board wants every chunk again
+        self._settings = []  # after HELLO the board needs every settings chunk again
         words = facts["calibration"]
         return Identity(
             runtime=str(facts["runtime"]),
@@ -361,7 +361,7 @@ class Board:
             self._text = facts if isinstance(facts, dict) else {}
 
     def _firmware_error(self) -> str:
-        """With its traceback, which the board prints just before it tells of it."""
+        """The firmware's error, with the traceback that the board printed before reporting it."""
         _, _, traceback = self.deframer.text.rpartition("Traceback")
         calls = re.findall(r'File "(.*?)"(, line \d+)?, in (\S+)', traceback)
         places = [f"{function} ({file}{line})" for file, line, function in reversed(calls)]

@@ -9,7 +9,7 @@ from seatloop.errors import BoardError
 
 
 class Controller(ABC):
-    """Its positions run from -1 to 1, over all the range that it takes."""
+    """A controller's protocol. Positions from -1 to 1 span its whole range."""
 
     baud: int
     most_axes: int
@@ -18,11 +18,11 @@ class Controller(ABC):
     def frames(self, positions: Sequence[float]) -> bytes: ...
 
     def question(self, count: int) -> bytes:
-        """What asks where its actuators stand, if it can say."""
+        """The request for the actuators' positions. Empty if the protocol has none."""
         return b""
 
     def answers(self, replies: bytes) -> dict[int, float]:
-        """Their positions, by index."""
+        """The positions in the controller's replies, by actuator index."""
         return {}
 
 

@@ -27,7 +27,7 @@ def extra_settings(profile: Profile) -> list[int]:
 
 
 def _gains(name: str, extra: Extra) -> tuple[float, float, float]:
-    """For a g forward, a g to the left, and the tangent of the slip angle."""
+    """The gains per g forward, per g to the left, and per tangent of the slip angle."""
     if isinstance(extra, Belt):
         side = -1 if name == "left_belt" else 1
         return -1 / extra.full_g, side * extra.cornering_share / extra.full_g, 0

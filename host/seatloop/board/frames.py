@@ -1,4 +1,4 @@
-"""Samples to frames, and back to exactly what the board will have read in them."""
+"""Encodes samples as frames, and decodes them to exactly what the board reads."""
 
 from collections.abc import Sequence
 from math import atan2, cos, sin
@@ -14,7 +14,7 @@ _ACCELERATION_STEPS = 1000  # in one m/s^2
 
 
 def _steps(value: float, per_unit: float, bits: int) -> int:
-    """Rounded, and held to what `bits` can carry beside a sign."""
+    """A value in integer steps, clamped to `bits` bits plus a sign."""
     most = (1 << bits) - 1
     return max(-most, min(most, round(value * per_unit)))
 
@@ -53,7 +53,7 @@ def telemetry_kind(reading: Reading) -> int:
 
 
 def as_sent(fields: Sequence[int]) -> Reading:
-    """The reading that those fields hold, so that the reference gets the board's very input."""
+    """Decode the fields again, so that the reference gets exactly the board's input."""
     flags, interval_us, x, y, z, speed, forward, damage, *rest = fields
     yaw, pitch, roll = (atan2(rest[index + 1], rest[index]) for index in (0, 2, 4))
     per_unit = _VELOCITY_STEPS if flags & wire.IS_VELOCITY else _ACCELERATION_STEPS

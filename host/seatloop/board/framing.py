@@ -1,4 +1,4 @@
-"""The host's codec. docs/protocol.md describes the frames."""
+"""The host's codec. docs/firmware.md describes the frames."""
 
 import re
 from binascii import crc_hqx
@@ -38,7 +38,7 @@ def _septets(number: int, bits: int) -> bytes:
 
 
 class Fields:
-    """A way to cut a run of bits into values."""
+    """A layout that splits a run of bits into values."""
 
     def __init__(self, widths: Sequence[int]) -> None:
         self.bits, start = bit_count(widths), 0
@@ -77,7 +77,7 @@ class Payload:
 
 
 class Deframer:
-    """Finds the board's frames in a stream that also holds boot text, tracebacks and damage."""
+    """Finds the board's frames in a stream that also has boot text, tracebacks and bad bytes."""
 
     def __init__(self) -> None:
         self.bad_frames = 0
@@ -90,7 +90,7 @@ class Deframer:
         return bytes(byte for byte in self._text if 32 <= byte < 127 or byte == 10).decode()
 
     def last_lines(self) -> str:
-        """Of what the board printed, on one line."""
+        """The last lines that the board printed, joined into one."""
         return " / ".join(self.text.strip().splitlines()[-6:])[-400:]
 
     def feed(self, data: bytes) -> Iterator[Payload]:

@@ -28,7 +28,7 @@ class Heartbeats:
         self._heard_s, self._filled_after_s = now_s, 0.0
 
     def sent_sample(self, now_s: float) -> None:
-        """A sample counts as a heartbeat, so none gets in the way of the next."""
+        """Count a sample as a heartbeat, so that no heartbeat delays the next sample."""
         self._note_sent(now_s)
 
     def due(self, now_s: float, board_s: float | None) -> bytes:
@@ -44,14 +44,15 @@ class Heartbeats:
             return b""
         self._board_s = board_s
         self._note_sent(now_s)
-        # Reports stop while the board waits for the rest of a frame that was cut short. Filling
-        # it keeps a slow board from reporting too, so each try waits twice as long as the last.
+        # Reports stop while the board waits for the rest of a truncated frame, so a burst of
+        # heartbeats is sent to complete it. The burst also stalls a slow board's reports, so each
+        # try waits twice as long as the last.
         if self.silence_s(now_s) <= max(5 * self._usual_gap_s, 2 * self._filled_after_s):
             return _HEARTBEAT
         self._filled_after_s = self.silence_s(now_s)
         return _LONGER_THAN_ANY_FRAME
 
     def _note_sent(self, now_s: float) -> None:
-        # Time in which we weren't listening says nothing about the board.
+        # Time that the host spent not polling doesn't count as the board's silence.
         self._heard_s = min(now_s, self._heard_s + max(0, now_s - self._sent_s - 10 * _INTERVAL_S))
         self._sent_s = now_s

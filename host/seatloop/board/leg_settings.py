@@ -12,9 +12,9 @@ from seatloop_fw import wire
 from seatloop_fw.settings import Leg as LegWords
 from seatloop_fw.settings import LegsSettings
 
-_POST_REACH = 3.5  # in half strokes: past the most that the limiter heeds, even from the far end
+_POST_REACH = 3.5  # in half strokes: beyond any target the limiter uses, even from the far end
 _KINDS = {"post": wire.POST, "linear": wire.LINEAR, "crank": wire.CRANK}
-_MAX_SWING = 15  # units; what the product of a rotation and a joint can hold
+_MAX_SWING = 15  # in rig units: the most that rotation times joint can be without overflow
 _MAX_JOINT = 60
 _MAX_NEUTRAL_DEG = 15
 _MAX_NEUTRAL_SINE = 0.9
@@ -42,7 +42,7 @@ def _leg(rig: Rig, leg: Leg, number: int) -> list[int]:
     bias = neutral = 0.0
     if isinstance(rig, CrankRig):
         bias = (hypot(*home) ** 2 + ratio**2 - 1) / (2 * ratio)
-        # From the numbers as the firmware has them, so that their rounding cancels at neutral.
+        # Use the firmware's rounded numbers, so that the rounding cancels at neutral.
         home, heading = ([_as_held(part) for part in parts] for parts in (home, heading))
         run = home[0] * heading[0] + home[1] * heading[1]
         neutral = _neutral_deg(rig, number, home[2], run, _as_held(bias)) / rig.travel

@@ -1,4 +1,4 @@
-"""Puts reported ticks in order, and knows which to ask for again."""
+"""Puts reported ticks in order, and tracks which to request again."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,11 +9,11 @@ _RETRY_TICKS = 40
 
 
 class TickOrder:
-    """If it `mends`, ticks after a gap wait for it to be filled. Repeats are always dropped."""
+    """With `mends`, ticks after a gap wait until it is filled. Duplicates are always dropped."""
 
     def __init__(self, *, mends: bool) -> None:
         self.lost_ticks = 0
-        """That didn't come in their turn, whether or not they came later."""
+        """Ticks that didn't arrive in order, whether or not they arrived later."""
         self.newest_tick = -1
         self._patience_ticks = _PATIENCE_TICKS if mends else 0
         self._next_tick = self._ask_at_tick = 0

@@ -40,7 +40,7 @@ class TickRecord:
     """From the start of the run. It doesn't wrap."""
     inputs: TickInputs
     outputs: TickOutputs | None
-    """None on the ticks that a slow link thins out."""
+    """None on the ticks whose outputs are skipped to fit a slow link."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ class RecordReader:
         self._closes_loop, self._homes = profile.actuators.closes_loop, profile.actuators.homes
         self._output_ticks = output_ticks
         self.next_tick = 0
-        """After the newest that has come."""
+        """The tick after the newest one received."""
 
     def report(self, payload: Payload) -> Iterator[TickRecord]:
         tick = self._unwrap(*payload.take(_HEADER))

@@ -17,7 +17,7 @@ from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
 
 RELAY_S = 0.008
-"""Between two frames, as between two of the board's reports over USB."""
+"""The interval between frames, which matches the board's reports over USB."""
 
 _STAND_IN = "sim://"
 _BOOT_S = 2.5  # an Arduino restarts when its port is opened
@@ -32,7 +32,7 @@ class _Settings(Protocol):
 
 
 def with_controller(profile: Profile, controller: str) -> Profile:
-    """A copy in which that controller has the rig's actuators."""
+    """A copy of the profile whose actuators are driven through this controller."""
     protocol, _ = split_controller(controller)
     count, most = profile.actuator_count, CONTROLLERS[protocol].most_axes
     if count > most:
@@ -78,7 +78,7 @@ class Relay:
             self._send([position * scale + left * stood for position, scale, stood in parts])
 
     def close(self) -> None:
-        """Eases the rig to neutral, if the board couldn't. After a stop, nothing may move it."""
+        """Ramp the rig to neutral if the board couldn't, unless it was stopped on request."""
         if not self._line:
             return
         with self._line, contextlib.suppress(BoardError):
@@ -100,14 +100,14 @@ class Relay:
         return line
 
     def _ask_where_it_stands(self) -> list[float]:
-        """One that doesn't say is taken to be at its middle, where it aims after a restart."""
+        """Read the start positions. Without a reply, assume the middle, as after a restart."""
         count = len(self._scales)
         found: dict[int, float] = {}
         if self._line and (question := self._controller.question(count)):
             replies, deadline_s = b"", time.monotonic() + _BOOT_S
             while len(found) < count and time.monotonic() < deadline_s:
                 self._write(question)
-                with contextlib.suppress(OSError):  # the next write will say so
+                with contextlib.suppress(OSError):  # the next write reports the error
                     replies += self._line.read(len(question))
                 found = self._controller.answers(replies)
         return [found.get(index, 0.0) for index in range(count)]
@@ -133,5 +133,5 @@ class Relay:
 
 
 def _left_after(share: float) -> float:
-    """From 1 to 0, starting and ending at rest."""
+    """A smoothstep from 1 down to 0, as `share` goes from 0 to 1."""
     return 1 - share * share * (3 - 2 * share) if share < 1 else 0.0

@@ -1,4 +1,4 @@
-"""One start of a board: its clock, arming, the pace of its samples, and parking."""
+"""One run of a board: its clock, arming, the pacing of its samples, and parking."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -21,10 +21,10 @@ from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
 
 LEAD_S = 0.2
-"""Scheduled samples go this far ahead of their tick, so the link's delays can't move them."""
+"""Scheduled samples are sent this long before their tick, so link delays can't make them late."""
 MAX_WAITING = 48  # the board holds 64
 LIVE_SHARE = 0.95
-"""Of the ticks, the most that get a live sample: a queue on the board drains on the rest."""
+"""The largest fraction of ticks that get a live sample. The board's queue drains on the rest."""
 _MOST_IN_A_BURST = 32
 _ROW_HZ = 250
 _OVERLAP_TICKS = 4
@@ -45,7 +45,7 @@ _Sample = TypeVar("_Sample", bound=Sample)
 
 
 class Observer:
-    """Hears what passes over a session's link. Each overrides what it needs."""
+    """Receives what passes over a session's link. A subclass overrides what it needs."""
 
     def take_sample(self, sample: Sample) -> None:
         """The input, before any thinning."""
@@ -60,7 +60,7 @@ class Observer:
     def note_tuning(self, profile: Profile) -> None: ...
 
     def note_clock_set(self, back_s: float) -> None:
-        """The rig has homed. Every time until now is this much earlier than it seemed."""
+        """The rig has homed and the clock is set back. Earlier times move back by `back_s`."""
 
     def note_damaged_frame(self) -> None: ...
 
@@ -84,14 +84,14 @@ class Session:
         is_configured: bool = False,
         homes_first: bool = False,
     ) -> None:
-        """Its clock reads `start_s` after `lead_in_s`. If it `mends`, lost reports come again.
+        """The clock reads `start_s` after `lead_in_s`. With `mends`, lost reports are resent.
 
-        If it `homes_first`, `home` puts that moment off until the rig is ready.
+        With `homes_first`, `home` postpones `start_s` until the rig is ready.
         """
         self.board, self.profile, self.start_s, self.mends = board, profile, start_s, mends
         self.samples = self.samples_sent = 0
         self.tick = -1
-        """The last that the observers have had."""
+        """The last tick that the observers received."""
         self.last_due_tick = -1
         self.latest: TickOutputs | None = None
         self.is_lost = False
@@ -101,7 +101,7 @@ class Session:
         self.thinner = Thinner(most_samples_hz(profile))
         self._rate_hz = profile.board.rate_hz
         self.row_ticks = max(plan_link(profile).output_ticks, self._rate_hz // _ROW_HZ)
-        """Between two rows of a trace. The clock's zero falls on one."""
+        """The ticks between two rows of a trace. The clock's zero falls on a row."""
         self.zero_tick = self.row_ticks * round(lead_in_s * self._rate_hz / self.row_ticks)
         self._observers: list[Observer] = []
         self._reader = Reader(mixer_for(profile))
@@ -115,13 +115,13 @@ class Session:
         if board.relay:
             self.watchers.append(board.relay.take_tick)
         elif profile.actuators.is_relayed:
-            outputs = False  # nothing would hear them
+            outputs = False  # there is no controller to relay them to
         self.start, clock_us = board.start(source, outputs=outputs, mends=mends)
         self.homes = profile.actuators.homes and self.start.outputs_enabled
         self.is_clock_set = not (homes_first and self.homes)
         self.simulation = board.port if isinstance(board.port, SimulatedPort) else None
         if self.simulation:
-            # Where the session's clock reads zero, on the plant's.
+            # The plant's time at which the session's clock reads zero.
             self.plant_zero_s = self.simulation.time_of(clock_us) - self.time_of(0)
 
     @property
@@ -154,8 +154,8 @@ class Session:
         return sample
 
     def send_telemetry(self, sample: TelemetrySample, due_tick: int | None = None) -> bool:
-        """For the tick given, or at once. False if it was thinned into the next."""
-        # A game's clock can't be trusted to pace a live stream, so the board's ticks do too.
+        """Send for `due_tick`, or at once. False if it was merged into the next sample."""
+        # A game's clock can't be trusted to pace a live stream, so the board's ticks limit it too.
         now_tick = self.board.order.newest_tick
         burst_ticks = _MOST_IN_A_BURST / self._samples_a_tick
         has_room = due_tick is not None or self._booked_tick < now_tick + burst_ticks
@@ -213,7 +213,7 @@ class Session:
         self.until(lambda: self.tick >= last_tick and self.state is not State.PARKING, "park")
 
     def arm(self, due_tick: int | None = None) -> None:
-        """It is the user's act, so it also clears a latched fault."""
+        """Arm the rig. Arming is a deliberate act, so it also clears a latched fault."""
         if self.state is State.FAULT:
             self.board.command(wire.CLEAR)
         self.board.command(wire.ARM, due_tick=due_tick)
@@ -252,7 +252,7 @@ class Session:
         self.board.command(wire.STOP)
 
     def tune(self, profile: Profile) -> None:
-        """Take up a profile's cueing in mid-run."""
+        """Apply a profile's cueing in mid-run."""
         if profile.cueing.axes().keys() != self.profile.cueing.axes().keys():
             raise BoardError(
                 "A cueing axis can't be added or removed in mid-run. Set its gain to 0."
@@ -265,7 +265,7 @@ class Session:
     def until(
         self, is_done: Callable[[], bool], command: str | None = None, step: Step | None = None
     ) -> None:
-        """Pump, or take a `step` that does. A `command` has only so long to be carried out."""
+        """Call `step`, or else `pump`, until `is_done`. Naming a `command` adds a timeout."""
         safety = self.profile.safety
         deadline_s = self.time_s + 2 * safety.ramp_s + safety.settle_s + _PATIENCE_S
         deadline_s += self.profile.park_s
@@ -284,7 +284,8 @@ class Session:
         if not self._backlog or most is None:
             self._backlog += self.board.poll(wait=wait)
         if most is None:
-            # A virtual board works while we do, so it pays to check one tick for each of its own.
+            # A virtual board runs in parallel with the host, so take ticks at the pace it makes
+            # them.
             steps = self.simulation.latest_steps if self.simulation else inf
             most = max(steps * self._rate_hz / 1000, 1, len(self._backlog) - 2 * _OVERLAP_TICKS)
         self._digest(most)

@@ -1,4 +1,4 @@
-"""Turns a profile into the words that the firmware runs on, and refuses what they can't hold."""
+"""Compiles a profile into the firmware's settings words, and refuses values that don't fit."""
 
 from collections.abc import Sequence
 from math import ceil, expm1, floor, frexp, radians, sin, tau
@@ -17,7 +17,8 @@ from seatloop.samples import GRAVITY_MPS2
 from seatloop_fw import settings
 
 _TINY = 1e-6  # so that a limit which is a whole number of steps stays one
-# Of a position, in a tick: what the limiter's words hold, finely enough to agree with the reference
+# Step per tick, and its change per tick, that the limiter holds finely enough to match the
+# reference
 _STEP_RANGE = (0.0003, 0.1)
 _CHANGE_RANGE = (0.000016, 0.0078)
 
@@ -65,7 +66,7 @@ def _board(profile: Profile) -> Words:
         "link_timeout_ticks": profile.ticks(profile.link.timeout_s),
         "report_ticks": plan.report_ticks,
         "output_ticks": plan.output_ticks,
-        # What a computer's serial driver holds for a program that isn't reading.
+        # What the host's serial driver can buffer while the program isn't reading.
         "credit_bytes": 4000,
         "bytes_per_second": (plan.baud or 0) // 10,
         "i2c_bus": (pins.sda or 0) >> 1 & 1 if is_rp2 else 0,

@@ -1,4 +1,4 @@
-"""Slows telemetry that is faster than the board can take, without aliasing it."""
+"""Decimates telemetry that is faster than the board can take, without aliasing it."""
 
 from dataclasses import replace
 
@@ -14,8 +14,8 @@ def most_samples_hz(profile: Profile) -> int:
 class Thinner:
     """Fast readings become their exact mean over each period. Slower ones pass untouched.
 
-    Picking one in several would turn an engine's vibration into a slow, false sway, and could
-    skip a hit. A mean keeps the whole change of velocity, and all the damage.
+    Keeping one reading in several would alias an engine's vibration into a slow, false sway, and
+    could skip a hit. A mean keeps the whole change of velocity, and all the damage.
     """
 
     def __init__(self, most_hz: float) -> None:
@@ -27,7 +27,7 @@ class Thinner:
         self._last: Reading | None = None
 
     def take(self, reading: Reading, *, has_room: bool = True) -> Reading | None:
-        """While the board has no room, readings are only gathered."""
+        """The reading to send, if one is due. Without `has_room`, readings only accumulate."""
         last, self._last = self._last, reading
         interval_us = max(0, round(reading.interval_s * 1e6))
         self._credit_us += interval_us
@@ -35,7 +35,7 @@ class Thinner:
         held, self._held = self._held, None
         if _kind(reading) != _kind(last or reading) or not _is_motion(reading):
             held = None
-        # A game's clock can stand still in a pause, so news of one doesn't wait for it.
+        # A game's clock can stop in a pause, so an interruption is sent without waiting.
         is_news = not _is_motion(reading) and _kind(reading) != _kind(last or reading)
         if not is_news and (spare_us < 0 or not has_room):
             self._held = _joined(held, reading)
@@ -74,7 +74,7 @@ def _joined(first: Reading | None, second: Reading) -> Reading:
 
 
 def _split(last: Reading, reading: Reading, share: float) -> tuple[Reading, Reading]:
-    """Its part up to the end of the period, and the rest."""
+    """Split a reading into the part up to the end of the period, and the rest."""
     early_s = round(reading.interval_s * share, 6)
     late_s = round(reading.interval_s - early_s, 6)
     vector = _mix(last.vector, reading.vector, share) if reading.is_velocity else reading.vector

@@ -12,7 +12,7 @@ def q(value: float, fraction_bits: int) -> int:
 
 
 def lay_out(layout: type[Layout], values: Words) -> list[int]:
-    """`values` has each of its names, in lower case. A short list is filled up with zeros."""
+    """Pack `values`, keyed by lower-case field name. A short list is padded with zeros."""
     words: list[int] = []
     for name, count in layout.FIELDS.items():
         value = values[name.lower()]

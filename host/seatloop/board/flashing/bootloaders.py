@@ -75,7 +75,7 @@ def install_uf2(image: Path, drive: Drive) -> str:
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
-        # The board restarts on the last block, so a good copy can end in an error too.
+        # The board restarts on the last block, so even a good copy can end in an error.
         trouble = f" ({error.strerror or error})"
     return _wait_for(
         lambda: sorted(_devices() - before),

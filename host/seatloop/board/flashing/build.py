@@ -1,6 +1,6 @@
-"""Writes the firmware's declared numbers into its source, for viper to fold.
+"""Substitutes the firmware's declared constants into its source, so that viper can fold them.
 
-A line stays where it was, so a board's error points into the source.
+Line numbers are preserved, so a board's traceback matches the source.
 """
 
 import ast
@@ -18,7 +18,7 @@ _Edit = tuple[ast.stmt | ast.expr, str]
 
 
 def build(sources: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Both are by path, as in "seatloop_fw/tick.py". Modules that only declare are left out."""
+    """Sources and results are keyed by path. Modules of declarations only are left out."""
     return dict(_build(tuple(sources.items())))
 
 
@@ -60,7 +60,7 @@ class _Builder:
                 yield node, ""
             else:
                 if name := _constant_name(node):
-                    del scope[name]  # MicroPython folds a module's own
+                    del scope[name]  # MicroPython folds a module's own constants
                 yield from _inlined(node, scope, path)
 
     def _scope(self, path: str) -> dict[str, Any]:

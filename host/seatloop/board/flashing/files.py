@@ -70,7 +70,7 @@ def _sources_in(folder: Path, place: str) -> dict[str, bytes]:
 
 
 def _sources_of_package(package: str) -> dict[str, bytes]:
-    """A builder's own. The packages that hold it are the host's, so the board gets them empty."""
+    """A third party's firmware. Its parent packages are host code, so they are sent empty."""
     place = package.replace(".", "/")
     holders = {f"{parent}/__init__.py": b"" for parent in PurePosixPath(place).parents[:-1]}
     return holders | _sources_in(Path(importlib.import_module(package).__path__[0]), place)

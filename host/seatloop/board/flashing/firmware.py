@@ -1,4 +1,4 @@
-"""Brings a board's files into line with this seatloop's, touching no others."""
+"""Updates a board's seatloop files to this version, and touches no other files."""
 
 import ast
 import contextlib
@@ -24,7 +24,8 @@ _START_S = 180  # a board that was given source has to compile it, and it may be
 _ASK_S = 0.5
 _ARM_ARCHITECTURES = range(4, 9)  # armv6m to armv7emdp; each runs the code of those before it
 _NATIVE_SAMPLE = b"@micropython.viper\ndef sample():\n    pass\n"
-# Folders and other people's files come back with no hash. It prints as it goes, to save memory.
+# Runs on the board. Folders and other people's files get no hash. It prints as it goes, to save
+# memory.
 _SURVEY = f"""
 import binascii, hashlib, os
 def digest(path):
@@ -47,7 +48,7 @@ survey('', os.listdir())
 
 @dataclass(frozen=True)
 class Plan:
-    """What it takes to go from the files that a board has to those that it should."""
+    """The changes that bring a board's files up to date."""
 
     present: Mapping[str, str]
     """SHA-256 by path, which is empty for a folder or for what isn't ours."""
@@ -71,7 +72,7 @@ class Plan:
         return self.present.get(name) == hashlib.sha256(content).hexdigest()
 
     def kept_main(self) -> str | None:
-        """A free name for a main.py that isn't ours, if there is one."""
+        """The name to which a foreign main.py is renamed, or None if there is none."""
         if MAIN not in self.present or MAIN not in self.changed:
             return None
         names = (f"{_KEPT_MAIN}{f'_{number}' if number > 1 else ''}.py" for number in count(1))
@@ -101,10 +102,10 @@ def loads_compiled(runtime: Runtime, profile: Profile) -> bool:
 
 
 def carry_out(repl: Repl, plan: Plan, progress: Callable[[float], object]) -> None:
-    """`progress` gets the share copied.
+    """Copy the files, and call `progress` with the fraction copied.
 
-    There is no main.py from the first change until every file has been verified, so a board that
-    is cut off in between starts nothing, and a second run goes on from where this one stopped.
+    main.py is absent from the first change until every file has been verified. So an interrupted
+    board starts nothing, and a second run resumes where this one stopped.
     """
     if not plan.changed and not plan.stale:
         return
@@ -142,7 +143,7 @@ def see_it_start(device: str, profile: Profile) -> None:
 
 
 def wait_for_start(port: Port) -> None:
-    """It asks seldom and for little, as a booting board saves every frame up to answer later."""
+    """Poll the firmware with small, rare requests: a booting board queues every frame it gets."""
     widths = wire.Command.WIDTHS
     question = framing.encode(wire.COMMAND_FRAME, widths, [0, wire.DUE_NOW, wire.STATUS, 0])
     deframer = framing.Deframer()

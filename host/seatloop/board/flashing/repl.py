@@ -41,23 +41,23 @@ class Runtime:
     machine: str
     serial: str
     mpy: int | None
-    """Which compiled files it loads, as `sys.implementation._mpy` packs that."""
+    """The .mpy version and architecture that it loads, from `sys.implementation._mpy`."""
 
     def __str__(self) -> str:
         return f"{self.name} {'.'.join(map(str, self.version))}"
 
 
 class Repl:
-    """Raises mpremote's own errors, which `open_repl` puts into words."""
+    """Raises mpremote's own errors, which `open_repl` turns into messages."""
 
     def __init__(self, device: str) -> None:
         self.device = device
         try:
-            # On Windows mpremote takes the name for a pattern. pyserial puts the prefix back.
+            # On Windows mpremote treats the name as a pattern. pyserial restores the prefix.
             self.transport = SerialTransport(device.removeprefix("\\\\.\\"), timeout=_PATIENCE_S)
         except (TransportError, ValueError, re.error) as error:
             raise BoardError(f"Can't open {device}. {opening_advice()}") from error
-        # On a pty mpremote reads without looking first, so only this ends a wait for a prompt.
+        # On a pty mpremote blocks on reads, so a wait for a prompt would never time out.
         self.transport.is_pty = False
 
     def enter(self) -> Runtime:
@@ -92,7 +92,7 @@ class Repl:
         self.transport.read_until(1, b"soft reboot\r\n", timeout_overall=_PATIENCE_S)
 
     def enter_bootloader(self) -> None:
-        """The port goes away with it."""
+        """Enter the bootloader. The serial port disappears."""
         self.transport.in_raw_repl = False
         with contextlib.suppress(TransportError, OSError):
             self.transport.exec_raw_no_follow("import machine\nmachine.bootloader()")
@@ -123,7 +123,7 @@ def open_repl(device: str) -> Iterator[tuple[Repl, Runtime]]:
         except (TransportError, OSError) as error:
             raise BoardError(
                 f"The board on {device} stopped answering, or its flash is full ({error}). Check "
-                "the USB cable and run the command again; that mends a flash that was cut short."
+                "the USB cable and run the command again; that completes an interrupted flash."
             ) from error
 
 

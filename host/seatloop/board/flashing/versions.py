@@ -18,7 +18,7 @@ SUPPORTED: dict[ChipName, tuple[Version, Version]] = {
 
 
 def version_advice(runtime: str, chip: ChipName) -> str | None:
-    """For a board that says it runs `runtime`, such as "micropython 1.25.0". None if that suits."""
+    """A warning if `runtime`, such as "micropython 1.25.0", is unsupported. Otherwise None."""
     named = re.match(r"micropython (\d+)\.(\d+)", runtime)
     if not named:
         return None  # a virtual board on CPython
