@@ -93,7 +93,7 @@ class FaultSchedule:
         self._at(self._board.plant.time_s + delay_s, action)
 
     def _damage(self, fault: Fault, change: Callable[[bytes, int], bytes], *, up: bool) -> None:
-        """Change the next frame of some length that goes one way."""
+        """Damage the next frame of 12 bytes or more, to the host if `up`, else to the board."""
         cable = self._board.cable
         wire = cable.to_host if up else cable.to_board
 
@@ -107,7 +107,7 @@ class FaultSchedule:
         wire.damage.append(once)
 
     def _corrupt(self, data: bytes, at: int) -> bytes:
-        # One flipped bit, which can't make Ctrl-C out of a byte of a frame.
+        # Flip one of the low seven bits, so that a frame's byte can't become Ctrl-C.
         flip = 1 << self._random.randrange(7)
         return data[:at] + bytes([data[at] ^ flip]) + data[at + 1 :]
 
@@ -132,13 +132,13 @@ class FaultSchedule:
         fault.took_effect = True
 
     def cable_pulled(self, fault: Fault) -> None:
-        """Out for a second, and then back in."""
+        """Unplug the cable for a second."""
         cable = self._board.cable
         cable.plugged_in, fault.took_effect = False, True
         self._later(_BLACKOUT_S, lambda: setattr(cable, "plugged_in", True))
 
     def host_killed(self, fault: Fault) -> None:
-        """In the middle of a frame, and for good."""
+        """Silence the host for good, in the middle of a frame."""
         wire = self._board.cable.to_board
 
         def silence(data: bytes) -> bytes:
@@ -160,7 +160,7 @@ class FaultSchedule:
         self._later(0.002, lambda: self.reset(fault))
 
     def clock_wrap(self, fault: Fault) -> None:
-        """This many seconds after the board starts."""
+        """Wrap the clock `fault.time_s` seconds after the board starts."""
         self._board.wind_clock(fault.time_s)
         self._later(fault.time_s, lambda: setattr(fault, "took_effect", True))
 
@@ -198,7 +198,7 @@ class FaultSchedule:
         fault.took_effect = plant.profile.pins.emergency_stop is not None
 
     def of_its_kind(self, fault: Fault) -> None:
-        """One that only some kinds of actuator can have."""
+        """Inject a fault that only some kinds of actuator can have."""
         fault.took_effect = self._board.plant.actuators[0].suffer(fault.name)
 
     def actuator_jammed(self, fault: Fault) -> None:

@@ -1,4 +1,4 @@
-"""Dynamixel AX-12 servos, which share one serial line and are told where to go by number."""
+"""Dynamixel AX-12 servos, which share one serial line and are addressed by ID."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
@@ -23,7 +23,7 @@ class BusServos(Actuators):
     center_steps: tuple[int, ...]
     reversed: tuple[bool, ...]
     park: tuple[Annotated[float, Field(ge=-1, le=1)], ...]
-    """Where each is eased to before its torque goes off, so that the seat doesn't drop."""
+    """Each servo's position before its torque goes off, chosen so that the seat doesn't drop."""
     wake_s: float = Field(default=0.3, ge=0, le=5)
     """Between turning the torque on and the first move."""
 

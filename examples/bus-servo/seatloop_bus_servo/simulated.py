@@ -1,4 +1,4 @@
-"""A servo that knows only what comes down the bus."""
+"""A simulated servo, driven only by the bytes on the bus."""
 
 from collections.abc import Iterator
 
@@ -52,7 +52,7 @@ class BusServo(Actuator):
         self.position += self._speed * STEP_S
 
     def _writes(self) -> Iterator[tuple[int, bytes]]:
-        """Those of whole packets that are for this servo, and whose checksum is right."""
+        """The writes in complete packets that are for this servo and have a valid checksum."""
         while len(rest := self._heard.partition(_HEADER)[2]) > 1 and len(rest) >= rest[1] + 2:
             packet, self._heard = rest[: rest[1] + 2], rest[rest[1] + 2 :]
             if sum(packet) & 0xFF != 0xFF or packet[0] not in (self.id, _BROADCAST):

@@ -16,7 +16,7 @@ class SimulatedBoard(ABC):
         """Set by a reset that has taken the board's USB port away, until it is opened again."""
 
     def drop_port(self) -> None:
-        """A bridge chip stays plugged in through a reset. A chip's own USB doesn't."""
+        """Drop the port in a reset. A chip's native USB does that, and a bridge chip doesn't."""
         if not self.cable.is_uart:
             self.port_returns_s = self.plant.time_s + _ENUMERATION_S
 
@@ -24,7 +24,7 @@ class SimulatedBoard(ABC):
         return self.plant.time_s
 
     def run_ahead(self, seconds: float) -> None:  # noqa: B027
-        """Begin the next step, on a board whose clock is finer than that."""
+        """Run this far into the next step, on a board whose clock is finer than a step."""
 
     @abstractmethod
     def step(self, most_steps: int = 1) -> None:
@@ -36,7 +36,7 @@ class SimulatedBoard(ABC):
 
     @abstractmethod
     def reset(self) -> None:
-        """As the reset button, or a dip in the supply, would. The flash is kept."""
+        """Reset the board, as its button or a supply dip would. The flash is kept."""
 
     @abstractmethod
     def hang(self) -> None:

@@ -12,7 +12,7 @@ Damage = Callable[[bytes], bytes]
 
 
 class _Wire:
-    """One direction. A UART carries so many bytes a step, and USB all that there are."""
+    """One direction of the cable. A UART is limited by its baud rate, and USB is not."""
 
     def __init__(self) -> None:
         self.waiting = bytearray()

@@ -1,4 +1,4 @@
-"""Starts a virtual board's process, out of the terminal's reach."""
+"""Starts a virtual board's process, isolated from the terminal's signals."""
 
 import subprocess
 import sys
@@ -20,7 +20,7 @@ if sys.platform == "win32":
 
     @functools.cache
     def _job() -> wintypes.HANDLE:
-        """Windows ends a job's processes with its last handle, which is this process's."""
+        """A job object, so that Windows kills the children when this process exits."""
         job = wintypes.HANDLE(_kernel32.CreateJobObjectW(None, None))
         limits = (wintypes.DWORD * (_EXTENDED_LIMITS_BYTES // 4))()
         limits[_LIMIT_FLAGS_WORD] = _KILL_ON_JOB_CLOSE
@@ -34,7 +34,7 @@ else:
 def start_child(
     command: Sequence[str], folder: Path, log: Path, descriptors: Sequence[int] = ()
 ) -> "subprocess.Popen[bytes]":
-    """Ctrl-C or a closed terminal must park the board, so neither may reach it and kill it."""
+    """Detach the child, so that Ctrl-C or a closed terminal can't kill it before it parks."""
     with log.open("wb") as file:
         process = subprocess.Popen(
             command,

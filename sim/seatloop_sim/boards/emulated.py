@@ -1,6 +1,6 @@
 """The emulated Pico: the stock MicroPython image on rp2040py, wired to the plant.
 
-It proves viper, timing and allocation. Its timing is only worth quoting with the flash cache.
+It tests viper code, timing and allocation. Quote its timing only with the flash cache modelled.
 """
 
 from collections.abc import Callable, Mapping
@@ -82,7 +82,7 @@ class EmulatedPico(SimulatedBoard):
         for _, pin, role in self._pins:
             if role == "pio":
                 self.watch_pin(pin, partial(self._note_edge, pin))
-            elif role == "uart":  # the two take turns, every eight pins
+            elif role == "uart":  # the two UARTs alternate every eight pins
                 uart = self._mcu.uart[(pin + 4) >> 3 & 1]
                 uart.on_byte = partial(self.plant.pins.send, pin)
                 # rp2040py never lets the transmit interrupt clear. Bytes leave at once without it.
@@ -91,7 +91,7 @@ class EmulatedPico(SimulatedBoard):
             I2cWire(mcu, mcu.i2c[plant.profile.pins.sda >> 1 & 1], plant)
 
     def model_flash_cache(self) -> None:
-        """Pay for its misses from now on. It starts empty."""
+        """Charge cycles for flash cache misses from now on. The cache starts empty."""
         self._has_flash_cache = True
 
     def step(self, most_steps: int = 1) -> None:
@@ -124,7 +124,7 @@ class EmulatedPico(SimulatedBoard):
         self._mcu.leave_reset()
 
     def hang(self) -> None:
-        """At its next PWM write or, on a rig that has no PWM, as it feeds the watchdog."""
+        """Hang at the next PWM write or, on a rig with no PWM, at the next watchdog feed."""
         watchdog = self._mcu.watchdog
         feed = watchdog.write_uint32
 
@@ -138,7 +138,7 @@ class EmulatedPico(SimulatedBoard):
             watchdog.write_uint32 = trap
 
     def raise_in_tick(self) -> bool:
-        return False  # nothing outside the chip can; use --firmware
+        return False  # can't be done from outside the chip; use --firmware
 
     def wind_clock(self, until_wrap_s: float) -> None:
         timer = self._mcu.peripherals[_TIMER_PAGE]
@@ -203,7 +203,7 @@ class EmulatedPico(SimulatedBoard):
             channel.alarm_a.enable = channel.alarm_b.enable = channel.alarm_bottom.enable = False
 
     def watch_pin(self, pin: int, on_edge: Callable[[bool], object]) -> None:
-        """As a scope would, between the plant's steps. It is told whether the pin is now high."""
+        """Call `on_edge` with the new level at each edge, even between the plant's steps."""
         gpio = self._mcu.gpio[pin]
         gpio.add_listener(lambda *_: on_edge(bool(gpio.output_enable and gpio.output_value)))
 
@@ -211,7 +211,7 @@ class EmulatedPico(SimulatedBoard):
         self.plant.pins.edge(pin, self._clock.nanos / 1000, is_high)
 
     def _sign_the_flash_chip(self) -> None:
-        """Its unique id is how a host on an ordinary serial port knows that this isn't silicon."""
+        """Give the flash a known unique ID, by which a host recognises the emulator."""
         ssi = self._mcu.peripherals[_SSI_PAGE]
         shift_byte = ssi._shift_byte
 

@@ -1,7 +1,7 @@
 """The RP2040's system clock and core voltage, where rp2040py has a fixed 125 MHz.
 
-Its own clock gives every cycle 8 ns, so that is kept as a count of cycles. The timer, the watchdog,
-USB and the ADC, which don't run from the system clock, are given a second one in true time.
+rp2040py's clock gives every cycle 8 ns, so it is used as a cycle counter. The timer, the watchdog,
+USB and the ADC don't run from the system clock, so they get a second clock in true time.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from seatloop.errors import BoardError
 
 BOOT_HZ = 125_000_000
 CYCLE_NS = 1e9 / BOOT_HZ
-"""On rp2040py's own clock, at any speed."""
+"""The length of a cycle on rp2040py's own clock, at any CPU speed."""
 
 _CRYSTAL_HZ = 12_000_000
 _PLL_PAGE, _FEEDBACK_REGISTER, _POST_DIVIDERS_REGISTER = 0x40028, 0x8, 0xC

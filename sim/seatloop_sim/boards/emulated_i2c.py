@@ -52,7 +52,7 @@ class I2cWire:
         self._after_a_byte(lambda: self._controller.complete_write(True))
 
     def _read(self, more_follow: bool) -> None:
-        # One burst is one instant, so it is taken whole when it begins.
+        # A burst's bytes come from one instant, so all are read when it begins.
         if not self._burst and self._chip:
             count = _LONGEST_BURST if more_follow else 1
             self._burst += self._chip.read(self._register or 0, count, self._plant.time_s)
@@ -61,7 +61,7 @@ class I2cWire:
 
 
 class _BitBangedScan:
-    """On rp2, `I2C.scan()` works the pins itself. This pulls them up, and answers the address."""
+    """On rp2, `I2C.scan()` bit-bangs the pins. This pulls them up and acknowledges the address."""
 
     def __init__(self, mcu: Any, plant: Plant) -> None:
         pins = plant.profile.pins

@@ -42,7 +42,7 @@ class StateMachine:
                 following = operand
             elif operation == _JMP:
                 register = _COUNTED_DOWN[target]
-                if operand == counter and not delay:  # a wait, all of whose turns are alike
+                if operand == counter and not delay:  # a delay loop, so skip its passes
                     turns = min(registers[register], end - cycle - 1)
                     registers[register] -= turns
                     cycle += turns
@@ -76,7 +76,7 @@ class StateMachine:
 
 
 class Pio:
-    """It runs on, whatever the CPU does."""
+    """The PIO block, which keeps running whatever the CPU does."""
 
     def __init__(self, pins: Pins) -> None:
         self.running: dict[int, StateMachine] = {}

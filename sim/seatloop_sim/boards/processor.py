@@ -25,7 +25,7 @@ _PIO_FRACTION_BITS = 8
 class Processor:
     def __init__(self, mcu: Any) -> None:
         self.miss_cycles = 0
-        """With 0, there is no cache to pay for."""
+        """The cycles that a cache miss costs. 0 turns the cache model off."""
         self._mcu = mcu
         self._is_running = False
         self._lines = np.zeros(CACHE_LINES, np.uint32)
@@ -66,7 +66,7 @@ class Processor:
         self._is_running = False
 
     def _pass(self, cycles: int) -> None:
-        """rp2040py gives a state machine one instruction a call, however long that is."""
+        """Advance time in slices, because rp2040py runs only one PIO instruction per call."""
         first, second = self._mcu.pio
         tick = self._mcu.clock.tick
         if first.stopped and second.stopped:

@@ -34,7 +34,7 @@ def find_micropython() -> Path | None:
     if (on_path := shutil.which("micropython")) and _version_of(on_path) >= _OLDEST_MICROPYTHON:
         return Path(on_path)
     print(f"Installing MicroPython {_MICROPYTHON_VERSION} into {prefix}", file=sys.stderr)
-    # Beside it and then renamed, so that neither an interruption nor a second run sees half.
+    # Install beside it and then rename, so that no one ever sees a partial installation.
     with tempfile.TemporaryDirectory(dir=prefix.parent) as scratch:
         try:
             asyncio.run(asyncio.wait_for(_install(Path(scratch) / "prefix"), 120))
@@ -59,7 +59,7 @@ async def _install(prefix: Path) -> None:
 
 @functools.cache
 def has_native_emitter(program: Path) -> bool:
-    """It has none on 64-bit Arm."""
+    """Whether this MicroPython can emit native code. It can't on 64-bit Arm."""
     command = [str(program), "-c", "@micropython.native\ndef nothing(): pass"]
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 

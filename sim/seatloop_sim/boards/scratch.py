@@ -1,4 +1,4 @@
-"""A virtual board's temporary folder. What a killed command leaves, the next board removes."""
+"""A virtual board's temporary folder. The next board removes any that a killed command left."""
 
 import contextlib
 import shutil

@@ -24,7 +24,7 @@ class _Endpoint(Protocol):
     def receive(self) -> bytes: ...
 
     def send(self, data: bytes) -> int:
-        """Returns how much went. With no one listening, all of it is lost."""
+        """Returns the bytes sent. With no client connected, they are all discarded."""
 
     def close(self) -> None: ...
 
@@ -40,7 +40,7 @@ class BoardServer:
         self._stopping = False
         self.name = self._endpoint.name
         """What to give as --port."""
-        while port.now_s() < _BOOT_S:  # so that it is ready once it has a name
+        while port.now_s() < _BOOT_S:  # boot before clients can connect
             port.read()
 
     def serve(self) -> None:

@@ -30,7 +30,7 @@ def stage(flash: Path, code: Path, viper_as: ViperAs) -> None:
 
 
 def _prepare(source: str, viper_as: ViperAs) -> str:
-    """Viper on a 64-bit desktop gives other bits than on a board. Python's own integers don't."""
+    """Replace viper, which is 64-bit on a desktop. Python's integers match a board's results."""
     if viper_as == "checked" and _VIPER in source:
         return ast.unparse(with_overflow_traps(source)) + TRAPS
     return source.replace(_VIPER, "@micropython.native" if viper_as == "native" else "")
@@ -45,7 +45,7 @@ def with_overflow_traps(source: str) -> ast.Module:
 
 
 class _OverflowTrap(ast.NodeTransformer):
-    """Checks that a viper function's arithmetic fits 32 bits, and what it passes on 31."""
+    """Checks that a viper function's arithmetic fits 32 bits, and what it passes on fits 31."""
 
     _CAN_GROW = (ast.Add, ast.Sub, ast.Mult, ast.LShift)
 

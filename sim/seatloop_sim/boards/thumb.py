@@ -1,9 +1,9 @@
 """The ARMv6-M instructions that touch only memory, the divider or the timer, compiled by Numba.
 
-They are nearly all that MicroPython runs, and rp2040py takes twenty times as long over them. Each
+These are nearly all that MicroPython runs, and rp2040py is twenty times slower at them. Each
 function returns the cycles that its instruction takes on a Cortex-M0+, or `_NOT_OURS` if it has
-changed nothing and rp2040py must run it. Numba's cache watches only this file, so all that it
-compiles is here.
+changed nothing and rp2040py must run it. Numba's cache watches only this file, so everything that
+it compiles is here.
 """
 
 from collections.abc import Callable
@@ -51,7 +51,7 @@ class _Chip(NamedTuple):
 
 @_compiled
 def is_cached(lines: Words, address: int) -> bool:
-    """Looks in the flash cache, and leaves the line there. Each set's newer line comes first."""
+    """Whether the flash cache hits. The line is then cached, first in its set of two."""
     line = address >> _LINE_SHIFT
     way = 2 * line & lines.size - 1
     if lines[way] == line:
@@ -69,7 +69,7 @@ def _signed(value: int, bits: int) -> int:
 
 @_compiled
 def _wide(unsigned: int) -> int:
-    """Numba would make a float of the sum of a signed and an unsigned integer."""
+    """Widen to int64. Numba makes the sum of a signed and an unsigned integer a float."""
     return np.int64(unsigned)  # type: ignore[return-value]
 
 
@@ -231,7 +231,7 @@ def _read_peripheral(chip: _Chip, address: int, register: int) -> int:
         chip.registers[register] = chip.status[slot]
         chip.status[_DIRTY] &= slot != _QUOTIENT
     elif index == 6:
-        chip.registers[register] = 1 + 2 * chip.status[_DIRTY]  # code allows the 8 cycles itself
+        chip.registers[register] = 1 + 2 * chip.status[_DIRTY]  # callers wait the 8 cycles
     else:
         return _NOT_OURS
     return 1
@@ -327,7 +327,7 @@ def _miscellaneous(chip: _Chip, op: int) -> int:
         chip.registers[op & 7] = (
             value << 24 | value << 8 & 0xFF_0000 | value >> 8 & 0xFF00 | value >> 24
         )
-    elif op == 0xB672:  # CPSID. To unmask may let an interrupt in, so that is for rp2040py.
+    elif op == 0xB672:  # CPSID. CPSIE may let an interrupt in, so rp2040py runs that.
         chip.status[_PRIMASK] = 1
     elif op == 0xBF40:  # SEV, which rp2040py ignores
         chip.status[_EVENT] = 1

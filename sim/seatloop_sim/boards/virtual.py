@@ -1,6 +1,6 @@
 """The virtual board: the firmware in a child process, in lockstep with the plant.
 
-It proves logic, not deadlines: code takes no time on its clock.
+It tests logic, not deadlines, because code takes no time on its clock.
 """
 
 import json
@@ -47,7 +47,7 @@ _ESP32_ADC_NOISE_COUNTS = 12
 
 
 def _machine_name(profile: Profile) -> str:
-    """An rp2 doesn't spell its chip as MicroPython does, for it has no I2C registers to read."""
+    """The machine name. An rp2's differs from MicroPython's, as it has no I2C registers here."""
     if profile.chip.port == "rp2":
         return f"{VIRTUAL_MACHINE} ({profile.board.chip})"
     return f"{VIRTUAL_MACHINE} with {profile.board.chip.upper()}"
@@ -64,7 +64,7 @@ def _adc_noise_counts(port: str) -> list[int]:
 class VirtualBoard(SimulatedBoard):
     """`runtime` "checked" is CPython with a trap on any arithmetic past 32 bits.
 
-    Its drivers behave as those of MicroPython `version` do, or else as the one that is flashed.
+    Its drivers behave like those of MicroPython `version`, by default the one that is flashed.
     """
 
     def __init__(
@@ -109,7 +109,7 @@ class VirtualBoard(SimulatedBoard):
         self.port_returns_s = None
 
     def step(self, most_steps: int = 1) -> None:
-        """The child is left working on the new time, while the host gets on with its own."""
+        """Run a step. The child then works on the new time in parallel with the host."""
         if not self._process:
             self._boot_steps -= 1
             self.cable.board_read(_MOST_BYTES_A_STEP)  # a booting chip hears nothing
@@ -128,7 +128,7 @@ class VirtualBoard(SimulatedBoard):
             self._grant(steps)
 
     def _further_steps(self, most: int) -> int:
-        """Those that need no word from the child, since nothing will look at its pins."""
+        """The extra steps that can run without the child, because nothing will read its pins."""
         is_full = len(self.cable.to_board.waiting) > self._up[messages.ROOM]
         if self.cable.is_uart or is_full or self._pio.running:
             return 0
@@ -208,7 +208,7 @@ class VirtualBoard(SimulatedBoard):
             ) from error
         arguments = [str(_LAUNCHER), str(options_file)]
         if self._micropython:
-            # Quicker than TCP, but Windows can't hand one to a child.
+            # A socket pair is faster than TCP, but Windows can't pass one to a child.
             self._socket, theirs = socket.socketpair()
             with theirs:
                 command = [str(self._micropython), "-X", "heapsize=4M", *arguments]
@@ -230,7 +230,7 @@ class VirtualBoard(SimulatedBoard):
         self._process = start_child(command, self.flash, self._folder / "log.txt", descriptors)
 
     def _serve(self) -> bool:
-        """Take one request. True if it is for time to pass, which is answered after it has."""
+        """Handle one request. True for a STEP, which is answered after the time has passed."""
         up = self._up = array("i", self._receive(4 * messages.WORDS))
         for change in range(up[messages.CHANGE_COUNT]):
             slot = messages.FIRST_CHANGE + 3 * change
@@ -286,7 +286,7 @@ class VirtualBoard(SimulatedBoard):
         if count and (steps > 1 or up[messages.IS_TICK_NEXT]) and (chip := self._addressed_chip()):
             times_s = [step * STEP_S for step in range(plant.steps - steps + 1, plant.steps + 1)]
             bursts = chip.read_at_each(up[messages.I2C_REGISTER], count, times_s)
-        # USB holds the host back, where a UART loses bytes.
+        # USB has flow control, whereas a UART loses the bytes that don't fit.
         data = self.cable.board_read(
             _MOST_BYTES_A_STEP if self.cable.is_uart else up[messages.ROOM]
         )
@@ -311,7 +311,7 @@ class VirtualBoard(SimulatedBoard):
         received = self._received
         try:
             while len(received) < count:
-                # The child is seldom long, and waking from a sleep takes longer than it does.
+                # Poll first: the child usually answers in less time than waking from a sleep takes.
                 for _ in range(_POLLS_BEFORE_SLEEP):
                     if select.select([self._socket], [], [], 0)[0]:
                         break

@@ -73,7 +73,7 @@ class Autopilot:
 
 
 def _speed_limits_mps(track: Track) -> list[float]:
-    """At each station, the most from which every corner ahead can still be made."""
+    """At each station, the top speed from which every corner ahead can still be made."""
     limits_mps = [
         sqrt(_CORNERING_MPS2 / abs(station.curvature_per_m)) if station.curvature_per_m else inf
         for station in track.stations

@@ -96,7 +96,7 @@ class Nitro:
         self._held = frame.key_down and (self._held or not self._key_was_down)
         self._key_was_down = frame.key_down
 
-        # A frame is split where a cooldown ends or a cut-off falls, so its length doesn't matter.
+        # Split the frame where a cooldown ends or a cut-off falls, so frame length doesn't matter.
         left_s = interval_s - self._rest(min(interval_s, self._cooldown_s), frame)
         self._active = left_s > 0 and self._held and self._allows_boost(frame)
         if self._active:

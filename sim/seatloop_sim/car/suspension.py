@@ -29,7 +29,7 @@ class Mode:
         self.rate = 0.0
 
     def step(self, road: float, lean: float, step_s: float) -> None:
-        """`lean` is how far from the road's own position a steady load would hold the body."""
+        """`lean` is the body's steady deflection from the road under the present load."""
         road_rate = (road - self._road) / step_s
         self._road = road
         spring = self._natural_radps**2 * (road + lean - self.position)

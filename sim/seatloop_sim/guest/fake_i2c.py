@@ -86,5 +86,5 @@ class I2C(SoftI2C):
             # ESP-IDF's new driver waits in whole RTOS ticks, and the first may end at once.
             self._is_wired = self._is_wired and timeout >= _TWO_RTOS_TICKS_US
         elif port.version < (1, 27) and port.chip != "esp32":
-            # The timeout's register is an exponent on these chips, and gets a count of cycles.
+            # On these chips the timeout register is an exponent, but is given a count of cycles.
             self._timeout_ms = _ESP32_GIVES_UP_MS

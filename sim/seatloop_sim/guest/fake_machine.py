@@ -1,4 +1,4 @@
-"""`machine`, as the source of each port and version has it."""
+"""A fake `machine`, which follows the source of each MicroPython port and version."""
 
 import messages
 import port

@@ -27,7 +27,7 @@ class PWM:
             self.duty_u16(duty_u16 or 0)
 
     def _start_at_half_duty(self, duty: int) -> None:
-        """The duty that was asked for follows in a second write, which a classic chip can lose."""
+        """Start at 50 %. The requested duty is a second write, which a classic ESP32 can lose."""
         self.duty_u16(_HALF_U16)
         if not self._has_one_slot:
             self._duty_u16 = duty
@@ -50,7 +50,7 @@ class PWM:
             world.set_pin(self._pin, duty, self._frequency_hz)
 
     def _claim_slot(self, world: object) -> bool:
-        """A classic ESP32 holds one write until its period ends. Another is lost, or spins."""
+        """A classic ESP32 takes one write per period. A second is lost, or blocks from 1.29."""
         if world.now_ms < self._busy_until_ms:
             if port.version < (1, 29):
                 return False

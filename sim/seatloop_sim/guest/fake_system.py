@@ -63,7 +63,7 @@ class Console:
         self.buffer = self
         self._world = world
         self._has_uart = has_uart
-        self._drained_ms = 0  # when the UART's FIFO will be empty, in thousandths
+        self._drained_ms = 0  # when the UART's FIFO will be empty, in thousandths of a ms
         self._is_heard = True
 
     def readinto(self, data: bytearray, count: int) -> int:
@@ -95,7 +95,7 @@ class Console:
         return self._is_heard
 
     def _wait_for_the_fifo(self, count: int) -> None:
-        """A write that overfills it sleeps in whole RTOS ticks, and runs no callback."""
+        """A write that overfills the FIFO sleeps in whole RTOS ticks, and runs no callback."""
         world = self._world
         byte_time = 10_000_000 // world.up[messages.BAUD]
         self._drained_ms = max(self._drained_ms, 1000 * world.now_ms) + count * byte_time
@@ -113,7 +113,7 @@ class Implementation:
 
 
 class Esp32:
-    """A desktop's memory says nothing of a chip's, so it lists no heaps."""
+    """A fake `esp32`. It lists no heaps, since a desktop's memory says nothing of a chip's."""
 
     HEAP_EXEC = 1
 

@@ -60,7 +60,7 @@ class _Registers:
     def _configure(self, value: int) -> None:
         self.config = value & ~_C3_UPDATE
         if port.chip == "esp32c3" and not value & _C3_UPDATE:
-            return  # its watchdog works from a copy, which only this bit renews
+            return  # a C3 applies the configuration only when this bit is set
         world = port.world
         world.watchdog_ms = self.timeout_ms if value >> 31 & 1 else 0
         resets_system = value >> 29 & 3 == _RESET_SYSTEM

@@ -1,7 +1,7 @@
 """The messages between the virtual board and its plant.
 
-Each is an array of `WORDS` words, and then the console's bytes. An answer to a step goes on with an
-I2C read for each millisecond that it grants.
+Each is an array of `WORDS` words, followed by the console's bytes. The answer to a step then has
+one I2C read for each millisecond that it grants.
 """
 
 WORDS = 76
@@ -57,7 +57,8 @@ SET_CLOCK_MS = 3
 CUT_POWER_IN_WRITE = 4
 AGE_FEED_MS = 5
 
-# In place of a change's frequency, what its value is. The pin of a PIO's is a state machine.
+# Special values of a change's frequency, which say what kind of value it carries. For the PIO
+# kinds, the pin is the number of a state machine.
 SERIAL_BYTE = -1
 PIO_WORD = -2
 PIO_SET_UP = -3

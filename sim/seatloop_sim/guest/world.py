@@ -37,7 +37,7 @@ class World:
         self.lock_heap = self.unlock_heap = lambda: None
         self.bursts = bytearray(messages.MOST_STEPS * messages.MOST_BURST_BYTES)
         self.burst_at = -1
-        """Where this millisecond's I2C read is among them, if it came with the step."""
+        """The offset in `bursts` of this millisecond's I2C read, or -1 if none came."""
         self._burst_bytes = self._steps_left = self._due_callbacks = 0
         self._incoming = bytearray(1024)
         self._later = []
@@ -119,7 +119,7 @@ class World:
             self.step(False)
 
     def suffer_orders(self) -> None:
-        """Faults that strike inside a tick: at its first PWM write, or else as it ends."""
+        """Apply a pending fault inside a tick: at its first PWM write, or else as it ends."""
         if self.order == messages.RAISE and self.in_callback:
             self.order = 0
             raise _INJECTED

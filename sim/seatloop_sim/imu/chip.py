@@ -84,7 +84,7 @@ class Chip(ABC):
         return bytes(self._read_byte(address) for address in self._burst(register, count))
 
     def read_at_each(self, register: int, count: int, times_s: Sequence[float]) -> bytes:
-        """The same as one read after another, and far quicker if they are only of samples."""
+        """The same as a `read` at each time, but much faster if only samples are read."""
         if len(times_s) < 3 or not self._streams(register, count, times_s[0]):
             return b"".join([self.read(register, count, time_s) for time_s in times_s])
         counts = [sensor.samples(self.motion, times_s) for sensor, _, _ in self._outputs]
@@ -169,7 +169,7 @@ class Chip(ABC):
         self._configure(time_s + busy_s)
 
     def _configure(self, time_s: float) -> None:
-        """Works out all that follows from the registers, so that a read needn't."""
+        """Precompute everything that follows from the registers, so that a read needn't."""
         accel_setting, gyro_setting = self._settings()
         self._accel.configure(accel_setting, time_s)
         self._gyro.configure(gyro_setting, time_s)

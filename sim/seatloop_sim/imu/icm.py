@@ -47,7 +47,7 @@ def _low_pass(rate_hz: float, code: int) -> LowPass:
     """Outside the tabulated rates, the nearest table is scaled. Codes past 7 are taken as 0."""
     code = code if code <= 7 else 0
     table_hz = int(min(max(rate_hz, 200), 1000))
-    # Slow rates keep the 200 Hz filters, all but the widest, and so they alias.
+    # Slow rates keep the 200 Hz filters, except the widest, and so they alias.
     scale = 1 if code and rate_hz < table_hz else rate_hz / table_hz
     return LowPass(_BANDWIDTHS_HZ[table_hz][code] * scale, _DELAYS_MS[table_hz][code] / scale)
 

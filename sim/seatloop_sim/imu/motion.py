@@ -14,7 +14,7 @@ Rows = NDArray[np.float64]
 HISTORY_S = 3.0
 """How far back a `Motion` remembers: the longest filter, plus the slowest output period."""
 
-_MOST_UNFILED = 6 * 32  # NumPy takes as long over one row as over many
+_MOST_UNFILED = 6 * 32  # rows are batched, since NumPy takes as long over one as over many
 _AT_REST = (0.0, 0.0, GRAVITY_MPS2, 0.0, 0.0, 0.0)
 
 
@@ -54,7 +54,7 @@ class _Window:
         end = self._end - age if age > 0 else self._end
         if end >= count:
             return self._rows[end - count : end]
-        # What has been forgotten reads as the oldest row that hasn't.
+        # Rows older than the window read as its oldest row.
         return self._rows.take(np.arange(end - count, end), axis=0, mode="clip")
 
 

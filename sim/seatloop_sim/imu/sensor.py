@@ -12,7 +12,7 @@ from seatloop_sim.imu.filters import LowPass, kernel, kernels
 from seatloop_sim.imu.motion import Motion, Rows
 
 ROUNDING_S = 1e-9
-"""Times this close are the same instant, so that waiting exactly long enough is enough."""
+"""Times this close count as equal, so that a wait of exactly the required time succeeds."""
 
 _NOISE_BLOCK = 2048
 _HIGHEST_COUNT = 32767
@@ -42,7 +42,7 @@ class Setting:
 
 
 class Sensor:
-    """Takes a sample at each multiple of its output period, but works out only those looked at."""
+    """Samples at each multiple of its output period, but computes only those that are read."""
 
     def __init__(self, first_column: int, start_up_s: float, lowest_count: int, seed: int) -> None:
         self.setting: Setting | None = None
@@ -121,7 +121,7 @@ class Sensor:
         return np.asarray(np.minimum(np.maximum(counts, self._lowest_count), _HIGHEST_COUNT))
 
     def _errors(self, setting: Setting, number: int) -> Rows:
-        """The block that holds this sample's."""
+        """The block of errors that includes sample `number`."""
         if number // _NOISE_BLOCK != self._block_number:
             self._block_number = number // _NOISE_BLOCK
             self._block = self._draw_errors(setting, self._block_number)

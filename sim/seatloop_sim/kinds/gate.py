@@ -1,4 +1,4 @@
-"""The part that lets the bridges run only while the dead-man says so."""
+"""The external gate that enables the H-bridges only while the dead-man pin is active."""
 
 from seatloop.profile import Profile
 from seatloop_sim.plant.pins import STEP_S, Pins

@@ -36,7 +36,7 @@ class Motor(Actuator):
         self.pins = profile.pins.motors[index]
         self.pot_pin = profile.pins.pots[index]
         self.shaft = 0.0
-        """The crank follows it across the backlash."""
+        """The gearbox shaft's position. The crank follows it across the backlash."""
         self.pot_is_loose = False
         self.direction = -1 if motors.reversed[index] else 1
         self.pot_center = motors.pot_center[index]
@@ -56,7 +56,7 @@ class Motor(Actuator):
         return self._drive_at(pins.duty(self.pins[0]), pins)
 
     def _delivered(self, pins: Pins) -> float | None:
-        """Over one step, in which the last duty lasts for up to a period, and pulses lose a bit."""
+        """The mean drive over a step, allowing for the PWM's update delay and switching losses."""
         duty, frequency_hz = pins.duty(self.pins[0]), pins.frequency_hz(self.pins[0])
         stale_share = min(1, 1 / (frequency_hz * STEP_S)) if frequency_hz else 0
         drive = self._drive_at(duty + stale_share * (self._last_duty - duty), pins)
@@ -75,7 +75,7 @@ class Motor(Actuator):
         return duty * (first - second) if first or second else None
 
     def reverse(self) -> None:
-        """With its pot, so that its loop still closes, as when its crank points the other way."""
+        """Reverse the motor and its pot together, as if its crank pointed the other way."""
         self.direction *= -1
         self.counts_per_unit *= -1
 

@@ -8,12 +8,12 @@ from seatloop_sim.plant.actuator import Actuator
 from seatloop_sim.plant.pins import STEP_S
 
 INERTIA_S = 0.004
-"""How long its speed takes to follow its controller. Without it the IMU would feel blows."""
+"""The time constant of the speed response. Without it the IMU would see impulses."""
 _END_STOP = 1.6  # travels from neutral
 
 
 class Positioner(Actuator):
-    """It hears its target late, ignores an error inside its dead band, and lags."""
+    """A delay, a dead band and a first-order lag, with a speed limit."""
 
     def __init__(self, profile: Profile, index: int, seed: int) -> None:
         super().__init__(profile, index, seed)
@@ -25,7 +25,7 @@ class Positioner(Actuator):
         self._delayed: deque[float | None] = deque([None] * round(self.physics.delay_s / STEP_S))
 
     def follow(self, heard: float | None) -> None:
-        """For one step. With no target, its gears hold it."""
+        """Follow the target for one step. With no target, the gears hold the position."""
         physics = self.physics
         self._delayed.append(heard)
         target = self._delayed.popleft()
@@ -52,7 +52,7 @@ class Positioner(Actuator):
             self.position, self.speed = min(self.highest, max(self.lowest, self.position)), 0.0
 
     def _within_strength(self, change: float) -> float:
-        """A load that is more than its motor can bear takes it down."""
+        """Limit a change of speed to the motor's torque. An overload pulls the actuator down."""
         assert self.strength
         most, load = self.strength.acceleration * STEP_S, self.strength.load_share
         usable = 1 - self.strength.friction_share

@@ -8,7 +8,7 @@ from seatloop_sim.plant.pins import Pins
 class PulseCounter:
     def __init__(self, pulse_us: float, set_up_us: float) -> None:
         self.pulses = self.missed = self.misdirected = 0
-        """All that came, those too short to count, and those counted the old way."""
+        """Counts of all pulses, those too short, and those inside the direction setup time."""
         self.net = 0
         self._pulse_us, self._set_up_us = pulse_us, set_up_us
         self._rose_us = self._fell_us = self._turned_us = -inf
@@ -17,7 +17,7 @@ class PulseCounter:
     def count(self, pins: Pins, step_pin: int, direction_pin: int) -> int:
         """The pulses of this step. Those with the direction pin high are positive."""
         steps, turns = pins.edges(step_pin), pins.edges(direction_pin)
-        if not turns:  # a reset lowers it with no edge to time
+        if not turns:  # a reset lowers the direction pin without a timed edge
             self._is_forward = bool(pins.duty(direction_pin))
             if not steps:
                 return 0

@@ -7,7 +7,7 @@ from seatloop_sim.kinds.positioner import Positioner
 from seatloop_sim.kinds.pulse_counter import PulseCounter
 from seatloop_sim.plant.pins import STEP_S, Pins
 
-_SCOPE_US = 0.02  # to which the emulator times an edge
+_SCOPE_US = 0.02  # the resolution of the emulator's edge times
 _SWITCH_GAP = 1.5  # from where a home switch opens to the hard stop, in the rig's unit
 _FLEX = 0.05  # of the frame, when a screw pushes on its stop with its rated torque
 _OVERLOAD_ERROR = 1.0
@@ -26,7 +26,7 @@ class _Settings(Protocol):
 
 
 class StepDrive(Positioner):
-    """A leg starts on its lower stop, where it fell. Its smoothing is the plant's lag."""
+    """A leg starts on its lower stop, as if it had dropped. The plant's lag is the smoothing."""
 
     WIRES = ("pins",)
 

@@ -6,7 +6,7 @@ from seatloop_sim.plant.pins import Pins
 
 class Actuator:
     WIRES: tuple[str, ...] = ()
-    """The attributes that say what it is plugged into."""
+    """The attributes that hold its wiring. Swapping two actuators exchanges these."""
 
     def __init__(self, profile: Profile, index: int, seed: int) -> None:
         self.position = 0.0
@@ -18,7 +18,7 @@ class Actuator:
         raise NotImplementedError
 
     def steps_without_pins(self, pins: Pins) -> int:
-        """For how many steps it won't look at them. A virtual board then runs much faster."""
+        """How many steps can pass before it reads a pin. This speeds up a virtual board."""
         return 0
 
     def is_powered(self, pins: Pins) -> bool:
@@ -37,5 +37,5 @@ class Actuator:
         return []
 
     def suffer(self, fault: str) -> bool:
-        """False for a fault that this kind can't have."""
+        """Apply a fault. Returns False if this kind can't have it."""
         return False

@@ -24,7 +24,7 @@ class Plant:
         kind = profile.actuators.part(Actuator, profile.actuators.simulator)
         self.actuators = [kind(profile, n, seed + n) for n in range(profile.actuator_count)]
         if any(positions := [actuator.position for actuator in self.actuators]):
-            for _ in range(_SETTLING_STEPS):  # or the IMU would feel it get there
+            for _ in range(_SETTLING_STEPS):  # or the IMU would feel the jump to the start pose
                 self.platform.step(positions)
         self._felt = MotionLog(STEP_S)
         self.imu: Chip | None = make_chip(imu, self._felt, seed=seed) if imu else None
@@ -53,7 +53,7 @@ class Plant:
             watcher(self)
 
     def steps_without_pins(self) -> int:
-        """How many of the next steps would go the same way, whatever the board did meanwhile."""
+        """How many of the next steps don't depend on the board's pins."""
         return min(actuator.steps_without_pins(self.pins) for actuator in self.actuators)
 
     def swap(self, first: int, second: int) -> None:

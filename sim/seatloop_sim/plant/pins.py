@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 STEP_S = 0.001
 CONTROLLER_LINE = -1
-"""In place of a pin, the computer's own line to another controller."""
+"""A pseudo-pin for the computer's serial line to a rig's own controller."""
 
 
 class Pins:
@@ -24,7 +24,7 @@ class Pins:
             self._edges.setdefault(pin, []).append((time_us, level))
 
     def edges(self, pin: int) -> Sequence[tuple[float, int]]:
-        """Its times and new levels, since the last step."""
+        """The time and new level of each edge on this pin since the last step."""
         return self._edges.get(pin, ())
 
     def send(self, pin: int, byte: int) -> None:

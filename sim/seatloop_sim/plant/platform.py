@@ -63,5 +63,5 @@ class Platform:
         )
 
     def _misfits(self, joints_mm: Sequence[Vector], positions: Sequence[float]) -> list[float]:
-        """How far each leg is from joining up, in millimetres."""
+        """Each leg's distance from meeting its joint, in millimetres."""
         return list(map(self._misfit_mm, self._legs, joints_mm, positions))

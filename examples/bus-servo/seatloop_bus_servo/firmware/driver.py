@@ -16,9 +16,10 @@ _WRITE = const(3)
 _SYNC_WRITE = const(0x83)
 _TORQUE_ENABLE = const(24)
 _GOAL_POSITION = const(30)
-_FIRST_GOAL = const(8)  # in a packet, after the first servo's number
+_FIRST_GOAL = const(8)  # offset in the packet, just after the first servo's ID
 
-# By number. Nothing is read back, so only this keeps the next arming from being a jump.
+# Each servo's last position, by ID. Nothing is read back, so the next arming ramps from this
+# position instead of jumping.
 _left_at_steps: "dict[int, int]" = {}
 
 
@@ -57,7 +58,7 @@ class Driver(Actuators):
         self._goals = _packet(_SYNC_WRITE, [_GOAL_POSITION, 2] + entries)
         tx = Pin(settings[BusSettings.OUTPUT_PINS])
         self._write = UART(settings[BusSettings.UART], baudrate=_BAUD, tx=tx).write
-        self.stop()  # they keep their torque through a reset of the board
+        self.stop()  # the servos keep their torque through a reset of the board
 
     def restart(self, signals: ptr32) -> None:
         for index in range(len(self._ids)):

@@ -11,4 +11,4 @@ class BusSettings(KindSettings):
     IDS = word(MAX_ACTUATORS)
     CENTER_STEPS = word(MAX_ACTUATORS)
     SPAN_STEPS = word(MAX_ACTUATORS)  # from the centre to position 1; negative when reversed
-    PARK_Q14 = word(MAX_ACTUATORS)  # where it is taken to be at power-on
+    PARK_Q14 = word(MAX_ACTUATORS)  # each servo's assumed position at power-on
