@@ -75,6 +75,7 @@ class Board:
         self._calibration = Calibration()
         self._settings: list[int] = []
         self._reader: RecordReader | None = None
+        self._has_finished_run = False
         self._records: deque[TickRecord | EventRecord] = deque()
         self._replies: dict[int, tuple[int, list[int]]] = {}
         self._text: dict[str, Any] = {}
@@ -182,7 +183,7 @@ class Board:
     def finish(self) -> dict[str, int]:
         """End the reports, and park if the rig isn't at rest. Returns the run's counters."""
         counters = dict(zip(_COUNTERS, self.command(wire.FINISH), strict=True))
-        self._reader = None
+        self._reader, self._has_finished_run = None, True
         return counters
 
     def command(
@@ -230,7 +231,9 @@ class Board:
         with contextlib.suppress(BoardError):
             if self._reader:
                 self.finish()
-            if self._baud != BOOT_BAUD:
+            # A board that outlives this command would take the silence for a lost link.
+            may_be_parking = self._has_finished_run and isinstance(self.port, SerialPort)
+            if may_be_parking or self._baud != BOOT_BAUD:
                 self.command(wire.HELLO, wait_s=0.5)  # HELLO waits for the rig to park
                 self._switch_baud(BOOT_BAUD)
         self.port.close()

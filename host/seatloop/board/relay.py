@@ -95,7 +95,7 @@ class Relay:
             )
         except (OSError, ValueError) as error:
             raise BoardError(
-                f"Can't open the controller's port {self._name}: {error}.{opening_advice()}"
+                f"Can't open the controller's port {self._name}: {error}. {opening_advice()}"
             ) from error
         return line
 

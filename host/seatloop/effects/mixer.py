@@ -10,7 +10,7 @@ from seatloop.readings import Reading
 from seatloop.samples import TelemetrySample, Vector
 
 _MOST_TRAVEL = 0.1
-_MOST_SPEED = 0.5  # of the speed limit, for a full-size wave at the top of the band
+_MOST_SPEED = 0.5  # of the speed limit or any lower top speed, for the largest and fastest wave
 _MOST_RAD = 0.02
 _LOWEST_HZ = 0.5  # anything slower is the cueing's job
 
