@@ -48,6 +48,7 @@ def test_the_demo_passes_on_micropython_and_leaves_its_results(tmp_path):
     assert result.stderr.startswith("Board: virtual pico on sim://, micropython")
     assert f"Report: {folder.resolve() / 'report.html'}" in result.stdout
     assert summary["verdict"] == "pass"
+    assert (summary["mode"], summary["board"]["firmware_folder"]) == ("check", None)
     assert len(summary["firmware"]["crashes"]) == len(summary["desktop"]["crashes"]) == 1
     assert summary["counters"]["allocated_bytes"] <= 0
     assert summary["ticks"] >= load_profile().board.rate_hz * summary["input"]["end_s"]
@@ -93,6 +94,12 @@ def test_wrong_firmware_fails_and_names_the_channel(tmp_path, module, old, new, 
     assert failure["channel"] in channel.split("|")
     assert f"At {failure['time_s']:.3f} s, {failure['channel']}: firmware" in result.stdout
     assert failure["firmware"] != failure["reference"]
+    assert summary_in(tmp_path / "out")["board"]["firmware_folder"] == str(firmware.resolve())
+    assert (
+        f"`--firmware` was in use: the board ran the copy in {firmware.resolve()}" in result.stdout
+    )
+    assert "The largest error is in `" in result.stdout
+    assert "Next: Run this again without `--firmware`" in result.stdout
     assert ElementTree.parse(tmp_path / "out" / "junit.xml").find(".//failure") is not None
 
 

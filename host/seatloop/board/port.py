@@ -79,7 +79,9 @@ def open_simulated_port(
     def files_for(compiled: bool) -> dict[str, bytes]:
         return firmware_files(profile, source=firmware, compiled=compiled)
 
-    return build_simulated_port(url, profile, files_for, faults)
+    port = build_simulated_port(url, profile, files_for, faults)
+    port.firmware_folder = firmware.resolve() if firmware else None
+    return port
 
 
 def usb_ports() -> list["ListPortInfo"]:

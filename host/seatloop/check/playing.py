@@ -33,7 +33,7 @@ def check_recording(
     end_s: float,
     progress: Progress = lambda _: None,
 ) -> RunSummary:
-    """Returns the summary. `end_s` is from `span_of`."""
+    """Plays the recording up to `end_s`, which must come from `span_of`."""
     facts = InputFacts(recording.name, recording.format, recording.game)
     begin = partial(Session, board, outputs=outputs, start_s=start_s, homes_first=True)
     samples = part_of(recording.samples(), start_s, end_s)
@@ -45,13 +45,13 @@ def check_recording(
         run = Run(session, facts, folder)
         telemetry = cast(Iterator[TelemetrySample], samples)
         feed = partial(session.send_on_time, telemetry, session.send_telemetry, progress)
-    elif isinstance(board.port, SimulatedPort):  # its chip is moved as the recording says
+    elif isinstance(board.port, SimulatedPort):  # the simulated IMU follows the recording
         first = next(motion)
         board.port.play_imu(iter([first]), _FOREVER_S)
         session = begin(imu_profile(profile), Source.IMU, calibration=Calibration())
         run = Run(session, facts, folder)
         feed = partial(_move_the_chip, board.port, session, chain([first], motion))
-    else:  # a real board is sent the counts
+    else:  # a real board is sent the recording as raw IMU counts
         session = begin(
             imu_profile(profile), Source.INJECTED_IMU, calibration=Calibration(), lead_in_s=LEAD_S
         )

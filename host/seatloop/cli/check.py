@@ -13,14 +13,14 @@ from seatloop.cli.terminal import progress_bar, show_summary
 if TYPE_CHECKING:
     from seatloop.judge.summary import RunSummary
 
-_seed_option = click.option("--seed", type=int, default=0, help="For the built-in car.")
+_seed_option = click.option("--seed", type=int, default=0, help="Random seed of the built-in car.")
 _SECONDS = click.FloatRange(min=0, max=86_400)
 
 
 @click.command()
 @click.argument("recording", metavar="INPUT", required=False)
-@click.option("--start", "start_s", type=_SECONDS, default=0.0, metavar="S", help="Skip to here.")
-@click.option("--end", "end_s", type=_SECONDS, metavar="S", help="Stop here.")
+@click.option("--start", "start_s", type=_SECONDS, default=0.0, metavar="S", help="Start time.")
+@click.option("--end", "end_s", type=_SECONDS, metavar="S", help="End time.")
 @click.option(
     "--imu-live",
     "live_s",
@@ -41,7 +41,7 @@ def check(
     seed: int,
     arm: bool,
 ) -> None:
-    """Prove a board against the reference, tick by tick.
+    """Check a board's outputs against the reference, tick by tick.
 
     INPUT is a recording in any known format, or the built-in car: `car`, `car:slalom` and so on.
     """

@@ -28,20 +28,20 @@ _PLACE: dict[str, Any] = {"type": Number(-1e4, 1e4), "nargs": 3, "metavar": "X Y
     "--mass",
     type=AMOUNT,
     metavar="KG",
-    help="Of all that moves. [default: the rig's payload table, or a guess]",
+    help="The total moving mass. [default: the rig's payload table, or a guess]",
 )
-@click.option("--center-of-mass", "center", **_PLACE, help="In mm, measured as in the profile.")
+@click.option("--center-of-mass", "center", **_PLACE, help="In mm, on the profile's axes.")
 @click.option("--inertia", **_PLACE, help="In kg m2, about the centre of mass.")
 @click.option("--head", **_PLACE, help="Where the driver's head is, in mm.")
 @candidate.actuator_option
-@click.option("--top-speed", type=AMOUNT, metavar="N", help="In deg/s for cranks, or else mm/s.")
-@click.option("--lag", type=Number(0.002, 1), metavar="S", help="Its time constant.")
+@click.option("--top-speed", type=AMOUNT, metavar="N", help="In deg/s for cranks, otherwise mm/s.")
+@click.option("--lag", type=Number(0.002, 1), metavar="S", help="The actuator's time constant.")
 @candidate.torque_option
 @candidate.force_option
 @column_option
 @candidate.start_option
 @candidate.end_option
-@click.option("--seed", type=int, default=0, help="For the built-in car.")
+@click.option("--seed", type=int, default=0, help="Random seed of the built-in car.")
 @with_setup
 def size(
     setup: Setup,
@@ -59,7 +59,7 @@ def size(
     end: float | None,
     seed: int,
 ) -> None:
-    """Work out what a lap asks of each actuator, and whether a candidate will do.
+    """Work out the stroke, speed and load that a lap needs, and test an actuator against them.
 
     INPUT is a recording in any known format, or the built-in car: `car`, `car:slalom` and so on.
     It needs no board.
@@ -127,7 +127,7 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
 
 def _show_sizes(summary: "SizeSummary") -> None:
     from seatloop.report.facts import rounded
-    from seatloop.report.size import TONES, finding_rows, need_labels
+    from seatloop.report.size import TONES, finding_rows, need_labels, next_step
 
     needs, payload = summary.needs, summary.payload
     place = ", ".join(f"{part:g}" for part in payload.center_mm)
@@ -142,3 +142,4 @@ def _show_sizes(summary: "SizeSummary") -> None:
     if summary.cue.message not in summary.message:
         click.echo(summary.cue.message)
     show_verdict(summary.verdict, TONES[summary.verdict], summary.message)
+    show_next_step(next_step(summary))

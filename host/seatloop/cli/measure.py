@@ -8,7 +8,7 @@ import click
 
 from seatloop.cli.options import Setup, arm_option, controller_option, with_setup
 from seatloop.cli.prompts import open_keyboard
-from seatloop.cli.terminal import progress_bar
+from seatloop.cli.terminal import progress_bar, show_next_step
 from seatloop.errors import BoardError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _CAUTION = "The rig will move hard and fast for a minute. Space or Esc stops it;
 
 @click.command()
 @click.option(
-    "--actuator", "number", type=int, default=1, metavar="N", help="Which one. [default: 1]"
+    "--actuator", "number", type=int, default=1, metavar="N", help="Its number. [default: 1]"
 )
 @controller_option
 @arm_option
@@ -44,7 +44,7 @@ def measure(setup: Setup, number: int, arm: bool) -> None:
             click.echo(_CAUTION, err=True)
             if not arm and not keyboard.confirm("Is the seat empty, and everyone clear of it?"):
                 raise BoardError("Nothing was moved or measured. Answer y, or add --arm.")
-        # A folder is set aside whole, but only its results are ever replaced.
+        # An earlier run folder is moved aside whole. --overwrite deletes only its result files.
         run_files = [f"{measurement.RUN_FOLDER}/{name}" for name in RESULT_FILES]
         names = (*measurement.FILES, *(run_files if setup.overwrite else [measurement.RUN_FOLDER]))
         label = f"measure-{profile.rig.name}"
@@ -66,6 +66,8 @@ def measure(setup: Setup, number: int, arm: bool) -> None:
 
 
 def _show(summary: "MeasureSummary", folder: Path) -> None:
+    from seatloop.report.diagnosis import firmware_note
+    from seatloop.report.measure import next_step
     from seatloop.report.measure_figures import figure_text
 
     for warning in summary.warnings:
@@ -75,6 +77,9 @@ def _show(summary: "MeasureSummary", folder: Path) -> None:
         click.echo(f"  {summary.failure.message}")
     for figure in summary.figures.values():
         click.echo(f"{figure.label:<16}{figure_text(figure):<22}{figure.note}")
+    if note := firmware_note(summary.board):
+        click.echo(note)
+    show_next_step(next_step(summary))
     if summary.figures:
         click.echo(f"Fitted actuator: {(folder / 'actuator.toml').resolve()}")
     click.echo(f"Report: {(folder / 'report.html').resolve()}")

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 def progress_bar(
     label: str, start: float, end: float, *, aloud: bool = False
 ) -> Iterator[Callable[[float], object]]:
-    """Yields a function that takes how far the work is.
+    """Yields a function to call with the position reached, between `start` and `end`.
 
-    Anything but a terminal gets no bar. It gets a line at each tenth if the work is done `aloud`.
+    Only a terminal gets a bar. With `aloud`, a file or a pipe gets a line at every 10 %.
     """
     from rich.console import Console
     from rich.markup import escape
@@ -45,12 +45,16 @@ def progress_bar(
 
 
 def show_summary(summary: "RunSummary", folder: Path) -> None:
+    from seatloop.report import diagnosis
+
     firmware, errors = summary.firmware, summary.max_error
     for warning in summary.warnings:
         click.echo(f"Warning: {warning}", err=True)
     if summary.failure:
         click.secho("FAIL", fg="red", bold=True, nl=False)
-        click.echo(f"  {summary.failure.message}")
+        click.echo(f"  {diagnosis.failure_sentence(summary.failure)}")
+        if largest_error := diagnosis.largest_error(summary):
+            click.echo(largest_error)
         if summary.motion.message not in summary.failure.message:
             click.echo(summary.motion.message)
     else:
@@ -60,6 +64,8 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
             f"{max(errors['long_g'], errors['lat_g']):.4f} g, actuators within "
             f"{errors['actuator_pct']:.3f} % of travel. {summary.motion.message}"
         )
+    if firmware_note := diagnosis.firmware_note(summary.board):
+        click.echo(firmware_note)
     if summary.input.source == "telemetry":
         click.echo(summary.cue.message)
     click.echo(
@@ -71,6 +77,7 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
             f"Crash at {crash.start_s:.2f} s: {crash.peak_g:.1f} g, delta-v "
             f"{'at least ' if crash.clipped else ''}{crash.delta_v_mps:.1f} m/s"
         )
+    show_next_step(diagnosis.next_step(summary))
     click.echo(f"Report: {(folder / 'report.html').resolve()}")
 
 

@@ -11,7 +11,7 @@ import click
 from seatloop.choices import open_input
 from seatloop.cli import candidate
 from seatloop.cli.options import Setup, column_option, with_setup
-from seatloop.cli.terminal import progress_bar, show_end, show_table, show_verdict
+from seatloop.cli.terminal import progress_bar, show_end, show_next_step, show_table, show_verdict
 from seatloop.errors import SeatloopError
 
 
@@ -23,7 +23,7 @@ from seatloop.errors import SeatloopError
 @column_option
 @candidate.start_option
 @candidate.end_option
-@click.option("--seed", type=int, default=0, help="For the search, and the built-in car.")
+@click.option("--seed", type=int, default=0, help="Random seed of the search and the built-in car.")
 @with_setup
 def tune(
     setup: Setup,
@@ -44,7 +44,7 @@ def tune(
     from seatloop.judge.folder import RESULT_FILES, results_folder
     from seatloop.profile.loading import find_file
     from seatloop.report import write_run_report
-    from seatloop.report.tune import TONES, figure_rows, write_tune_report
+    from seatloop.report.tune import TONES, figure_rows, next_step, write_tune_report
     from seatloop.size.actuator import within_top_speed
     from seatloop.tune.job import CHECK_FOLDER, RIG_FILE, Tuner
     from seatloop.tune.trial import Lap
@@ -78,6 +78,7 @@ def tune(
         write_tune_report(folder, summary)
     show_table(figure_rows(summary))
     show_verdict(summary.verdict, TONES[summary.verdict], summary.message)
+    show_next_step(next_step(summary))
     click.echo(f"Profile: {(folder / RIG_FILE).resolve()}")
     show_end(summary.warnings, folder)
     if TONES[summary.verdict] == "bad":
@@ -85,7 +86,7 @@ def tune(
 
 
 def _spare_profile_in(out: Path | None, name: str, rig_file: Path) -> None:
-    """Only an earlier tuning's result may make way, and not while it is the input."""
+    """Refuses to replace a rig.toml, unless an earlier tune wrote it and it isn't the input."""
     if out is None or not (out / name).exists():
         return
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):

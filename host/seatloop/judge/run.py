@@ -1,4 +1,4 @@
-"""A session with the observers that check and record it, and the verdict that they come to."""
+"""Attaches the observers that check and record a session, and gives their verdict."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -19,6 +19,7 @@ from seatloop.judge.summary import (
     DesktopFindings,
     Findings,
     InputFacts,
+    Mode,
     PlayedInput,
     RunSummary,
 )
@@ -30,18 +31,18 @@ from seatloop.states import Source
 
 
 def imu_profile(profile: Profile) -> Profile:
-    """For an IMU recording, which is not on the rig and may be perfectly still."""
+    """The profile for playing an IMU recording: that IMU is off the rig, and may not move."""
     return with_changes(profile, "imu.off_rig=true", "imu.stuck_s=0")
 
 
 class Run:
-    """Takes a session that has just started. A lost tick fails it, unless the session mends."""
+    """Judges a new session. A lost tick fails it, unless the session has lost reports resent."""
 
     def __init__(self, session: Session, facts: InputFacts, folder: Path) -> None:
         self.session, self._facts, self._folder = session, facts, folder
         self.warnings: list[str] = []
         self.packets: dict[str, int] | None = None
-        """A live source's counts, for the summary."""
+        """A live source's packet counts, for the summary."""
         board, profile, start = session.board, session.profile, session.start
         kept = {"input": facts.name, "game": facts.game or "", "runtime": board.identity.runtime}
         self.recorder = Recorder(folder, profile, start.calibration.mounting, kept)
@@ -69,7 +70,8 @@ class Run:
     def close(self, *, fail_on_fault: bool = True, is_scripted: bool = False) -> RunSummary:
         """Ends the session, and writes summary.json and junit.xml.
 
-        A script may jam the rig or send rubbish on purpose, so for one those are only warnings.
+        A script may jam the rig or send rubbish on purpose, so with `is_scripted`, failures of
+        the input or the motion are only warnings.
         """
         session, comparison, counters = self.session, self.comparison, {}
         try:
@@ -84,7 +86,7 @@ class Run:
         if faults and (fail_on_fault or session.is_lost):
             stopped = Failure(faults[0].time_s, "stop", str(faults[0]), faults[0].name)
             if not comparison.failure or comparison.failure.channel == "ticks":
-                comparison.failure = stopped  # the cause, where lost ticks are only the symptom
+                comparison.failure = stopped  # lost ticks are only a symptom of the stop
         if session.samples_sent and not comparison.samples_taken:
             message = "The board took none of the samples."
             comparison.fail(Failure(session.time_s, "samples", message))
@@ -95,7 +97,8 @@ class Run:
                 self.warnings.append(failure.message)
             else:
                 comparison.fail(failure)
-        summary = self._summary(counters, motion)
+        mode: Mode = "script" if is_scripted else "drive" if session.mends else "check"
+        summary = self._summary(mode, counters, motion)
         summary = replace(summary, warnings=[*self.warnings, *self._other_warnings(summary)])
         write_summary(self._folder, asdict(summary))
         write_junit(self._folder / "junit.xml", summary)
@@ -106,7 +109,7 @@ class Run:
         if refusal := coverage.refusal():
             yield Failure(session.time_s, "input", refusal)
         elif coverage.is_all_paused and not session.mends:
-            message = "The game was paused or in a menu throughout. Use a part in which it drives."
+            message = "The game was paused or in a menu throughout. Use a part where the car moves."
             yield Failure(session.time_s, "input", message)
         if self.motion.wrong_from_tick is not None:
             time_s = session.time_of(self.motion.wrong_from_tick)
@@ -117,16 +120,18 @@ class Run:
         yield from warnings_for(summary)
         yield from weakened_trips(self.session.profile)
         if self.comparison.lost_events:
-            yield "A crash event was lost on the link, so see the reference's crashes."
+            yield "A crash event was lost on the link. The reference's list of crashes includes it."
         doubt = self.comparison.coverage.warning()
         if doubt and not summary.failure and self._facts.format != "live":
             yield doubt
 
-    def _summary(self, counters: dict[str, int], motion: MotionVerdict) -> RunSummary:
+    def _summary(self, mode: Mode, counters: dict[str, int], motion: MotionVerdict) -> RunSummary:
         session, comparison = self.session, self.comparison
         board, profile, latest = session.board, session.profile, session.latest
         estimator, source = comparison.reference.estimator, session.start.source
+        firmware_folder = session.simulation.firmware_folder if session.simulation else None
         return RunSummary(
+            mode=mode,
             verdict="fail" if comparison.failure else "pass",
             failure=comparison.failure,
             motion=motion,
@@ -146,6 +151,7 @@ class Run:
                 machine=board.identity.machine,
                 imu=board.imu["name"],
                 outputs=session.start.outputs_enabled,
+                firmware_folder=str(firmware_folder) if firmware_folder else None,
             ),
             rig=profile.rig.name,
             samples=session.samples,

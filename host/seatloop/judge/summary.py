@@ -8,6 +8,8 @@ from seatloop.judge.crash_log import CrashFacts, DesktopCrashFacts
 from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.judge.motion import MotionVerdict
 
+Mode = Literal["check", "drive", "script"]
+
 SUMMARY_VERSION = 1
 _NOT_JUDGED = MotionVerdict("unmeasured", None, None, "This run's motion was not judged.")
 
@@ -36,6 +38,8 @@ class BoardFacts:
     machine: str
     imu: str | None
     outputs: bool
+    firmware_folder: str | None = None
+    """The folder that `--firmware` named."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class RunSummary:
 
     version: int = SUMMARY_VERSION
     kind: Literal["run"] = "run"
+    mode: Mode = "check"
     verdict: Literal["pass", "fail"]
     failure: Failure | None
     motion: MotionVerdict = _NOT_JUDGED
@@ -91,5 +96,5 @@ class RunSummary:
     packets: dict[str, int] | None = None
     stops: list[Stop]
     profile: dict[str, Any]
-    """As it was then, which today's `Profile` may no longer take."""
+    """The settings as plain data, because a later `Profile` may reject an old run's settings."""
     warnings: list[str]

@@ -1,4 +1,4 @@
-"""What a run's counters say is amiss, short of a failure."""
+"""Warnings for problems that a run's counters show, but that don't fail it."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ def warnings_for(summary: RunSummary) -> Iterator[str]:
     if summary.motion.verdict != "wrong":
         yield from wrong_way_warning(summary.cue)
     if missed := counters.get("missed_deadlines"):
-        yield f"{missed} ticks ended late. If there are many, lower board.rate_hz."
+        yield f"{missed} ticks missed their deadline. If there are many, lower board.rate_hz."
     if damaged := counters.get("bad_frames", 0) + counters["bad_reports"]:
         yield f"Frames were damaged on the link, and ignored: {damaged}. Try a shorter USB cable."
     if summary.lost_ticks and summary.verdict == "pass":

@@ -33,7 +33,7 @@ _LOOKS: dict[Style, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Line:
-    """A NaN breaks it. A "band" is an outline to fill: out along one edge, back along the other."""
+    """A NaN leaves a gap. The points of a "band" trace a closed outline, which is filled."""
 
     name: str
     x: ArrayLike
@@ -61,13 +61,13 @@ def either_side(axis: Literal["x", "y"], size: float, name: str, colour: str) ->
 @dataclass(frozen=True)
 class Chart:
     title: str
-    """With the unit of y, as the axis has no title unless `y_title` gives one."""
+    """It should give the unit of y, since that axis has no title unless `y_title` is set."""
     lines: Sequence[Line]
     x_title: str = ""
     y_title: str = ""
     rules: Sequence[Rule] = ()
     shaded: Sequence[tuple[float, float]] = ()
-    """Stretches of x."""
+    """Ranges of x to shade."""
     height: int = 220
     timeline: tuple[float, float] | None = None
     """A range of seconds. The charts that have one zoom together."""

@@ -53,14 +53,17 @@ def _lap_figures(summary: RunSummary | SizeSummary) -> Iterator[tuple[str, Figur
         yield f"{limit}_limited_pct", _amount(f"At the {limit} limit", share_pct, "%")
 
 
-def _board_figure(summary: RunSummary | MeasureSummary) -> tuple[str, Figure]:
-    return "board", Figure("Board", f"{summary.board.kind} {summary.board.profile}")
+def _board_figures(summary: RunSummary | MeasureSummary) -> Iterator[tuple[str, Figure]]:
+    board = summary.board
+    yield "board", Figure("Board", f"{board.kind} {board.profile}")
+    if board.firmware_folder:
+        yield "firmware_folder", Figure("Firmware copy", board.firmware_folder)
 
 
 def run_figures(summary: RunSummary, measured: Trace | None) -> Iterator[tuple[str, Figure]]:
     firmware = summary.firmware
     yield from _lap_figures(summary)
-    yield _board_figure(summary)
+    yield from _board_figures(summary)
     yield "peak_braking_g", _amount("Peak braking", firmware.peak_braking_g, "g")
     yield "peak_cornering_g", _amount("Peak cornering", firmware.peak_cornering_g, "g")
     yield "crashes", _amount("Crashes", len(firmware.crashes))
@@ -88,7 +91,7 @@ def size_figures(summary: SizeSummary) -> Iterator[tuple[str, Figure]]:
 
 def measure_figures(summary: MeasureSummary) -> Iterator[tuple[str, Figure]]:
     yield "rig", Figure("Rig", summary.rig)
-    yield _board_figure(summary)
+    yield from _board_figures(summary)
     for key, figure in summary.figures.items():
         facts = (figure.value, figure.unit, figure.uncertainty, figure.status)
         yield key, Figure(figure.label, figure_text(figure), *facts)

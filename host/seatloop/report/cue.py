@@ -25,10 +25,10 @@ _TITLES = (
 )
 _LAG_PARTS = {
     "game": "The time between the game's samples. A higher telemetry rate shortens it",
-    "link": "From this computer to the board's next tick. It is worked out, not measured",
+    "link": "From this computer to the board's next tick. It is calculated, not measured",
     "cueing": "The filters and `cueing.tilt_rate_dps`, less `cueing.lead_s`",
     "limiter": "The rig's speed and acceleration limits",
-    "actuator": "From the board's command to the seat",
+    "actuator": "From the board's setpoint to the seat's motion",
 }
 
 
@@ -44,14 +44,15 @@ def cue_tiles(cue: CueVerdict) -> list[Tile]:
 def add_cue(
     page: Page, cue: CueVerdict, folder: Path | None = None, span_s: tuple[float, float] = (0, 1)
 ) -> None:
-    """The charts are from the folder's cue.csv."""
+    """Adds charts too, if `folder` holds a cue.csv."""
     if cue.score is None:
         return
     section = page.section(
         "The seat against the car",
-        f"{cue.message} A perfect cue is the car's own motion at {100 * (cue.share or 0):.1f} % of "
-        "its size, a share that this rig's travel sets. Both pass through a model of the inner "
-        f"ear. It covers {cue.scored_s:g} s, and leaves out pauses, ramps and crashes.",
+        f"{cue.message} A perfect cue is the car's own motion scaled to "
+        f"{100 * (cue.share or 0):.1f} %, a scale that this rig's travel sets. The car's and the "
+        "seat's motion both pass through a model of the inner ear. The score covers "
+        f"{cue.scored_s:g} s, and leaves out pauses, ramps and crashes.",
     )
     section.table(
         ("Axis", "Score", "Lag", "False", "Missing", "Clipped"),
@@ -65,12 +66,12 @@ def add_cue(
     )
     section.text(
         "A cue is false when the seat gives a motion that the car doesn't have, missing when it "
-        "gives under a quarter of what is due, and clipped when a limit holds it back. A rig that "
+        "gives under a quarter of the perfect cue, and clipped when a limit acts. A rig that "
         "tilts to imitate a force must turn to get there, so some false roll and pitch is normal."
     )
     if cue.lag_parts_ms:
         section.table(
-            ("Lag of the", "Time", "What it is"),
+            ("Source of lag", "Time", "What it is"),
             [
                 (part.capitalize(), whole(lag_ms, " ms", "not measured"), _LAG_PARTS[part])
                 for part, lag_ms in asdict(cue.lag_parts_ms).items()
@@ -113,7 +114,7 @@ def _add_charts(section: Section, cue: CueVerdict, path: Path, span_s: tuple[flo
 
 
 def _spread(times_s: Array, span_s: tuple[float, float]) -> Array:
-    """One from each stretch that has any."""
+    """Keeps the first time in each short interval, which bounds the number of marks."""
     stretches = np.floor(times_s * _MAX_MARKS / max(span_s[1] - span_s[0], 1))
     return times_s[np.unique(stretches, return_index=True)[1]]
 

@@ -20,7 +20,7 @@ _BOARDS = {
     ),
     "physical": (
         "The firmware ran on a real board, in real time. That tests its arithmetic, its deadlines "
-        "and the link. What the rig itself did is known only as far as an IMU on it measured."
+        "and the link. The rig's own motion is known only if an IMU on the rig measured it."
     ),
 }
 # The formats of inputs that a person makes as the run goes. A game is known by its packets.
@@ -36,11 +36,12 @@ def add_what_ran_where(page: Page, board: BoardFacts, rig: str) -> Section:
     section = page.section("What ran where")
     section.note(f"{board.kind.capitalize()} board. {_BOARDS[board.kind]}", "plain")
     rig += "" if board.kind == "physical" else ", simulated"
+    firmware = f"The copy in {board.firmware_folder}," if board.firmware_folder else "Running"
     section.table(
         ("Part", "What it was"),
         [
             ("Board", f"{board.profile} on {board.port}: {board.machine}"),
-            ("Firmware", f"On {board.runtime}, {board.rate_hz:,} ticks a second"),
+            ("Firmware", f"{firmware} on {board.runtime}, {board.rate_hz:,} ticks a second"),
             ("Rig", f"{rig}, with its outputs {'on' if board.outputs else 'off'}"),
             ("IMU", board.imu or "None answered"),
         ],
@@ -69,5 +70,5 @@ def listed(words: Sequence[str], conjunction: str = "and") -> str:
 
 
 def rounded(value: float) -> str:
-    """To three figures, or to a whole number if that has more, and never with an exponent."""
+    """Three significant figures, or a whole number from 1,000 up. It never has an exponent."""
     return f"{value:,.0f}" if abs(value) >= 999.5 else f"{round(value, 4) + 0.0:.3g}"

@@ -9,24 +9,38 @@ import numpy as np
 from seatloop.measure.summary import MeasureSummary
 from seatloop.measure.sweep import Point
 from seatloop.report.charts import Chart, Line, Rule
-from seatloop.report.facts import add_settings, add_what_ran_where
+from seatloop.report.diagnosis import failure_sentence, firmware_note, step_after_failure
+from seatloop.report.facts import add_settings, add_what_ran_where, listed
 from seatloop.report.measure_figures import figure_text
 from seatloop.report.page import Marked, Page, Tile
+
+_HEADLINE_FIGURES = ("total_lag_ms", "bandwidth_hz", "top_speed")
+
+
+def next_step(summary: MeasureSummary) -> str:
+    if summary.failure:
+        return step_after_failure(summary.failure, summary.board)
+    return (
+        "To see whether this actuator is fast enough for a lap, give the actuator.toml beside the "
+        "report to `seatloop size --actuator`. `seatloop compare` ranks it against another."
+    )
 
 
 def write_measure_report(path: Path, summary: MeasureSummary) -> None:
     actuator, failure = summary.actuator, summary.failure
     subject = f"{summary.rig}, actuator {actuator.number}"
+    outcome = failure_sentence(failure) if failure else _sentence(summary)
+    sentence = f"{outcome} {firmware_note(summary.board)}".rstrip()
     if failure:
-        page = Page("Measure", subject, "Not measured", failure.message, "bad")
+        page = Page("measure", subject, "Not measured", sentence, "bad")
     else:
-        page = Page("Measure", subject, "Measured", _sentence(summary), "good")
-    for warning in summary.warnings:
-        page.top.note(warning)
+        page = Page("measure", subject, "Measured", sentence, "good")
+    page.next_step, page.warnings = next_step(summary), summary.warnings
     if not failure:
         tiles = [Tile(f.label, figure_text(f, "±"), f.note) for f in summary.figures.values()]
         page.top.tiles(*tiles[:4])
         page.top.tiles(*tiles[4:])
+        page.top.text(_method(summary))
         _add_sweep(page, summary)
         _add_steps(page, summary)
         _add_plant(page, summary)
@@ -37,21 +51,26 @@ def write_measure_report(path: Path, summary: MeasureSummary) -> None:
 
 
 def _sentence(summary: MeasureSummary) -> str:
-    actuator = summary.actuator
-    real = "" if summary.board.kind == "physical" else "simulated "
-    sentence = f"A {real}{actuator.kind}, as the gyroscope on the rig saw it."
-    if len(actuator.moved) > 1:
-        first, second = actuator.moved
-        sentence += f" Posts {first} and {second} moved opposite ways, and these are their mean."
-    return sentence + " Each ± is one standard deviation."
+    simulated = "" if summary.board.kind == "physical" else "simulated "
+    figures = (summary.figures[key] for key in _HEADLINE_FIGURES)
+    facts = [f"the {figure.label.lower()} is {figure_text(figure, '±')}" for figure in figures]
+    return f"For this {simulated}{summary.actuator.kind}, {listed(facts)}."
+
+
+def _method(summary: MeasureSummary) -> str:
+    text = "The gyroscope on the rig measured these figures. Each ± is one standard deviation."
+    if len(summary.actuator.moved) > 1:
+        first, second = summary.actuator.moved
+        text += f" Posts {first} and {second} moved opposite ways, so each figure is their mean."
+    return text
 
 
 def _add_sweep(page: Page, summary: MeasureSummary) -> None:
     points, bandwidth = summary.response, summary.figures["bandwidth_hz"]
     section = page.section(
         "Sweep",
-        "Motion against the board's output, less the IMU's own delay. The faster tones are "
-        "smaller, to stay under the top speed.",
+        "The measured motion relative to the board's setpoint, with the IMU's own delay removed. "
+        "Higher frequencies use smaller amplitudes, to stay under the top speed.",
     )
     rules = [Rule("y", -3.01, "3 dB down")]
     if bandwidth.status == "measured" and bandwidth.value:
@@ -59,7 +78,9 @@ def _add_sweep(page: Page, summary: MeasureSummary) -> None:
     lost_hz = [point.frequency_hz for point in points if point.lost_in_noise]
     if lost_hz:
         listing = ", ".join(f"{hz:g}" for hz in lost_hz)
-        section.note(f"Lost in noise, and shaded: {listing} Hz.", "plain")
+        section.note(
+            f"These frequencies were lost in noise, and are shaded: {listing} Hz.", "plain"
+        )
     half_gap = (points[1].frequency_hz / points[0].frequency_hz) ** 0.5
     chart = partial(Chart, log_x=True, shaded=[(hz / half_gap, hz * half_gap) for hz in lost_hz])
     section.charts(
@@ -78,7 +99,7 @@ def _add_sweep(page: Page, summary: MeasureSummary) -> None:
         )
         for point in points
     ]
-    section.table(header, rows, folded="Every tone")
+    section.table(header, rows, folded="Every frequency")
 
 
 def _tone_lines(points: Sequence[Point], key: str, doubt_key: str = "") -> list[Line]:
@@ -95,14 +116,14 @@ def _add_steps(page: Page, summary: MeasureSummary) -> None:
     unit = summary.actuator.unit
     section = page.section(
         "Steps",
-        "The mean of the steps up. The delay and the dead band come from the fitted model, which "
-        f"misses the measured speeds by {summary.misfit_pct:.1f} %.",
+        "Each chart is the mean of the upward steps of one size. The delay and the dead band come "
+        f"from the fitted model, whose speeds are {summary.misfit_pct:.1f} % off those measured.",
     )
     charts = []
     for step in summary.steps:
         times_ms = np.arange(len(step.measured)) * step.interval_s * 1000
         lines = [
-            Line("Board's output", times_ms, step.commanded, "muted", "dashed"),
+            Line("Setpoint", times_ms, step.commanded, "muted", "dashed"),
             Line("Measured", times_ms, step.measured, "blue", "wide"),
             Line("Fitted", times_ms, step.fitted, "orange"),
         ]
@@ -118,6 +139,6 @@ def _add_plant(page: Page, summary: MeasureSummary) -> None:
         "actuator, or give the file to `seatloop size --actuator`.",
     )
     if "friction_duty" in summary.plant:
-        section.text("The position loop hides much of friction and load, so those two are rough.")
+        section.text("The position loop masks most friction and load, so those fits are rough.")
     rows = [(f"plant.{name}", f"{value:g}") for name, value in summary.plant.items()]
     section.table(("Setting", "Value"), rows)

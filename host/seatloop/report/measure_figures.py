@@ -1,4 +1,4 @@
-"""One of `seatloop measure`'s figures, in words. Any console can show them."""
+"""Formats a figure of `seatloop measure`, by default in ASCII for any console."""
 
 from math import floor, log10
 
@@ -8,7 +8,7 @@ _BOUNDS = {"lower_bound": "at least", "upper_bound": "at most"}
 
 
 def figure_text(figure: Figure, plus_minus: str = "+/-") -> str:
-    """Such as "12.1 +/- 0.6 ms", with no more digits than the uncertainty bears."""
+    """Such as "12.1 +/- 0.6 ms", with no more digits than the uncertainty justifies."""
     value, doubt, unit = figure.value, figure.uncertainty, figure.unit
     if value is None:
         return "lost in noise"

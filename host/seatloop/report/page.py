@@ -1,4 +1,4 @@
-"""The page that every report is built on. Whatever text it is given stays text."""
+"""The page that every report is built on. All text is escaped, so none becomes markup."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ Cell = str | Marked
 
 @dataclass
 class Section:
-    """Each method adds to the end of it."""
+    """A part of a page. Each method appends a block to it."""
 
     heading: str
     blocks: list[tuple[str, Any]] = field(default_factory=list)
@@ -54,7 +54,7 @@ class Section:
     def table(
         self, header: Sequence[str], rows: Iterable[Sequence[Cell]], *, folded: str = ""
     ) -> None:
-        """With `folded`, it is hidden behind those words until it is asked for."""
+        """With `folded`, the table starts collapsed under that label."""
         self.blocks.append(("table", (header, list(rows), folded)))
 
     def charts(self, *charts: Chart) -> None:

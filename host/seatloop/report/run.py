@@ -10,7 +10,9 @@ from pydantic import TypeAdapter
 from seatloop.judge.crash_log import CrashFacts, DesktopCrashFacts
 from seatloop.judge.summary import RunSummary
 from seatloop.profile.actuators import kind_named
+from seatloop.report import diagnosis
 from seatloop.report.cue import add_cue, cue_tiles
+from seatloop.report.diagnosis import CHANNELS
 from seatloop.report.facts import add_settings, add_what_ran_where
 from seatloop.report.page import Cell, Marked, Page, Tile
 from seatloop.report.run_charts import PERCENT_OF_TRAVEL, RunCharts, crash_span, crashes_by_tracker
@@ -18,16 +20,6 @@ from seatloop.report.trace import Trace
 
 _MAX_CRASHES_LISTED = 100
 _CROOKED_DEG = 15
-_CHANNELS = {
-    "long_g": ("Longitudinal G", "g"),
-    "lat_g": ("Lateral G", "g"),
-    "peak_braking_g": ("Peak braking", "g"),
-    "peak_cornering_g": ("Peak cornering", "g"),
-    "actuator_pct": ("Actuators", "% of travel"),
-    "pose_deg": ("Roll and pitch", "degrees"),
-    "up": ("The tilt filter's up", "of a unit vector"),
-    "duty_pct": ("Motor duty", "%"),
-}
 _COUNTERS = {
     "rejected_interval": "Samples rejected: too soon or too late after the last",
     "rejected_not_finite": "Samples rejected: not a number",
@@ -35,22 +27,22 @@ _COUNTERS = {
     "rejected_acceleration": "Samples rejected: over estimator.max_acceleration_g, as in a crash",
     "bad_frames": "Damaged frames that the board ignored",
     "bad_reports": "Damaged frames that this computer ignored",
-    "dropped_samples": "Samples that the board had no room for",
-    "dropped_ticks": "Tick reports that the board had no room for",
-    "dropped_events": "Crash events that the board had no room for",
+    "dropped_samples": "Samples dropped because the board's queue was full",
+    "dropped_ticks": "Tick reports dropped because the board's queue was full",
+    "dropped_events": "Crash events dropped because the board's queue was full",
     "imu_errors": "Ticks with no live reading from the IMU",
 }
-# A virtual board's clock stands still while it computes.
+# These mean nothing on a virtual board, whose clock stands still while it computes.
 _TIMING_COUNTERS = {
-    "missed_deadlines": "Ticks that ended late",
+    "missed_deadlines": "Ticks that missed their deadline",
     "tick_us_max": "Longest tick, in microseconds",
-    "latency_us_max": "Latest start of a tick, in microseconds",
+    "latency_us_max": "Longest delay from a live sample to the outputs, in microseconds",
 }
 
 
 @contextlib.contextmanager
 def reporting_run(folder: Path) -> Iterator[None]:
-    """A run that is interrupted or ends in an error still leaves results, and they get a page."""
+    """Writes the report on the way out, even if the run was interrupted or raised an error."""
     try:
         yield
     finally:
@@ -84,27 +76,20 @@ def write_run_report(folder: Path) -> None:
 
 def _page_with_verdict(summary: RunSummary, charts: RunCharts | None) -> Page:
     source, board, failure = summary.input, summary.board, summary.failure
-    errors, firmware = summary.max_error, summary.firmware
-    kind = f"{summary.rig} · {board.kind} {board.profile}"
-    if failure:
-        page = Page(kind, source.name, "Fail", failure.message, "bad")
-    else:
-        sentence = (
-            f"The firmware agrees with the reference on all {summary.ticks:,} ticks compared: "
-            f"G within {max(errors['long_g'], errors['lat_g']):.4f} g, and actuators within "
-            f"{errors['actuator_pct']:.3f} % of travel. {summary.motion.message}"
-        )
-        page = Page(kind, source.name, "Pass", sentence, "good")
+    firmware = summary.firmware
+    kind = f"{summary.mode} · {summary.rig} · {board.kind} {board.profile}"
+    sentences = [*_verdict_sentences(summary), diagnosis.firmware_note(board)]
+    sentence = " ".join(filter(None, sentences))
+    page = Page(kind, source.name, summary.verdict.title(), sentence, "bad" if failure else "good")
+    page.next_step, page.warnings = diagnosis.next_step(summary), summary.warnings
     if failure and failure.reference is not None:
         values = (failure.channel, failure.firmware, failure.reference, failure.tolerance)
         page.top.table(
-            ("First at", "Channel", "Firmware", "Reference", "May differ by"),
+            ("First at", "Channel", "Firmware", "Reference", "Tolerance"),
             [[f"{failure.time_s:.3f} s", *("0" if v is None else str(v) for v in values)]],
         )
         if charts and (close_up := charts.close_up(failure.channel)):
             page.top.charts(close_up)
-    for warning in summary.warnings:
-        page.top.note(warning)
 
     hardest = max(firmware.crashes, key=lambda crash: crash.peak_g, default=None)
     page.top.tiles(
@@ -116,7 +101,7 @@ def _page_with_verdict(summary: RunSummary, charts: RunCharts | None) -> Page:
         ),
         *(
             Tile(
-                _CHANNELS[peak][0],
+                CHANNELS[peak][0],
                 f"{getattr(firmware, peak):.2f} g",
                 f"reference {getattr(summary.reference, peak):.2f} g",
             )
@@ -129,6 +114,21 @@ def _page_with_verdict(summary: RunSummary, charts: RunCharts | None) -> Page:
         ),
     )
     return page
+
+
+def _verdict_sentences(summary: RunSummary) -> list[str]:
+    if summary.failure:
+        return [diagnosis.failure_sentence(summary.failure), diagnosis.largest_error(summary)]
+    errors = summary.max_error
+    agreement = f"The firmware agrees with the reference on all {summary.ticks:,} ticks compared"
+    if summary.mode == "drive":  # a driver wants to know about the ride before the arithmetic
+        cue = summary.cue.message if summary.input.source == "telemetry" else ""
+        return [cue, summary.motion.message, f"{agreement}."]
+    return [
+        f"{agreement}: G within {max(errors['long_g'], errors['lat_g']):.4f} g, and actuators "
+        f"within {errors['actuator_pct']:.3f} % of travel.",
+        summary.motion.message,
+    ]
 
 
 def _add_timeline(page: Page, summary: RunSummary, charts: RunCharts | None) -> None:
@@ -158,7 +158,7 @@ def _add_timeline(page: Page, summary: RunSummary, charts: RunCharts | None) -> 
             [_crash_row(*found) for found in crashes[:_MAX_CRASHES_LISTED]],
         )
         section.text(
-            "The firmware's trimmed detector must match the reference. "
+            "The firmware's simplified crash detector must match the reference. "
             + (
                 "The desktop's full tracker watches both ends of the car, so it may differ."
                 if summary.desktop
@@ -211,7 +211,7 @@ def _add_agreement(page: Page, summary: RunSummary, trace: Trace, charts: RunCha
     )
     tolerances = summary.tolerance
     rows: list[list[Cell]] = []
-    for channel, (name, unit) in _CHANNELS.items():
+    for channel, (name, unit) in CHANNELS.items():
         if channel != "duty_pct" or kind_named(summary.profile["actuators"]["kind"]).closes_loop:
             error, tolerance = summary.max_error[channel], tolerances[channel]
             used = Marked(
@@ -219,17 +219,17 @@ def _add_agreement(page: Page, summary: RunSummary, trace: Trace, charts: RunCha
             )
             rows.append([name, f"{error:.5f}", f"{tolerance:g} {unit}", used])
     if summary.ticks:
-        section.table(("Channel", "Largest error", "Tolerance", "Share used"), rows)
+        section.table(("Channel", "Largest error", "Tolerance", "Of tolerance"), rows)
     if not charts:
         return
     section.text(
         "The table covers every compared tick. The charts show trace.csv"
-        + (", thinned to the highs and lows of each stretch." if trace.signals.is_thinned else ".")
+        + (", reduced to the extremes of each interval." if trace.signals.is_thinned else ".")
         + (" Crashes are shaded." if summary.firmware.crashes else "")
     )
     for channel, sign in (("long_g", "braking is negative"), ("lat_g", "right is positive")):
         section.charts(
-            charts.agreement(channel, f"{_CHANNELS[channel][0]} ({sign})"),
+            charts.agreement(channel, f"{CHANNELS[channel][0]} ({sign})"),
             charts.error({channel: "error"}, "g", tolerances[channel]),
         )
     numbers = {f"actuator_{n}": str(n) for n in range(1, 7) if f"actuator_{n}" in trace.signals}
@@ -254,8 +254,9 @@ def _add_motion(page: Page, summary: RunSummary, trace: Trace, charts: RunCharts
         return
     roll_deg, pitch_deg = trace.rest_deg.values()
     section.text(
-        f"At rest the IMU read {roll_deg:.1f}° of roll and {pitch_deg:.1f}° of pitch, and both "
-        "are taken off. What lies between the lines is mostly the actuators' lag and slack."
+        f"At rest the IMU read {roll_deg:.1f}° of roll and {pitch_deg:.1f}° of pitch, and these "
+        "offsets are subtracted. The gap between the lines is the following error, which comes "
+        "mostly from the actuators' lag and backlash."
     )
     if max(abs(roll_deg), abs(pitch_deg)) > _CROOKED_DEG:
         section.note("The IMU is far from level, which mixes its axes. Run `seatloop calibrate`.")
@@ -268,7 +269,7 @@ def _add_motion(page: Page, summary: RunSummary, trace: Trace, charts: RunCharts
 
 
 def why_not_measured(summary: RunSummary, trace: Trace) -> str:
-    """Empty if the IMU did measure the rig's roll and pitch."""
+    """Why the IMU didn't measure the rig's roll and pitch, or an empty string if it did."""
     source = summary.input.source
     reasons = {
         "the IMU was the input, and stood for the car": source in ("imu", "injected_imu"),

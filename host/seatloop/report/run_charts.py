@@ -29,7 +29,7 @@ def crash_span(crash: CrashFacts) -> tuple[float, float]:
 
 
 def crashes_by_tracker(summary: RunSummary) -> dict[str, Sequence[CrashFacts]]:
-    """Of those that ran."""
+    """The crashes that each detector found. A detector that didn't run is left out."""
     desktop = {"desktop": summary.desktop.crashes} if summary.desktop else {}
     return {"firmware": summary.firmware.crashes, "reference": summary.reference.crashes, **desktop}
 
@@ -53,7 +53,7 @@ class RunCharts:
     def error(
         self, channels: Mapping[str, str], unit: str, tolerance: float, scale: float = 1
     ) -> Chart:
-        """`channels` gives each one's name in the legend."""
+        """`channels` maps each channel to its name in the legend."""
         lines = [
             self._line(name, f"error_{channel}", scale, colour)
             for (channel, name), colour in zip(channels.items(), SERIES, strict=False)
@@ -62,7 +62,7 @@ class RunCharts:
         largest = max(abs(signals[f"error_{channel}"][1]).max() for channel in channels) * scale
         reach = 1.25 * max(tolerance, float(largest))
         return self._over_time(
-            f"Firmware less reference, {unit}",
+            f"Firmware minus reference, {unit}",
             lines,
             either_side("y", tolerance, f"tolerance, {tolerance:g}", "muted"),
             height=130,

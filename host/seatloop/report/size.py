@@ -19,10 +19,40 @@ TONES: dict[str, Tone] = {
     "too hot": "bad",
     "wrong way": "bad",
 }
+_NEXT_STEPS = {
+    "limited": (
+        "Try a faster actuator or more travel. To keep this one, run `seatloop tune` with the same "
+        "lap and actuator, which fits the cueing to its limits."
+    ),
+    "too weak": (
+        "Try a stronger actuator, or reduce the load by balancing the seat over its pivot. "
+        "`seatloop tune` with the same lap and actuator looks for gentler cueing that it can carry."
+    ),
+    "too hot": (
+        "Try a motor with a higher continuous rating, or more reduction. `seatloop tune` with the "
+        "same lap and actuator looks for gentler cueing that keeps it within its rating."
+    ),
+    "wrong way": "Check `invert` in the profile's `[cueing]` tables, and size the lap again.",
+}
+
+
+def next_step(summary: SizeSummary) -> str:
+    if summary.verdict in _NEXT_STEPS:
+        return _NEXT_STEPS[summary.verdict]
+    if not summary.margins:
+        rating = "--force" if summary.units["load"] == "N" else "--torque"
+        return (
+            f"Choose an actuator rated above {rounded(summary.peak_load)} {summary.units['load']}, "
+            f"and size again with `--actuator` or `{rating}` to see its margin."
+        )
+    return (
+        "Size your hardest lap too before you buy. To choose between actuators, size each one and "
+        "give the folders to `seatloop compare`."
+    )
 
 
 def need_labels(summary: SizeSummary) -> dict[str, tuple[str, str]]:
-    """The name and unit of each need that it has."""
+    """The name and unit of each requirement that the summary has a value for."""
     units = summary.units
     position, load = units["position"], units["load"]
     effort = "force" if load == "N" else "torque"
@@ -39,7 +69,7 @@ def need_labels(summary: SizeSummary) -> dict[str, tuple[str, str]]:
         "peak_voltage_v": ("Peak voltage", "V"),
     }
     motor = summary.profile.get("motor") or {}
-    if motor.get("lead_mm") or motor.get("reduction", 1) != 1:  # or they are the crank's own
+    if motor.get("lead_mm") or motor.get("reduction", 1) != 1:  # with no gears, these repeat
         labels |= {
             "peak_rpm": ("Peak speed of the motor", "rpm"),
             "static_torque_nm": ("Static torque of the motor", "N m"),
@@ -60,14 +90,14 @@ def finding_rows(summary: SizeSummary) -> list[tuple[str, str]]:
     if (tuning := summary.tuning) and summary.peak_load:
         share = max(0.0, 1 - tuning.static_load / summary.peak_load)
         text = (
-            f"{share:.0%} of the peak of {rounded(summary.peak_load)} {units['load']} comes from "
-            f"moving, and the rest from the weight. With the cueing's corners halved it is "
-            f"{rounded(tuning.halved_load)}, and doubled {rounded(tuning.doubled_load)}."
+            f"Motion causes {100 * share:.0f} % of the peak load of {rounded(summary.peak_load)} "
+            f"{units['load']}, and the static weight causes the rest. The peak would be "
+            f"{rounded(tuning.halved_load)} with the cueing's corner frequencies halved, and "
+            f"{rounded(tuning.doubled_load)} with them doubled."
         )
         if tuning.washout_load is not None:
-            text += (
-                f" With a washout in place of the direct cue it is {rounded(tuning.washout_load)}."
-            )
+            washout_load = rounded(tuning.washout_load)
+            text += f" With a washout in place of the direct cue, it would be {washout_load}."
         rows.append(("Tuning", f"{text} `seatloop tune` fits the cueing to an actuator."))
     return rows
 
@@ -77,8 +107,7 @@ def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
     kind = f"size · {summary.rig} · {candidate.name}"
     subject = summary.input.name
     page = Page(kind, subject, verdict.capitalize(), summary.message, TONES[verdict])
-    for warning in summary.warnings:
-        page.top.note(warning)
+    page.next_step, page.warnings = next_step(summary), summary.warnings
     page.top.tiles(
         *cue_tiles(summary.cue),
         *(
@@ -158,9 +187,9 @@ def _add_strength(page: Page, summary: SizeSummary, study: Study) -> None:
 def _add_needs(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     section = page.section(
         "What each actuator needs",
-        "To give all that the cueing asks for, ahead of the board's limits. There is no margin in "
-        "these, and nothing for friction in the joints. The actuator's own inertia counts only "
-        "if a `[motor]` table gives it.",
+        "These are what an actuator needs to follow the cueing's setpoints before the board limits "
+        "them. They include no safety margin and no joint friction. The actuator's own inertia "
+        "counts only if a `[motor]` table gives it.",
     )
     needs, units, candidate = summary.needs, summary.units, summary.candidate
     labels = need_labels(summary)
@@ -198,7 +227,7 @@ def _add_candidate(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     unit, shares = units["position"], summary.limited_pct
     section = page.section(
         "The candidate",
-        f"Its top speed is {plant['top_speed']:.4g} {unit}/s, its lag "
+        f"The candidate's top speed is {plant['top_speed']:.4g} {unit}/s, its lag "
         f"{1000 * plant['lag_s']:.4g} ms, its delay {1000 * plant['delay_s']:g} ms and its "
         f"dead band {plant['dead_band']:g} {unit}.",
     )
@@ -221,9 +250,9 @@ def _add_feeling(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     felt = summary.felt
     section = page.section(
         "The candidate against a perfect actuator",
-        f"The motion of the head, through {felt.model} (the otolith's constants, and who "
-        "wrote each model, are unconfirmed). The error is from the same cueing on perfect "
-        "actuators, not from the car. Another model would give other figures.",
+        f"The head's motion is passed through {felt.model} (the otolith's constants, and who "
+        "wrote each model, are unconfirmed). The error is measured against the same cueing on "
+        "perfect actuators, not against the car. Another model would give other figures.",
     )
     section.tiles(
         *(

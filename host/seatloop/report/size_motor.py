@@ -1,4 +1,4 @@
-"""What the report of `seatloop size` says of a motor from its datasheet."""
+"""The part of the `seatloop size` report about a motor that a datasheet describes."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from seatloop.size.summary import Heat, MotorAdvice, Supply, Unpowered
 
 
 def advice_rows(advice: MotorAdvice, unit: str) -> Iterator[tuple[str, str]]:
-    """`unit` is that of a position."""
+    """`unit` is the unit of the actuator's position."""
     yield "Supply", _supply(advice.supply)
     if advice.supply.voltage_v:
         fuse_a = advice.supply.fuse_a
@@ -22,19 +22,21 @@ def advice_rows(advice: MotorAdvice, unit: str) -> Iterator[tuple[str, str]]:
 def torque_speed_chart(demand: Demand) -> Chart:
     assert demand.drivetrain
     radps, line_nm = zip(*demand.drivetrain.line(), strict=True)
-    lines = [Line("its limit", [part / RADPS_PER_RPM for part in radps], line_nm, "ink")]
-    for name, colour, is_over in (("the lap", "blue", False), ("too much", "bad", True)):
+    lines = [Line("motor's limit", [part / RADPS_PER_RPM for part in radps], line_nm, "ink")]
+    for name, colour, is_over in (("the lap", "blue", False), ("over the limit", "bad", True)):
         if points := [at for usage, *at in demand.points.values() if (usage > 1) == is_over]:
             rpm, torques_nm = zip(*points, strict=True)
             lines.append(Line(name, rpm, torques_nm, colour, "cloud"))
-    x_title = "Speed of its shaft, rpm (negative while it brakes)"
+    x_title = "Motor speed, rpm (negative while braking)"
     return Chart("Torque at its shaft, N m", lines, x_title, height=340)
 
 
 def _supply(supply: Supply) -> str:
     if supply.voltage_v and supply.current_a is not None:
         amount = f"{supply.voltage_v:g} V at {rounded(supply.current_a)} A"
-        return f"{amount} ({rounded(supply.power_w)} W) for all the motors, with a quarter in hand."
+        return (
+            f"{amount} ({rounded(supply.power_w)} W) for all the motors, including a 25 % margin."
+        )
     return f"{rounded(supply.power_w)} W for all the drives. Fuse each as its manual says."
 
 
@@ -42,17 +44,22 @@ def _heat(heat: Heat | None) -> str:
     if not heat:
         return "Not judged, as the motor has no rated_current_a."
     rise = f", {rounded(heat.race_rise_k)} K," if heat.race_rise_k else ""
-    text = f"Its rise after half an hour{rise} is {rounded(heat.rated_pct)} % of its rated rise."
+    text = (
+        f"The motor's temperature rise after half an hour{rise} is {rounded(heat.rated_pct)} % of "
+        "its rated rise."
+    )
     if heat.too_hot_after_s is not None:
-        text += f" It passes its rating after {rounded(heat.too_hot_after_s / 60)} minutes."
+        text += f" It exceeds its rating after {rounded(heat.too_hot_after_s / 60)} minutes."
     return text
 
 
 def _unpowered(unpowered: Unpowered, unit: str) -> str:
-    gears = f"Its gearing is {unpowered.efficiency:.0%} efficient"
+    gears = f"The gearing is {unpowered.efficiency:.0%} efficient"
     if unpowered.result == "holds":
-        return f"It holds. {gears}, so it locks itself, though vibration can free it."
+        return (
+            f"The seat holds its position. {gears}, so it self-locks, though vibration can free it."
+        )
     if unpowered.result == "may creep":
-        return f"It may hold, or creep down. {gears}, which is on the edge of locking."
+        return f"The seat may hold or creep down. {gears}, which is on the edge of self-locking."
     pace = f" at up to {rounded(unpowered.fall)} {unit}/s2" if unpowered.fall else " if it leans"
-    return f"It drops{pace}. {gears}, so the load can turn it."
+    return f"The seat drops{pace}. {gears}, so the load can back-drive it."

@@ -1,4 +1,4 @@
-"""Reads a run's trace.csv, of any length, into the little that a page can show."""
+"""Reads a run's trace.csv, of any length, and reduces it to what a page can draw."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -65,7 +65,7 @@ class GgCloud:
 class Trace:
     """For each column with a reference, `signals` has NAME, ref_NAME and error_NAME.
 
-    It also has measured_roll_deg and measured_pitch_deg, which are from the attitude at rest.
+    It also has measured_roll_deg and measured_pitch_deg, relative to the attitude at rest.
     """
 
     def __init__(self, path: Path, close_up_s: float | None = None) -> None:
@@ -74,7 +74,7 @@ class Trace:
         self.signals = Envelope()
         self.cloud = GgCloud()
         self.states: list[tuple[float, str]] = []
-        """When each began."""
+        """The time at which each state began, and its name."""
         self.close_up: Rows | None = None
         """Every row around `close_up_s`."""
         self.rest_deg = _attitude_at_rest(path)
@@ -92,7 +92,7 @@ class Trace:
         return [(name, start, end) for (start, name), end in zip(self.states, ends_s, strict=False)]
 
     def rms_miss_deg(self, tilt: str) -> float:
-        """Between what was commanded and what was measured, while the rig was armed."""
+        """The RMS following error, measured minus commanded, while the rig was armed."""
         return float(np.sqrt(self._squared_misses[tilt] / max(1, self._armed_rows)))
 
     def _take(self, rows: Rows) -> None:

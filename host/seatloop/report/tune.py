@@ -17,6 +17,25 @@ TONES: dict[Verdict, Tone] = {
 }
 
 
+def next_step(summary: TuneSummary) -> str:
+    if summary.verdict == "over its limits":
+        return (
+            "Don't drive with this profile. Run `seatloop size` on the same lap to see the speed, "
+            "travel and strength that the rig needs."
+        )
+    if summary.verdict == "unconfirmed":
+        return (
+            "Don't drive with this profile. Open check/report.html, beside the report, to see why "
+            "its check failed."
+        )
+    if summary.verdict == "unchanged":
+        return "Keep your profile. To look further, tune on more laps or with another `--seed`."
+    return (
+        "The tuned profile is rig.toml, beside the report. Try it with the seat empty first: give "
+        "it to `seatloop drive` with `--rig`."
+    )
+
+
 def figure_rows(summary: TuneSummary) -> list[tuple[str, ...]]:
     """A header, and then each figure before and after."""
 
@@ -39,13 +58,7 @@ def write_tune_report(folder: Path, summary: TuneSummary) -> None:
     page = Page(
         f"tune · {summary.rig}", subject, verdict.capitalize(), summary.message, TONES[verdict]
     )
-    if TONES[verdict] == "good":
-        page.top.text(
-            "The profile is rig.toml, beside this page. Try it with the seat empty first: give it "
-            "to `seatloop drive` with `--rig`."
-        )
-    for warning in summary.warnings:
-        page.top.note(warning)
+    page.next_step, page.warnings = next_step(summary), summary.warnings
     page.top.tiles(
         Tile("Cue score", whole(summary.cue.score), f"from {whole(before.held_back.score)}"),
         Tile(
@@ -72,10 +85,10 @@ def write_tune_report(folder: Path, summary: TuneSummary) -> None:
             ],
         )
     else:
-        changes.text("Nothing.")
+        changes.text("No setting changed.")
     if len(inputs) == 1:
         add_cue(page, summary.cue, folder, (inputs[0].start_s, inputs[0].end_s))
-    else:  # several laps have no one time axis to draw on
+    else:  # several laps don't share a time axis, so they get no charts
         add_cue(page, summary.cue)
     section = page.section("What ran where")
     section.note(

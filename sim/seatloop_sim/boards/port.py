@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlsplit
 
@@ -36,6 +37,8 @@ class SimulatedPort:
         self.board = board
         self.plant = board.plant
         self.faults = FaultSchedule(board, faults)
+        self.firmware_folder: Path | None = None
+        """The copy of the firmware that the board runs, if it isn't seatloop's own."""
         self.outlives_resets = False
         """Unlike a board's own USB, which then has to be opened again."""
         self.undisturbed_until_s = 0.0

@@ -135,6 +135,11 @@ def test_the_others_are_still_ranked_beside_a_failed_run(conclude):
     assert "Not ranked: a failed." in summary["message"]
 
 
+def test_a_copy_of_the_firmware_is_listed_among_the_figures(conclude):
+    summary = conclude("run", {}, {"board": {"firmware_folder": "my_firmware"}})
+    assert summary["figures"]["firmware_folder"]["texts"] == [None, "my_firmware"]
+
+
 def test_nothing_is_best_if_all_failed(conclude):
     summary = conclude("run", cue(99) | FAILED, cue(50) | FAILED)
     assert (summary["verdict"], summary["best"]) == ("all failed", None)

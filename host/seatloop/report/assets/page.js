@@ -45,6 +45,26 @@ function zoomTo(range) {
   setTimeout(() => timelines.forEach(draw));
 }
 
+// For each key: the factor on the visible span, and the shift as a share of that span.
+const KEY_MOVES = { "+": [0.5, 0], "=": [0.5, 0], "-": [2, 0], ArrowLeft: [1, -0.25], ArrowRight: [1, 0.25] };
+
+function takeKey(event) {
+  const chart = event.currentTarget;
+  const move = KEY_MOVES[event.key];
+  // With a modifier, these keys belong to the browser's own zoom and history.
+  if (event.ctrlKey || event.metaKey || event.altKey || !(move || event.key === "0")) return;
+  event.preventDefault();
+  if (!drawn.has(chart)) draw(chart);
+  if (!move) return timelines.has(chart) ? zoomTo(null) : draw(chart);
+  const [factor, shift] = move;
+  const [start, end] = (timelines.has(chart) && zoom) || chart.layout.xaxis.range;
+  const middle = (start + end) / 2 + shift * (end - start);
+  const half = (factor * (end - start)) / 2;
+  const range = [middle - half, middle + half];
+  if (timelines.has(chart)) zoomTo(range);
+  else Plotly.relayout(chart, { "xaxis.range": range });
+}
+
 const watcher = new IntersectionObserver(
   (entries) => {
     for (const { isIntersecting, target } of entries) {
@@ -53,6 +73,9 @@ const watcher = new IntersectionObserver(
   },
   { rootMargin: "600px" },
 );
-charts.forEach((chart) => watcher.observe(chart));
+for (const chart of charts) {
+  watcher.observe(chart);
+  chart.addEventListener("keydown", takeKey);
+}
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawn.forEach(draw));
 addEventListener("beforeprint", () => charts.forEach(draw));
