@@ -11,7 +11,7 @@ from seatloop.judge.recorder import Recorder
 from seatloop.judge.summary import Stop
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
-from seatloop.samples import Sample
+from seatloop.samples import Interruption, Sample, TelemetrySample
 from seatloop.states import explain
 from seatloop_fw import wire
 
@@ -25,12 +25,19 @@ class Log(Observer):
         self, session: Session, recorder: Recorder, reference: ReferenceBoard, motion: MotionJudge
     ) -> None:
         self.stops: list[Stop] = []
+        self.restarted_s: float | None = None
+        """When the game or the race last started again, after some driving."""
+        self._has_driven = False
         self._session, self._recorder = session, recorder
         self._reference, self._motion = reference, motion
         self._reason = session.start.reason
 
     def take_sample(self, sample: Sample) -> None:
         self._recorder.sample(sample)
+        if isinstance(sample, TelemetrySample):
+            self._has_driven |= sample.interruption is None
+            if self._has_driven and sample.interruption is Interruption.RESTART:
+                self.restarted_s = sample.time_s
 
     def take_tick(self, record: TickRecord) -> None:
         session = self._session

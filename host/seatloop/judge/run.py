@@ -49,7 +49,7 @@ class Run:
         self.comparison = Comparison(profile, start, session.time_of, strict=not session.mends)
         reference = self.comparison.reference
         self.motion = MotionJudge(profile, start, reference, has_imu=bool(board.imu["name"]))
-        log = Log(session, self.recorder, reference, self.motion)
+        self._log = log = Log(session, self.recorder, reference, self.motion)
         self.stops = log.stops
         self.cue = CueObserver(session, reference, folder)
         self._desktop = DesktopCrashLog(profile)
@@ -119,6 +119,11 @@ class Run:
     def _other_warnings(self, summary: RunSummary) -> Iterator[str]:
         yield from warnings_for(summary)
         yield from weakened_trips(self.session.profile)
+        if (restarted_s := self._log.restarted_s) is not None:
+            yield (
+                f"The peaks of braking and cornering cover only the last race, from "
+                f"{restarted_s:.1f} s, because a new race or a restart clears them."
+            )
         if self.comparison.lost_events:
             yield "A crash event was lost on the link. The reference's list of crashes includes it."
         doubt = self.comparison.coverage.warning()

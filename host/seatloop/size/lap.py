@@ -103,23 +103,28 @@ def _judge(study: Study, margins: list[Margin], cue: CueVerdict) -> tuple[str, s
         )
     if failed:
         return "too hot", f"It is strong and fast enough, and overheats. {_deciding(failed[0])}"
-    message = f"{_deciding(margins[0])} " if margins else ""
+    is_limited = shares.any > RARELY_PCT
+    message = f"{_deciding(margins[0])} " if margins and not is_limited else ""
     message += (
         f"The rig is at its speed limit for {shares.speed:.1f} % of the lap, and at its travel "
         f"limit for {shares.travel:.1f} %."
     )
+    if margins and is_limited:
+        message += f" It is strong enough, with {margins[0].margin_pct:.0f} % to spare."
     if cue.score is not None:
         message += f" {cue.message}"
     if not margins:
         message += " Strength isn't judged, as no force, torque or motor was given."
     if backward_axes(cue) and (cue.score or 0) < 0:
         return "wrong way", message
-    return "limited" if shares.any > RARELY_PCT else "within limits", message
+    return "limited" if is_limited else "within limits", message
 
 
 def _deciding(margin: Margin) -> str:
     amount = f"{abs(margin.margin_pct):.0f} % {'over' if margin.margin_pct < 0 else 'to spare'}"
-    need = f"it needs {margin.needed:.4g} {margin.unit} and has {margin.available:.4g}"
+    need = (
+        f"it needs {margin.needed:.4g} {margin.unit} and has {margin.available:.4g} {margin.unit}"
+    )
     if margin.unit.startswith("%"):
         need = f"at worst it needs {margin.needed:.0f} {margin.unit}"
     return f"{margin.name} decides: {need}, {amount}."

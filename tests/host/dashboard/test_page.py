@@ -15,7 +15,7 @@ from seatloop.dashboard.server import Server
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names
 from seatloop.reference.kinematics import Kinematics
-from support.browser import browser, visit  # noqa: F401
+from support.browser import browser, read_report, visit  # noqa: F401
 from support.commands import summary_in, trace_in
 from support.driving import LOOPBACK, running
 
@@ -174,7 +174,7 @@ def test_it_reconnects_to_the_next_drive_which_has_the_saved_tuning(browser, tmp
 
 def test_nothing_is_green_unless_it_is_being_checked(browser, tmp_path):  # noqa: F811
     unplugged = ("--from", "car", "--fault", "imu-unplugged@1")
-    with opened(browser, tmp_path, *unplugged) as (_, seen):
+    with opened(browser, tmp_path, *unplugged) as (drive, seen):
         page, verdict = seen.page, seen.page.locator("#verdict")
         expect(page.locator("#advice")).to_contain_text("The IMU has stopped giving readings")
         expect(page.locator("#measured")).to_have_text("no readings from the IMU")
@@ -183,8 +183,11 @@ def test_nothing_is_green_unless_it_is_being_checked(browser, tmp_path):  # noqa
         expect(verdict).to_have_class("")
         page.click("#arm")
         expect(verdict).to_have_class("good")
-        page.keyboard.press("p")
+        page.keyboard.press("n")
         expect(verdict).to_have_class("")
+        drive.process.terminate()
+        assert drive.end() == 0
+    assert "cover only the last race" in read_report(browser, tmp_path / "out").text
 
 
 @pytest.mark.long
