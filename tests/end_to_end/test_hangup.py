@@ -20,12 +20,16 @@ main()
 """
 
 
-def hang_up_on(folder, *arguments, **options):
+def hang_up_on(folder, *arguments, inherited=signal.SIG_DFL):
     """Once the rig is moving. Returns the exit status."""
+
+    def inherit():  # always set, because the tests themselves may be running under nohup
+        signal.signal(signal.SIGHUP, inherited)
+
     window, terminal = os.openpty()
     command = [sys.executable, "-c", ON_ITS_TERMINAL, *arguments, "--out", folder]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-    with subprocess.Popen(command, **streams, **options) as process:
+    with subprocess.Popen(command, **streams, preexec_fn=inherit) as process:
         try:
             os.close(terminal)
             trace = folder / "trace.csv"
@@ -55,8 +59,5 @@ def test_a_check_ends_early_and_writes_its_results(tmp_path):
 
 @pytest.mark.slow
 def test_under_nohup_a_check_goes_on_to_its_end(tmp_path):
-    def nohup():
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
-
-    hang_up_on(tmp_path, "check", "car", "--end", "4", preexec_fn=nohup)
+    hang_up_on(tmp_path, "check", "car", "--end", "4", inherited=signal.SIG_IGN)
     assert summary_in(tmp_path)["input"]["end_s"] >= 3.9
