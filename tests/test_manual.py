@@ -8,7 +8,7 @@ import pytest
 
 from seatloop.profile import Profile
 from seatloop.profile.actuators import kind_named
-from support.commands import seatloop
+from support.commands import seatloop, summary_in
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -64,3 +64,21 @@ def test_a_command_that_needs_no_hardware_runs(command, tmp_path):
     result = seatloop(*arguments, *(["--seconds", 1] * ("drive" in arguments)), cwd=tmp_path)
     assert result.returncode == ("exits with 1" in command), result.stdout + result.stderr
     assert "Report: " in result.stdout
+
+
+@pytest.mark.long
+def test_the_actuator_guide_leads_to_the_verdicts_that_it_shows(tmp_path):
+    guide = PAGES["docs/choosing-an-actuator.md"]
+    payload, servo = re.findall(r"```toml\n(.*?)```", guide, re.S)
+    assert seatloop("init", cwd=tmp_path).returncode == 0
+    with (tmp_path / "rig.toml").open("a") as rig:
+        rig.write(payload)
+    (tmp_path / "servo.toml").write_text(servo)
+    for command, shown in re.findall(r"^\$ seatloop (.*?)\n(.*?)(?=^\$|^```)", guide, re.M | re.S):
+        result = seatloop(*shlex.split(command), cwd=tmp_path)
+        assert result.returncode == 0, result.stdout + result.stderr
+        for verdict in re.findall(r"^[A-Z][A-Z ]+[A-Z]  ", shown, re.M):
+            assert verdict in result.stdout, command
+    choice = summary_in(tmp_path / "choice")
+    assert choice["figures"]["verdict"]["texts"] == ["limited", "within limits"]
+    assert choice["best"] == "servo"

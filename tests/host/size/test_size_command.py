@@ -1,7 +1,5 @@
 # ruff: noqa: F811 (a test takes the imported fixture by its name)
 import math
-import re
-import shlex
 import tracemalloc
 from itertools import islice
 from pathlib import Path
@@ -197,15 +195,6 @@ def test_the_report_draws_offline_and_names_its_perception_model(browser, tmp_pa
     assert "Felt sway force, m/s²" in report.charts
     names = {*summary, *summary["needs"][0], *summary["felt"], *summary["candidate"]}
     assert {name for name in names if f"`{name}`" not in MANUAL.read_text("utf-8")} == set()
-
-
-@pytest.mark.long
-def test_the_manuals_commands_lead_to_the_verdicts_that_it_gives():
-    manual = MANUAL.read_text("utf-8")
-    Path("servo.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
-    for line in re.findall(r"^seatloop (.*)$", manual, re.MULTILINE):
-        assert run(*shlex.split(line)).exit_code == 0, line
-    assert summary_in("choice")["figures"]["verdict"]["texts"] == ["limited", "within limits"]
 
 
 @pytest.mark.long
