@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -82,3 +84,12 @@ def test_the_actuator_guide_leads_to_the_verdicts_that_it_shows(tmp_path):
     choice = summary_in(tmp_path / "choice")
     assert choice["figures"]["verdict"]["texts"] == ["limited", "within limits"]
     assert choice["best"] == "servo"
+
+
+@pytest.mark.long
+def test_the_plugins_examples_pass(tmp_path):
+    examples = "\n\n".join(re.findall(r"```python\n(.*?)```", PAGES["docs/testing.md"], re.S))
+    (tmp_path / "test_examples.py").write_text(examples)
+    command = [sys.executable, "-m", "pytest"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert f" {examples.count('def test_')} passed" in result.stdout, result.stdout
