@@ -13,7 +13,7 @@ from seatloop.errors import BoardError
 from seatloop.inputs import Recording
 from seatloop.inputs.timing import one_per_tick, part_of
 from seatloop.judge.run import Run, imu_profile
-from seatloop.judge.summary import InputFacts, RunSummary
+from seatloop.judge.summary import LIVE_IMU, InputFacts, RunSummary
 from seatloop.profile import Profile
 from seatloop.samples import ImuSample, TelemetrySample
 from seatloop.states import Source
@@ -71,7 +71,7 @@ def check_live_imu(
     progress: Progress,
 ) -> RunSummary:
     session = Session(board, profile, Source.IMU, outputs=outputs, homes_first=True)
-    run = Run(session, InputFacts("the board's IMU", "live"), folder)
+    run = Run(session, LIVE_IMU, folder)
     inertial = run.comparison.reference.inertial
 
     def record(_: object) -> None:

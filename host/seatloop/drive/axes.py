@@ -17,7 +17,7 @@ from seatloop.errors import InputError
 from seatloop.games.decoder import PacketCounts
 from seatloop.games.network import Address, Relay, listen, waiting_packets
 from seatloop.games.stream import OneSender
-from seatloop.judge.summary import InputFacts
+from seatloop.judge.summary import LIVE_AXES
 from seatloop.profile import Profile
 from seatloop.profile.geometry import Posts, Rig
 from seatloop.states import Source
@@ -52,7 +52,7 @@ class AxesFeed(Feed):
         port: int | None = None,
         forward: Iterable[Address] = (),
     ) -> None:
-        super().__init__(profile, InputFacts("axes", "actuator positions over UDP"))
+        super().__init__(profile, LIVE_AXES)
         self._count = profile.actuator_count
         if template.axis_count < self._count:
             raise InputError(

@@ -7,7 +7,7 @@ from math import inf
 
 from seatloop.board.session import Session
 from seatloop.drive.feed import Feed
-from seatloop.judge.summary import InputFacts
+from seatloop.judge.summary import LIVE_CAR
 from seatloop.profile import Profile
 from seatloop_sim import Controls, Race
 
@@ -23,7 +23,7 @@ class RaceFeed(Feed):
     """`hold` and `ask` may be called from any thread."""
 
     def __init__(self, profile: Profile, seed: int = 0) -> None:
-        super().__init__(profile, InputFacts("car", "the built-in car, driven by hand"))
+        super().__init__(profile, LIVE_CAR)
         self.race = Race(seed)
         self._held: tuple[Controls | None, float] = (None, -inf)
         self._actions: deque[str] = deque(maxlen=8)

@@ -15,6 +15,7 @@ from seatloop.judge.log import Log
 from seatloop.judge.motion import MotionJudge, MotionVerdict
 from seatloop.judge.recorder import Recorder
 from seatloop.judge.summary import (
+    LIVE_IMU,
     BoardFacts,
     DesktopFindings,
     Findings,
@@ -127,7 +128,7 @@ class Run:
         if self.comparison.lost_events:
             yield "A crash event was lost on the link. The reference's list of crashes includes it."
         doubt = self.comparison.coverage.warning()
-        if doubt and not summary.failure and self._facts.format != "live":
+        if doubt and not summary.failure and self._facts.format != LIVE_IMU.format:
             yield doubt
 
     def _summary(self, mode: Mode, counters: dict[str, int], motion: MotionVerdict) -> RunSummary:

@@ -21,6 +21,12 @@ class InputFacts:
     game: str | None = None
 
 
+# The inputs that a person makes as the run goes. Stored summaries are recognised by these formats.
+LIVE_IMU = InputFacts("the board's IMU", "live")
+LIVE_CAR = InputFacts("car", "the built-in car, driven by hand")
+LIVE_AXES = InputFacts("axes", "actuator positions over UDP")
+
+
 @dataclass(frozen=True, kw_only=True)
 class PlayedInput(InputFacts):
     source: str

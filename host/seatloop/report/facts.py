@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from seatloop.judge.summary import BoardFacts, RunSummary
+from seatloop.judge.summary import LIVE_AXES, LIVE_CAR, LIVE_IMU, BoardFacts, RunSummary
 from seatloop.report.page import Page, Section
 
 _BOARDS = {
@@ -23,8 +23,7 @@ _BOARDS = {
         "and the link. The rig's own motion is known only if an IMU on the rig measured it."
     ),
 }
-# The formats of inputs that a person makes as the run goes. A game is known by its packets.
-_LIVE_FORMATS = ("live", "the built-in car, driven by hand", "actuator positions over UDP")
+_LIVE_FORMATS = (LIVE_IMU.format, LIVE_CAR.format, LIVE_AXES.format)  # a game is known by packets
 
 
 def is_live(summary: RunSummary) -> bool:
