@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from seatloop.profile import Profile
 from seatloop.readings import Reading
-from seatloop.samples import Vector
+from seatloop.rotations import between
 
 
 def most_samples_hz(profile: Profile) -> int:
@@ -67,8 +67,8 @@ def _joined(first: Reading | None, second: Reading) -> Reading:
         second,
         interval_s=span_s,
         # The difference of two velocities is already a mean.
-        vector=second.vector if second.is_velocity else _mix(first.vector, second.vector, share),
-        rates_radps=_mix(first.rates_radps, second.rates_radps, share),
+        vector=second.vector if second.is_velocity else between(first.vector, second.vector, share),
+        rates_radps=between(first.rates_radps, second.rates_radps, share),
         new_damage=None if damage is None else damage + (first.new_damage or 0),
     )
 
@@ -77,13 +77,8 @@ def _split(last: Reading, reading: Reading, share: float) -> tuple[Reading, Read
     """Split a reading into the part up to the end of the period, and the rest."""
     early_s = round(reading.interval_s * share, 6)
     late_s = round(reading.interval_s - early_s, 6)
-    vector = _mix(last.vector, reading.vector, share) if reading.is_velocity else reading.vector
+    vector = between(last.vector, reading.vector, share) if reading.is_velocity else reading.vector
     return (
         replace(reading, time_s=reading.time_s - late_s, interval_s=early_s, vector=vector),
         replace(reading, interval_s=late_s, new_damage=0.0),
     )
-
-
-def _mix(a: Vector, b: Vector, share: float) -> Vector:
-    x, y, z = (old + (new - old) * share for old, new in zip(a, b, strict=True))
-    return (x, y, z)

@@ -14,7 +14,7 @@ from seatloop.games.fields import JunkError
 from seatloop.games.motion import LONGEST_STEP_S
 from seatloop.games.racer_packet import CLOCK_WRAP_MS, ChairPacket
 from seatloop.games.settings import GameSettings
-from seatloop.rotations import IDENTITY, Matrix, body_rates, to_angles
+from seatloop.rotations import IDENTITY, Matrix, between, body_rates, to_angles
 from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 
 _SMOOTH_INTERVAL_S = 0.02
@@ -109,16 +109,13 @@ def _between(start: _Update, end: _Update) -> list[TelemetrySample]:
     samples = []
     for step in range(1, count):
         share = step / count
-        x, y, z = (
-            a + (b - a) * share
-            for a, b in zip(start.acceleration_mps2, end.acceleration_mps2, strict=True)
-        )
+        acceleration_mps2 = between(start.acceleration_mps2, end.acceleration_mps2, share)
         roll, pitch, yaw = (
             remainder(a + remainder(b - a, tau) * share, tau)
             for a, b in zip(first, last, strict=True)
         )
         time_s = start.time_s + interval_s * share
-        samples.append(_sample(time_s, (x, y, z), (roll, pitch, yaw), rates))
+        samples.append(_sample(time_s, acceleration_mps2, (roll, pitch, yaw), rates))
     return [*samples, _sample(end.time_s, end.acceleration_mps2, last, rates)]
 
 

@@ -9,6 +9,7 @@ from seatloop.inputs.recording import from_zero, in_time_order
 from seatloop.inputs.source import Source
 from seatloop.inputs.spikes import ACCELEROMETER, GYROSCOPE, Reading, without_spikes
 from seatloop.inputs.table import Column, Table
+from seatloop.rotations import between
 from seatloop.samples import ImuSample, Vector
 
 _ZERO: Vector = (0.0, 0.0, 0.0)
@@ -80,8 +81,7 @@ def paired(
             before, after = after, next(rest, None)
         if before and after:
             share = (time_s - before[0]) / (after[0] - before[0])
-            x, y, z = (a + (b - a) * share for a, b in zip(before[1], after[1], strict=True))
-            yield time_s, (vector, (x, y, z))
+            yield time_s, (vector, between(before[1], after[1], share))
         elif (nearest := before or after) and abs(nearest[0] - time_s) < _LONGEST_HOLD_S:
             yield time_s, (vector, nearest[1])
         else:

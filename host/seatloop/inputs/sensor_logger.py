@@ -20,6 +20,7 @@ from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
 from seatloop.inputs.spikes import Reading
 from seatloop.inputs.table import Table, find_table, key
+from seatloop.rotations import added
 from seatloop.samples import GRAVITY_MPS2
 
 _COLUMNS = ("secondselapsed", "x", "y", "z")
@@ -81,8 +82,7 @@ def _force(source: Source, tables: dict[str, Table]) -> Callable[[], Iterator[Re
         parts = paired(_read(tables["accelerometer"], sign), _read(tables["gravity"], sign))
         for time_s, (motion, gravity) in parts:
             if any(gravity):
-                x, y, z = (a + g for a, g in zip(motion, gravity, strict=True))
-                yield time_s, (x, y, z)
+                yield time_s, added(motion, gravity)
 
     return summed
 

@@ -7,7 +7,7 @@ from seatloop.calibration import Calibration, ImuScales
 from seatloop.profile.hardware import ImuSettings
 from seatloop.reference.arbiter import Arbiter, Decision
 from seatloop.reference.motion import Acceleration, clamp
-from seatloop.rotations import Matrix, cross, dot
+from seatloop.rotations import Matrix, added, cross, dot
 from seatloop.samples import GRAVITY_MPS2, Vector
 
 _CLIPPING_COUNTS = 32760
@@ -92,16 +92,16 @@ class Inertial:
             self._learn_from_rest()
             self._still.clear()
 
-        self.rates_radps = _plus(rates_radps, self._drift_radps or (0, 0, 0), -1)
+        self.rates_radps = added(rates_radps, self._drift_radps or (0, 0, 0), -1)
         self._tilt.update(self.force_mps2, self.rates_radps, self._interval_s)
         up = self._tilt.up
-        self.up = _plus(up, cross(up, self.rates_radps), self._scales.age_s)
+        self.up = added(up, cross(up, self.rates_radps), self._scales.age_s)
 
     def acceleration(self) -> Acceleration:
         x, y, z = self.force_mps2
         along = dot(self.force_mps2, self._tilt.up)
         return Acceleration(
-            horizontal_mps2=_plus(self.force_mps2, self._tilt.up, -along),
+            horizontal_mps2=added(self.force_mps2, self._tilt.up, -along),
             vertical_mps2=along - GRAVITY_MPS2,
             felt_mps2=(x, y, z - GRAVITY_MPS2),
             clipped=max(map(abs, self._counts[:3])) >= _CLIPPING_COUNTS,
@@ -149,7 +149,3 @@ def _seen_after_turning(vector: Vector, rates_radps: Vector, interval_s: float) 
         y + middle_z * roll - middle_x * yaw,
         z + middle_x * pitch - middle_y * roll,
     )
-
-
-def _plus(a: Vector, b: Vector, scale: float) -> Vector:
-    return (a[0] + b[0] * scale, a[1] + b[1] * scale, a[2] + b[2] * scale)
