@@ -76,6 +76,12 @@ def travel_time_s(before: Track, after: Track) -> float | None:
     return (dot(after.position_m, mean) - dot(before.position_m, mean)) / speed_mps**2
 
 
+def true_step_s(before: Track, after: Track, clocked_s: float) -> float | None:
+    """The travel time, where it is near enough to a rough clock's step to be believed."""
+    travel_s = travel_time_s(before, after)
+    return travel_s if travel_s and 0.4 < travel_s / clocked_s < 2.5 else None
+
+
 def teleported(before: Track, after: Track, step_s: float, slack_m: float = 0.0) -> bool:
     """Whether the car is somewhere that its velocity can't have taken it."""
     (x, y, z), (ax, ay, az), (bx, by, bz) = *before, after.velocity_mps

@@ -10,7 +10,7 @@ from struct import Struct
 from seatloop.games.car import Car, CarDecoder
 from seatloop.games.chassis import Chassis, chassis_in, fronts_first, slip_of
 from seatloop.games.fields import require, unpack
-from seatloop.games.motion import Track, attitude_from, from_y_up, travel_time_s
+from seatloop.games.motion import Track, attitude_from, from_y_up, true_step_s
 from seatloop.rotations import scaled
 from seatloop.samples import Interruption
 
@@ -35,9 +35,9 @@ class WrcDecoder(CarDecoder):
 
     def _step_s(self, before: Car, after: Car, interval_s: float) -> float:
         """The clock counts frames, and as a 32-bit float it is coarse after a few hours."""
-        travel_s = travel_time_s(before.track, after.track)
-        is_far = dist(before.track.position_m, after.track.position_m) > _SHORTEST_TIMED_M
-        return travel_s if is_far and travel_s and 0.4 < travel_s / interval_s < 2.5 else interval_s
+        if dist(before.track.position_m, after.track.position_m) <= _SHORTEST_TIMED_M:
+            return interval_s
+        return true_step_s(before.track, after.track, interval_s) or interval_s
 
 
 def _chassis(gear: int, neutral: int, reverse: int, speed_mps: float, *fields: float) -> Chassis:

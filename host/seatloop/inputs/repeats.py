@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from math import dist, hypot
 
-from seatloop.games.motion import Track, travel_time_s
+from seatloop.games.motion import Track, true_step_s
 from seatloop.inputs.source import Source
 from seatloop.rotations import added, between, scaled
 from seatloop.samples import TelemetrySample, Vector
@@ -82,8 +82,8 @@ def _retimed(last: TelemetrySample, run: list[TelemetrySample]) -> list[Telemetr
     if not (last.position_m and last.velocity_mps and end.position_m and end.velocity_mps):
         return run
     tracks = Track(last.position_m, last.velocity_mps), Track(end.position_m, end.velocity_mps)
-    travel_s = travel_time_s(*tracks)
-    if not travel_s or not 0.4 < travel_s / span_s < 2.5:
+    travel_s = true_step_s(*tracks, span_s)
+    if travel_s is None:
         return run
     return [
         replace(after, step_s=(after.time_s - before.time_s) * travel_s / span_s)
