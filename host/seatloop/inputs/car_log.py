@@ -14,17 +14,17 @@ from numpy.typing import NDArray
 from seatloop.errors import InputError
 from seatloop.games.fields import LARGEST_VALUE
 from seatloop.games.motion import LONGEST_STEP_S, turning_rates
+from seatloop.inputs.channels import TURNING
 from seatloop.inputs.pace import Pace
 from seatloop.inputs.recording import Recording, in_time_order, recording, without_glitches
 from seatloop.inputs.source import Source
-from seatloop.inputs.table import key
+from seatloop.inputs.table import key, or_nan
 from seatloop.samples import Interruption, TelemetrySample
 
 MAX_ROWS = 2_000_000
 
 _ACCELERATIONS = ("longitudinal", "lateral")
-_TURNING = ("bearing", "yaw_rate", "yaw")
-_CONTINUOUS = ("speed", *_ACCELERATIONS, *_TURNING)
+_CONTINUOUS = ("speed", *_ACCELERATIONS, *TURNING)
 _SLOPE_SPAN_S = 0.5
 _LONGEST_HOLD_S = 1.1  # a GPS receiver's slowest update
 _SLOWEST_STEP_S, _FILLED_STEP_S = 2.0, 0.1
@@ -79,7 +79,7 @@ def _loaded(
     source: Source, names: Mapping[str, str], rows: Iterable[Sequence[float | None]]
 ) -> Log:
     """Without its empty channels, and without the rows of other devices."""
-    numbers = ([nan if value is None else value for value in row] for row in rows)
+    numbers = (list(map(or_nan, row)) for row in rows)
     row_type = np.dtype((float, 1 + len(names)))
     table: Values = np.fromiter(islice(numbers, MAX_ROWS + 1), row_type).astype(float, copy=False)
     if len(table) > MAX_ROWS:
@@ -104,7 +104,7 @@ def _without_empty(log: Log) -> Log:
 
 
 def _say_what_is_derived(source: Source, names: Mapping[str, str], log: Log) -> None:
-    turning = next((name for name in _TURNING if name in log), "a bearing or a yaw rate")
+    turning = next((name for name in TURNING if name in log), "a bearing or a yaw rate")
     for channel, needs in (("longitudinal", ["speed"]), ("lateral", ["speed", turning])):
         if channel in log:
             continue
@@ -183,7 +183,7 @@ def _signs(
                 correlation = np.ravel(np.corrcoef(pair))[1]
                 if abs(correlation) > _CLEAR_CORRELATION:
                     signs[channel] = int(np.sign(correlation))
-    channel = next(name for name in ("lateral", *_TURNING) if name in first)
+    channel = next(name for name in ("lateral", *TURNING) if name in first)
     if not knows_left and channel != "bearing" and "lateral" not in signs:
         side, other = ("right", "") if key(names[channel]) in _RIGHTWARD else ("left", "-")
         signs["lateral"] = 1 if side == "left" else -1

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from seatloop.errors import InputError
 from seatloop.inputs import imu_csv, velocity_csv
-from seatloop.inputs.channels import Channels, count_in, header_named
+from seatloop.inputs.channels import TURNING, Channels, count_in, header_named
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
 from seatloop.inputs.table import Column, UnitError, find_table, key
@@ -12,7 +12,6 @@ from seatloop.inputs.table import Column, UnitError, find_table, key
 _VELOCITY = ("time", *velocity_csv.REQUIRED)
 _IMU = ("time", *imu_csv.FORCES)
 _CAR = ("speed", "longitudinal", "lateral")
-_TURNING = ("bearing", "yaw_rate", "yaw")
 _EXTRAS = ("throttle", "brake", "handbrake", "gear", "rpm")
 _ENOUGH = 3  # to know the kind of table, and so to name what it lacks
 _PHYPHOX = {"times", "accelerationxmps2"}
@@ -23,7 +22,7 @@ def open_channel_csv(source: Source) -> Recording | None:
     headers = {key(header_named(channel, text)) for channel, text in named.items()}
 
     def counts(keys: list[str]) -> tuple[int, int, int]:
-        turns = min(1, count_in(keys, _TURNING, named))
+        turns = min(1, count_in(keys, TURNING, named))
         car = count_in(keys, ("time", *_CAR), named) + turns
         return count_in(keys, _VELOCITY, named), count_in(keys, _IMU, named), min(car, len(_IMU))
 
@@ -51,8 +50,8 @@ def _open_car_log(channels: Channels) -> Recording:
 
     table, named = channels.table, channels.table.source.columns
     found: dict[str, Column | None] = {name: channels.find(name) for name in _CAR}
-    for name in _TURNING + _EXTRAS:
-        is_needed = name in _TURNING and not found["lateral"]
+    for name in TURNING + _EXTRAS:
+        is_needed = name in TURNING and not found["lateral"]
         with suppress(*() if name in named or is_needed else [UnitError]):
             found[name] = channels.find(name)
     columns = {name: column for name, column in found.items() if column}
@@ -61,5 +60,5 @@ def _open_car_log(channels: Channels) -> Recording:
         "data logger CSV",
         {name: table.names[column.index] for name, column in columns.items()},
         table.rows([channels.time, *columns.values()]),
-        knows_left=bool(named.keys() & (["lateral"] if found["lateral"] else _TURNING)),
+        knows_left=bool(named.keys() & (["lateral"] if found["lateral"] else TURNING)),
     )

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice, pairwise
-from math import nan
 from statistics import median
 from typing import NamedTuple
 
 from seatloop.errors import InputError
 from seatloop.inputs import units
 from seatloop.inputs.recording import in_time_order
-from seatloop.inputs.table import Column, Table, UnitError, Values, key, spellings
+from seatloop.inputs.table import Column, Table, UnitError, Values, key, or_nan, spellings
 from seatloop.samples import GRAVITY_MPS2
 
 
@@ -61,6 +60,9 @@ CHANNELS = {
     **{f"a{a}": Channel(units.ACCELERATION, _ACCELEROMETER.format(a)) for a in "xyz"},
     **{f"g{a}": Channel(units.RATE, _GYROSCOPE.format(a)) for a in "xyz"},
 }
+
+TURNING = ("bearing", "yaw_rate", "yaw")
+"""With the speed, any of these gives the lateral acceleration."""
 
 # Physics Toolbox leaves its units out. Its g-force has gravity in it, where its `ax` doesn't.
 _PHYSICS_TOOLBOX = {
@@ -115,7 +117,7 @@ class Channels:
 
     def timed_rows(self, columns: Sequence[Column | None]) -> Iterator[tuple[float, Values]]:
         rows = self.table.rows([self.time, *columns])
-        timed = ((nan if row[0] is None else row[0], row[1:]) for row in rows)
+        timed = ((or_nan(row[0]), row[1:]) for row in rows)
         return in_time_order(timed, self.table.source)
 
     def warn_of_unused(self, columns: Iterable[Column | None]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import tee
-from math import isfinite, nan
+from math import isfinite
 
 from seatloop.errors import InputError
 from seatloop.inputs import units
@@ -11,7 +11,7 @@ from seatloop.inputs.imu_log import Axes, imu_recording
 from seatloop.inputs.phone import from_phone
 from seatloop.inputs.recording import Recording, from_zero
 from seatloop.inputs.spikes import ACCELEROMETER, GYROSCOPE, without_spikes
-from seatloop.inputs.table import Column, UnitError
+from seatloop.inputs.table import Column, UnitError, or_nan
 from seatloop.samples import GRAVITY_MPS2, ImuSample
 
 FORCES = ("ax", "ay", "az")
@@ -80,8 +80,7 @@ def _readings(
     row = None
     for time_s, row in channels.timed_rows(columns):
         values = [
-            (nan if value is None else value) if column else 0.0
-            for value, column in zip(row, columns, strict=True)
+            or_nan(value) if column else 0.0 for value, column in zip(row, columns, strict=True)
         ]
         unfilled = {place: c for place, c in unfilled.items() if not isfinite(values[place])}
         if isfinite(sum(values)):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
+from math import nan
 
 from seatloop import text
 from seatloop.errors import InputError
@@ -257,6 +258,10 @@ def _looks_cut(cell: str, earlier_cells: list[str]) -> bool:
         return True
     least = map(min, zip(*map(tail, earlier_cells), strict=True))
     return any(has < usual for has, usual in zip(tail(cell), least, strict=False))
+
+
+def or_nan(value: float | None) -> float:
+    return nan if value is None else value
 
 
 def spellings(stem: str, units: Mapping[str, float]) -> str:

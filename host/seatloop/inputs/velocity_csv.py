@@ -1,13 +1,12 @@
 """Our own telemetry CSV: a car's velocity and attitude, in the world frame."""
 
 from collections.abc import Iterator
-from math import nan
 
 from seatloop.inputs.channels import Channels
 from seatloop.inputs.pace import Pace
 from seatloop.inputs.recording import Recording, from_zero, recording, without_glitches
 from seatloop.inputs.repeats import without_repeats
-from seatloop.inputs.table import Column
+from seatloop.inputs.table import Column, or_nan
 from seatloop.samples import Interruption, TelemetrySample
 
 REQUIRED = ("vx", "vy", "yaw")
@@ -47,10 +46,10 @@ def _samples(
         before_s = time_s
         yield TelemetrySample(
             time_s=time_s,
-            velocity_mps=(_or_nan(vx), _or_nan(vy), vz or 0.0),
+            velocity_mps=(or_nan(vx), or_nan(vy), vz or 0.0),
             roll_rad=roll or 0.0,
             pitch_rad=pitch or 0.0,
-            yaw_rad=_or_nan(yaw),
+            yaw_rad=or_nan(yaw),
             position_m=None if x is None or y is None else (x, y, z or 0.0),
             throttle=throttle,
             brake=brake,
@@ -58,7 +57,3 @@ def _samples(
             damage=damage,
             interruption=Interruption.PAUSE if paused else None,
         )
-
-
-def _or_nan(value: float | None) -> float:
-    return nan if value is None else value
