@@ -14,7 +14,6 @@ class ActuatorWatch:
         self._record: TickRecord | None = None
         self._state = State.DISARMED
         self._at_switch: set[int] = set()
-        self._is_homed = False
 
     def take(self, record: TickRecord) -> None:
         self._record = record
@@ -22,7 +21,6 @@ class ActuatorWatch:
             state = record.outputs.state
             if state is State.HOMING and self._state is not State.HOMING:
                 self._at_switch.clear()
-            self._is_homed = state not in (State.HOMING, State.DISARMED, State.FAULT)
             self._state = state
         if self._state is State.HOMING:
             self._at_switch.update(filter(record.inputs.is_home, range(wire.MAX_ACTUATORS)))
@@ -49,6 +47,6 @@ class ActuatorWatch:
             count = profile.actuator_count
             found = len(self._at_switch.intersection(range(count)))
             return f"Homing: {found} of {count} drives have reached their low end."
-        return (
-            "Homed." if self._is_homed else "The drives find their low ends when you arm the rig."
-        )
+        if self._state in (State.DISARMED, State.FAULT):
+            return "The drives find their low ends when you arm the rig."
+        return "Homed."

@@ -36,8 +36,6 @@ class Status:
     """How the rig fails to follow its command, and what to do."""
     imu: str = ""
     """What to do about an IMU that has stopped giving readings."""
-    is_comparing: bool = False
-    """Whether the rig is being driven, and checked against the reference as it is."""
     unchecked_s: float = 0.0
     is_catching_up: bool = False
     """After lost reports, the reference has yet to agree again."""
@@ -105,7 +103,6 @@ class StatusMaker:
             mismatch=failure.message if failure else "",
             motion="" if complaint == f"{why}. {remedy}" else complaint,
             imu=_SILENT_IMU if expects_imu and is_imu_silent else "",
-            is_comparing=state == str(State.RUNNING) and not run.comparison.is_catching_up,
             unchecked_s=run.unchecked_s,
             is_catching_up=run.comparison.is_catching_up,
         )

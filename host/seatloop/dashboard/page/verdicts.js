@@ -11,7 +11,7 @@ export function showVerdicts({ status, ticks = 0, errorPct = 0, motion, cue }) {
   pronounce("verdict", ...first([
     [status.mismatch && "No. The board differs from the reference.", "bad"],
     [status.is_catching_up && `Not checking now.${unchecked}`],
-    [!status.is_comparing && `No motion is being compared now, as the rig isn't running.${unchecked}`],
+    [!isRunning && `No motion is being compared now, as the rig isn't running.${unchecked}`],
     [`Yes. ${agreement}${unchecked}`, unchecked ? "" : "good"],
   ]));
   pronounce("motion", ...first([
