@@ -52,6 +52,7 @@ class TiltSettings(Layout):
     RATE_HZ = word()
     WEIGHT_Q22 = word()  # the tick period divided by the time constant; up to 2^13
     ADVANCE_Q22 = word()  # the age of a reading, in seconds; up to 2^15
+    IN_CAR = word()  # an IMU that is the motion source is fixed to a car
 
 
 class MotionSettings(Layout):

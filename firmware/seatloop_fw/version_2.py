@@ -7,7 +7,10 @@ the old behaviour.
 from seatloop_fw.settings import Settings
 
 # The length of each section in words, keyed by the layout's hash.
-_SECTION_WORDS = {3446328: (18, 42, 25, 3, 3, 12, 10, 20, 74, 140, 20, 5, 0, 0, 109)}
+_SECTION_WORDS = {
+    3446328: (18, 42, 25, 3, 3, 12, 10, 20, 74, 140, 20, 5, 0, 0, 109),
+    11169551: (19, 42, 25, 3, 3, 12, 10, 20, 79, 140, 26, 6, 22, 1, 109),
+}
 
 
 def migrated(layout: int, old: "list[int]") -> "list[int] | None":

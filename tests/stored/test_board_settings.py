@@ -49,10 +49,11 @@ def test_version_1_becomes_what_its_profile_gives_now(tmp_path, monkeypatch, nam
     assert with_no_host(store.load_settings()) == pytest.approx(with_no_host(expected), rel=2e-3)
 
 
-@pytest.mark.parametrize("rig", ["seat-mover", "seat-mover-wiper"])
-def test_version_2_still_opens(tmp_path, monkeypatch, rig):
+@pytest.mark.parametrize("name", ["seat-mover", "seat-mover-wiper", "release-2-seat-mover"])
+def test_version_2_still_opens(tmp_path, monkeypatch, name):
     """A change of layout fails here until it brings a migration."""
-    shutil.copy(STORED / "version-2" / f"{rig}.json", tmp_path / store.SETTINGS_FILE)
+    shutil.copy(STORED / "version-2" / f"{name}.json", tmp_path / store.SETTINGS_FILE)
+    rig = name.removeprefix("release-2-")
     monkeypatch.chdir(tmp_path)
     profile = as_it_was(rig, "actuators.pwm_hz=5000") if "wiper" in rig else as_it_was(rig)
     assert with_no_host(store.load_settings()) == with_no_host(compile_settings(profile))

@@ -29,7 +29,7 @@ def compile_settings(profile: Profile, calibration: Calibration | None = None) -
         "board": lay_out(settings.BoardSettings, _board(profile)),
         "record": lay_out(settings.RecordSettings, _record(profile)),
         "sensor": [*(calibration or Calibration()).to_words(), rest_ticks],
-        "tilt": [profile.board.rate_hz, q(1 / profile.board.rate_hz / profile.imu.tilt_time_s, 22)],
+        "tilt": lay_out(settings.TiltSettings, _tilt(profile)),
         "motion": lay_out(settings.MotionSettings, _motion(profile)),
         "crash": lay_out(settings.CrashSettings, _crash(profile)),
         "estimator": lay_out(settings.EstimatorSettings, _estimator(profile)),
@@ -99,6 +99,15 @@ def _kind(profile: Profile) -> list[int]:
         "output_pins": pins + [-1] * (layout.FIELDS["OUTPUT_PINS"] - len(pins)),
     }
     return lay_out(layout, {**shared, **own})
+
+
+def _tilt(profile: Profile) -> Words:
+    return {
+        "rate_hz": profile.board.rate_hz,
+        "weight_q22": q(1 / profile.board.rate_hz / profile.imu.tilt_time_s, 22),
+        "advance_q22": 0,  # the board knows its own IMU's delay
+        "in_car": profile.imu.carried_by == "car",
+    }
 
 
 def _motion(profile: Profile) -> Words:

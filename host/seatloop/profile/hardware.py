@@ -46,6 +46,8 @@ class ImuSettings(Section):
     i2c_hz: int = Field(default=400_000, ge=100_000, le=400_000)
     background_read: bool = True
     off_rig: bool = False
+    carried_by: Literal["car", "hand"] | None = None
+    """Without it, a recording's own data tell, and a live IMU is taken to be in the hand."""
     tilt_time_s: float = Field(default=3.0, ge=2.1, le=10)
     rest_s: float = Field(default=0.5, ge=0.1, le=5)
     stuck_s: float = Field(default=0.25, ge=0, le=5)
