@@ -11,7 +11,7 @@ import seatloop.testing  # noqa: F401  (pytester would unload it, and numpy can'
 import seatloop_sim.boards.virtual  # noqa: F401
 from seatloop.board.client import Board
 from seatloop.reference.limiter import Limiter
-from support.commands import served
+from support.commands import served, summary_in, trace_in
 from support.mutants import firmware_with
 
 pytest_plugins = ["pytester"]
@@ -151,6 +151,24 @@ def test_servos_have_no_pot(seatloop_bench):
     result = run(suite)
     result.assert_outcomes(passed=3, failed=1)
     result.stdout.fnmatch_lines(["*pot-loose never took effect*"])
+
+
+@pytest.mark.parametrize("wait_s", [1.05, 3])
+def test_a_cable_may_be_pulled_with_the_rig_off_neutral(run, pytester, wait_s):
+    suite = f"""
+@pytest.mark.seatloop(source="axes", set=["board.rate_hz=1000"])
+def test_it(seatloop_bench):
+    seatloop_bench.arm()
+    seatloop_bench.move([0.5, 0], over_s=0.1)
+    seatloop_bench.inject("cable-pulled")
+    seatloop_bench.wait({wait_s})
+"""
+    run(suite).assert_outcomes(passed=1)
+    (path,) = pytester.path.glob("logs/*/summary.json")
+    summary, trace = summary_in(path.parent), trace_in(path.parent)
+    assert summary["verdict"] == "pass"
+    assert any("went unchecked" in warning for warning in summary["warnings"])
+    assert trace["actuator_1"][-1] == trace["ref_actuator_1"][-1] == 0
 
 
 def test_a_physical_rig_moves_only_with_the_option(run, pytester, monkeypatch):

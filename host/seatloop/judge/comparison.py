@@ -64,6 +64,8 @@ class Comparison(Observer):
         self.ticks = self.borderline_ticks = self.samples_taken = self.lost_events = 0
         self.unchecked_ticks = 0
         self.is_catching_up = False
+        self.expects_gaps = False
+        """The link is being broken on purpose, so any share of the run may go unchecked."""
         self.coverage = Coverage(profile)
         self.borderline: list[Borderline] = []
         self.max_error = dict.fromkeys(TOLERANCES, 0.0)
@@ -149,6 +151,8 @@ class Comparison(Observer):
             self.unchecked_ticks += self._output_ticks
             peaks_g = (outputs.peak_braking_g, outputs.peak_cornering_g)
             self.reference.catch_up(outputs.state, outputs.reason, peaks_g)
+            if not self.reference.supervisor.armed:  # no filter moves it to where the board parked
+                self.reference.limiter.rest(outputs.positions)
 
     def _compare(self, record: TickRecord) -> None:
         tick, inputs, outputs, reference = (
@@ -173,7 +177,7 @@ class Comparison(Observer):
         end_s = self._time_of(self._next_tick)
         if not self.ticks:
             self.fail(Failure(end_s, "ticks", "No tick was compared."))
-        elif self.unchecked_ticks > self._next_tick / 2:
+        elif self.unchecked_ticks > self._next_tick / 2 and not self.expects_gaps:
             message = (
                 f"{self.unchecked_ticks:,} of {self._next_tick:,} ticks went unchecked after lost "
                 "reports, and the limit is half. Check the cable, and that nothing else is keeping "

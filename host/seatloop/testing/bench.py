@@ -163,7 +163,7 @@ class Bench:
             pytest.skip(f"Injecting {fault} takes --seatloop-port sim:// or emu://.")
         parsed.time_s += session.simulation.now_s() - session.plant_zero_s
         session.simulation.faults.add(parsed)
-        self._injected = True
+        self._injected = self._run.comparison.expects_gaps = True
 
     def _finish(self) -> list[str]:
         """Park, write the log and let go of the board. Returns what should fail the test."""
