@@ -12,7 +12,7 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.commands import Commands
-from seatloop_fw.hal.chip import IS_RP2
+from seatloop_fw.hal.chip import IS_RP2, IS_RP2040
 from seatloop_fw.hal.clock import CLOCK_MASK, ticks_us
 from seatloop_fw.hal.console import has_input
 from seatloop_fw.hal.speed import clock_now_mhz
@@ -112,13 +112,15 @@ def _rest(timing: ptr32, started_us: int, polled_us: int) -> int:
     """Sleep until an interrupt, unless a tick has just run. Returns when the link was last idle."""
     if timing[Timing.STARTED_US] != started_us:
         return polled_us
-    since_us = int(ticks_us()) if IS_RP2 else polled_us  # an ESP32 polls, and never sleeps
+    # The others only poll. On an RP2350, the spin lock in `has_input` ends the sleep that follows
+    # (pico-sdk issue 1812).
+    since_us = int(ticks_us()) if IS_RP2040 else polled_us
     sleep()
     slept_us = (int(ticks_us()) - since_us) & CLOCK_MASK
     spare_us = timing[Timing.SPARE_US] + slept_us
     timing[Timing.SPARE_US] = spare_us & 1023
     timing[Timing.SPARE_1024_US] = (timing[Timing.SPARE_1024_US] + (spare_us >> 10)) & 0x7FFFFF
-    if slept_us > _WAKING_US and IS_RP2:  # a received byte would have ended the sleep
+    if slept_us > _WAKING_US and IS_RP2040:  # a received byte would have ended the sleep
         return (since_us + slept_us - _WAKING_US) & CLOCK_MASK
     return polled_us
 

@@ -115,12 +115,27 @@ def test_a_lasting_backlog_stops_the_rig(backlog, reason):
     assert list(map(bool, driving)) == [True, not reason]
 
 
-def test_on_an_rp2_the_link_was_quiet_until_just_before_a_sleep_ended(monkeypatch):
-    sleeper = SimpleNamespace(forget_interrupts=None, sleep=console.idle)
+def program_on(chip, sleep, monkeypatch):
+    sleeper = SimpleNamespace(forget_interrupts=None, sleep=sleep)
     monkeypatch.setitem(sys.modules, "seatloop_fw.hal.rp2_sleep", sleeper)
-    monkeypatch.setattr("seatloop_fw.hal.chip.IS_RP2", True)
-    on_rp2 = module_from_spec(program.__spec__)
-    program.__spec__.loader.exec_module(on_rp2)
+    for name in ("RP2", chip):
+        monkeypatch.setattr(f"seatloop_fw.hal.chip.IS_{name}", True)
+    on_chip = module_from_spec(program.__spec__)
+    program.__spec__.loader.exec_module(on_chip)
+    return on_chip
+
+
+def test_on_an_rp2040_the_link_was_quiet_until_just_before_a_sleep_ended(monkeypatch):
+    on_rp2040 = program_on("RP2040", console.idle, monkeypatch)
     timing, console.now_us = after_ticks((0, 500)), 600
-    assert on_rp2._rest(timing, 0, 550) == 1600 - on_rp2._WAKING_US
+    assert on_rp2040._rest(timing, 0, 550) == 1600 - on_rp2040._WAKING_US
     assert timing[tick.Timing.SPARE_US] == 1000
+
+
+def test_on_an_rp2350_whose_sleep_ends_at_once_an_empty_pass_is_spare_time(monkeypatch):
+    on_rp2350 = program_on("RP2350", lambda: None, monkeypatch)
+    timing = after_ticks((0, 500))
+    for polled_us in range(500, 1000, 100):
+        console.now_us = polled_us + 100
+        assert on_rp2350._rest(timing, 0, polled_us) == polled_us
+    assert timing[tick.Timing.SPARE_US] == 500
