@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 
 Kind = Literal["virtual", "emulated", "physical"]
 
+ESP_SERIAL_JTAG = (0x303A, 0x1001)
+"""The USB IDs of the serial port that is built into an ESP32-S3 or C3."""
+
+_UART_BRIDGE_VENDORS = (0x0403, 0x067B, 0x10C4, 0x1A86)  # FTDI, Prolific, Silicon Labs, WCH
 _SHORTCUTS = {"a": "/dev/ttyACM", "u": "/dev/ttyUSB", "c": "COM"}
 _POLL_S = 0.001
 _REOPEN_S = 0.05
@@ -67,7 +71,20 @@ def open_port(
             f"--firmware and --fault are for simulated boards, and the port is {name}. "
             "Use --port sim:// or emu://."
         )
-    return SerialPort(resolve(name), lines_asserted=profile.link.control_lines == "asserted")
+    device = resolve(name)
+    is_wanted = profile.link.control_lines == "asserted"
+    return SerialPort(device, lines_asserted=is_wanted and not _lines_reset(device, profile))
+
+
+def _lines_reset(device: str, profile: Profile) -> bool:
+    """Whether DTR and RTS work the chip's reset. Only MicroPython's own USB stack needs DTR.
+
+    When a program is killed, Windows drops DTR before RTS. Such a chip would reset, and not park.
+    """
+    if profile.board.chip != "esp32s3":
+        return profile.chip.port == "esp32"
+    vendor, product = usb_ids(device)
+    return vendor in _UART_BRIDGE_VENDORS or (vendor, product) == ESP_SERIAL_JTAG
 
 
 def open_simulated_port(
@@ -88,6 +105,16 @@ def usb_ports() -> list["ListPortInfo"]:
     from serial.tools.list_ports import comports
 
     return sorted((port for port in comports() if port.vid is not None), key=lambda p: p.device)
+
+
+def usb_ids(device: str) -> tuple[int | None, int | None]:
+    """The vendor and the product. None for a port that isn't on this computer's USB."""
+    if sys.platform == "win32":
+        device = device.removeprefix("\\\\.\\").upper()
+    elif Path(device).is_symlink():  # as those in /dev/serial/by-id are
+        device = str(Path(device).resolve())
+    ids = ((port.vid, port.pid) for port in usb_ports() if port.device == device)
+    return next(ids, (None, None))
 
 
 def resolve(name: str) -> str:

@@ -3,10 +3,12 @@
 import contextlib
 import os
 import struct
+from types import SimpleNamespace
 
 import pytest
 
-from seatloop.board.port import SerialPort
+from seatloop.board.port import SerialPort, open_port
+from seatloop.profile import load_profile
 
 fcntl = pytest.importorskip("fcntl", reason="Windows sets both lines in one call")
 termios = pytest.importorskip("termios")
@@ -22,6 +24,11 @@ class AutoReset:
     def drive(self, dtr, rts):
         self.dtr, self.rts = dtr, rts
         self.resets += rts and not dtr
+
+    def lose_host(self):
+        """As Windows closes a killed program's port (MicroPython's commit 3dd8073c29)."""
+        self.drive(dtr=False, rts=self.rts)
+        self.drive(dtr=False, rts=False)
 
 
 @pytest.fixture
@@ -74,3 +81,42 @@ def test_nor_does_opening_it_again(asserted, pty, circuit):
 def test_a_port_with_no_such_lines_opens_all_the_same(pty):
     with contextlib.closing(SerialPort(pty, lines_asserted=False)) as port:
         assert port.read(wait=False) == b""
+
+
+@pytest.fixture
+def plug_in(pty, tmp_path, monkeypatch):
+    """Opens a board by a link to its port, with a profile that asks for both lines."""
+
+    def plug_in(board, vendor, product):
+        listed = [SimpleNamespace(device=pty, vid=vendor, pid=product)]
+        monkeypatch.setattr("seatloop.board.port.usb_ports", lambda: listed)
+        (tmp_path / "by-id").symlink_to(pty)
+        profile = load_profile(board, overrides=["link.control_lines=asserted"])
+        return contextlib.closing(open_port(str(tmp_path / "by-id"), profile))
+
+    return plug_in
+
+
+@pytest.mark.parametrize(
+    "board",
+    [
+        ("esp32-c3", 0x303A, 0x1001),
+        ("esp32-c3", 0x1A86, 0x55D3),
+        ("esp32", 0x10C4, 0xEA60),
+        ("esp32-s3", 0x10C4, 0xEA60),
+        ("esp32-s3", 0x1A86, 0x55D3),
+        ("esp32-s3", 0x303A, 0x1001),
+    ],
+)
+def test_a_host_that_is_killed_on_windows_resets_no_board(board, plug_in, circuit):
+    with plug_in(*board):
+        circuit.lose_host()
+        assert circuit.resets == 0
+
+
+@pytest.mark.parametrize(
+    "board", [("pico", 0x2E8A, 0x0005), ("esp32-s3", 0x303A, 0x4001), ("esp32-s3", 0x2341, 0x056B)]
+)
+def test_a_board_with_micropythons_own_usb_is_told_that_we_listen(board, plug_in, circuit):
+    with plug_in(*board):
+        assert circuit.dtr
