@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from seatloop.board.port import usb_ports
+from seatloop.board.port import ESP_SERIAL_JTAG, usb_ids, usb_ports
 from seatloop.errors import BoardError
 from seatloop.images import IMAGES
 from seatloop.profile.chips import ChipName
@@ -88,6 +88,10 @@ def install_with_esptool(image: Path, device: str, chip: ChipName) -> str:
     """Erases the whole chip. Returns the serial port that the board comes back on."""
     before = _devices()
     command = [sys.executable, "-m", "esptool", "--chip", chip, "--port", device]
+    if usb_ids(device) == ESP_SERIAL_JTAG:
+        # This port's own reset doesn't read the boot pin again, so after the BOOT button the chip
+        # would stay in its bootloader.
+        command += ["--after", "watchdog-reset"]
     command += ["--baud", "460800", "write-flash", "--erase-all"]
     if subprocess.run([*command, hex(IMAGES[chip].address), str(image.resolve())]).returncode:
         raise BoardError(

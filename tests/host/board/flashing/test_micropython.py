@@ -39,6 +39,7 @@ def desk(tmp_path, monkeypatch):
     """A computer with one drive and one folder of downloads. It notes what is done to a board."""
     desk = SimpleNamespace(drive=tmp_path / "RPI RP2", site=tmp_path / "site", done=[])
     desk.devices, desk.has_micropython = [], False
+    desk.usb_ids, desk.boot_was_held = {"vid": 0x10C4, "pid": 0xEA60}, False
     desk.drive.mkdir()
     desk.site.mkdir()
 
@@ -46,7 +47,7 @@ def desk(tmp_path, monkeypatch):
         copied = list(desk.drive.glob("*.uf2"))
         desk.has_micropython |= bool(copied)
         names = desk.devices + ["COM7"] * len(copied)
-        return [SimpleNamespace(device=name, serial_number="") for name in names]
+        return [SimpleNamespace(device=name, serial_number="", **desk.usb_ids) for name in names]
 
     def copy_firmware(device, *_):
         if not desk.has_micropython:
@@ -55,7 +56,10 @@ def desk(tmp_path, monkeypatch):
 
     def esptool(arguments):
         desk.done.append(arguments[3:])
-        desk.has_micropython = True
+        # From esptool's troubleshooting page: USB-Serial/JTAG can reset only the core, which
+        # doesn't sample the boot pin again.
+        resets_core_only = desk.usb_ids["pid"] == 0x1001 and "watchdog-reset" not in arguments
+        desk.has_micropython = not (desk.boot_was_held and resets_core_only)
         return SimpleNamespace(returncode=0)
 
     monkeypatch.chdir(tmp_path)
@@ -85,17 +89,23 @@ def test_a_pico_in_bootsel_gets_the_download_and_then_the_firmware_on_its_new_po
     assert desk.done == ["firmware to COM7"]
 
 
-def test_reinstalling_sends_a_running_pico_to_its_bootloader(desk, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "mcu", "board_id", "family"),
+    [("pico", "RP2040", "RPI-RP2", RP2040), ("pico2", "RP2350-RISCV", "RP2350", RP2350)],
+)
+def test_reinstalling_sends_a_running_pico_to_its_bootloader(
+    desk, monkeypatch, name, mcu, board_id, family
+):
     def enter_bootloader():
         desk.devices = []
-        (desk.drive / "INFO_UF2.TXT").write_text("Board-ID: RPI-RP2\n")
+        (desk.drive / "INFO_UF2.TXT").write_text(f"Board-ID: {board_id}\n")
 
-    board = SimpleNamespace(enter_bootloader=enter_bootloader, machine="Pico with RP2040")
+    board = SimpleNamespace(enter_bootloader=enter_bootloader, machine=f"Pico with {mcu}")
     monkeypatch.setattr(repl, "open_repl", lambda _: contextlib.nullcontext((board, board)))
     desk.devices = ["COM7"]
-    Path("mine.uf2").write_bytes(uf2(RP2040))
-    flash("--reinstall", "--image", "mine.uf2")
-    assert (desk.drive / "micropython.uf2").read_bytes() == uf2(RP2040)
+    Path("mine.uf2").write_bytes(uf2(family))
+    flash("--board", name, "--reinstall", "--image", "mine.uf2")
+    assert (desk.drive / "micropython.uf2").read_bytes() == uf2(family)
     assert desk.done == ["firmware to COM7"]
 
 
@@ -133,6 +143,14 @@ def test_an_esp32_is_erased_only_with_consent(desk, monkeypatch, board, chip, ch
     assert firmware == "firmware to COM3"
 
 
+@pytest.mark.parametrize(("board", "chip_id"), [("esp32-s3", 9), ("esp32-c3", 5)])
+def test_a_chip_that_was_started_with_its_boot_button_leaves_its_bootloader(desk, board, chip_id):
+    desk.devices, desk.usb_ids, desk.boot_was_held = ["COM3"], {"vid": 0x303A, "pid": 0x1001}, True
+    Path("mine.bin").write_bytes(esp_image(chip_id))
+    flash("--board", board, "--image", "mine.bin", "--yes")
+    assert desk.done[-1] == "firmware to COM3"
+
+
 def test_the_real_esptool_understands_its_command_line(tmp_path, monkeypatch):
     def run(arguments):
         said.append(subprocess.run(arguments, capture_output=True, errors="replace"))
@@ -141,6 +159,7 @@ def test_the_real_esptool_understands_its_command_line(tmp_path, monkeypatch):
     said, image = [], tmp_path / "mine.bin"
     image.write_bytes(esp_image(0))
     monkeypatch.setattr(bootloaders, "subprocess", SimpleNamespace(run=run))
+    monkeypatch.setattr(bootloaders, "usb_ids", lambda _: ports.ESP_SERIAL_JTAG)
     with pytest.raises(BoardError, match="BOOT button"):
         bootloaders.install_with_esptool(image, str(tmp_path / "absent"), "esp32")
     assert "Could not open" in said[0].stdout + said[0].stderr
