@@ -17,9 +17,10 @@ from seatloop.text import unreadable
 
 DOWNLOADS = "https://micropython.org/resources/firmware"
 
-_RP2_RELEASE = "20250415-v1.25.0"  # the one that the emulated Pico runs
-# From 1.26 PWM starts with no stray pulse, and one S3 image fits 4 MB of flash as well as 8.
-_ESP32_RELEASE = "20260406-v1.28.0"
+_PICO_RELEASE = "20250415-v1.25.0"  # the one that the emulated Pico runs
+# From 1.26 an RP2350's flash chip is clocked no faster than its board allows, an ESP32's PWM starts
+# with no stray pulse, and one S3 image fits 4 MB of flash as well as 8.
+_RELEASE = "20260406-v1.28.0"
 _MAX_BYTES = 32 << 20
 _UF2_BLOCK = struct.Struct("<8s16xII476xI")  # magic, blocks in all, chip family, closing magic
 _UF2_MAGIC = (b"UF2\nWQ]\x9e", 0x0AB16F30)
@@ -44,14 +45,14 @@ class Image:
 
 IMAGES: dict[ChipName, Image] = {
     "rp2040": Image(
-        f"RPI_PICO-{_RP2_RELEASE}.uf2",
+        f"RPI_PICO-{_PICO_RELEASE}.uf2",
         0xE48BFF56,
         sha256="e0c40eacf1afc550a6add74888c48bb981b28788a6d75a62a0e2444e997b9864",
     ),
-    "rp2350": Image(f"RPI_PICO2-{_RP2_RELEASE}.uf2", 0xE48BFF59),
-    "esp32": Image(f"ESP32_GENERIC-{_ESP32_RELEASE}.bin", 0, address=0x1000),
-    "esp32s3": Image(f"ESP32_GENERIC_S3-{_ESP32_RELEASE}.bin", 9),
-    "esp32c3": Image(f"ESP32_GENERIC_C3-{_ESP32_RELEASE}.bin", 5),
+    "rp2350": Image(f"RPI_PICO2-{_RELEASE}.uf2", 0xE48BFF59),
+    "esp32": Image(f"ESP32_GENERIC-{_RELEASE}.bin", 0, address=0x1000),
+    "esp32s3": Image(f"ESP32_GENERIC_S3-{_RELEASE}.bin", 9),
+    "esp32c3": Image(f"ESP32_GENERIC_C3-{_RELEASE}.bin", 5),
 }
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import pstdev
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from seatloop.board import frames
@@ -225,21 +226,83 @@ def test_an_lsm6ds3tr_c_is_filtered_below_half_the_slowest_tick():
     assert 50 < accelerometer.low_pass.bandwidth_hz < 125
 
 
+def test_an_icm_42688s_gyroscope_has_no_flat_spot_at_100_degrees_a_second():
+    def spinning_up(time_s, count):
+        """About x, by one degree a second each millisecond."""
+        rates_dps = 1000 * (time_s - start_s) + np.arange(1 - count, 1)
+        return np.outer(np.radians(rates_dps), [0, 0, 0, 1, 0, 0])
+
+    def repeats():
+        times_s = [start_s + ms / 1000 for ms in range(50, 150)]
+        return len(times_s) - len({chip.read(0x25, 2, time_s) for time_s in times_s})
+
+    with armed(profile_of("pico"), "sim://?imu=icm42688p") as link:
+        chip, start_s = link.port.plant.imu, link.port.now_s() + 1
+    chip.motion = SimpleNamespace(step_s=0.001, history=spinning_up)
+    assert repeats() == 0
+    chip.write(0x4D, b"\x91", start_s := start_s + 1)  # as it is after a reset
+    assert repeats() == 2
+
+
+@pytest.mark.sampled(every=2)
+@pytest.mark.parametrize("mcu", ["ESP32-PICO-D4", "ESP32-PICO-V3-02", "ESP32-UNICORE"])
+def test_a_classic_esp32_paces_its_pwm_whatever_its_package(mcu):
+    with armed(profile_of("esp32"), f"sim://?micropython=1.29&mcu={mcu}") as link:
+        assert state_after(hold(link, 0.3, 0.5)) == State.RUNNING
+        assert link.counters()["missed_deadlines"] == 0
+
+
+@pytest.mark.parametrize(
+    ("board", "mcu"),
+    [("esp32", "ESP32-D2WD"), ("esp32-c3", "ESP32-C3FH4"), ("esp32-s3", "ESP32-S3-PICO-1-N8R2")],
+)
+def test_a_hang_resets_an_esp32s_pins_whatever_its_package(board, mcu):
+    with armed(profile_of(board), f"sim://?mcu={mcu}") as link:
+        hold(link, 0.3, 0.1)
+        assert link.port.plant.is_powered
+        link.port.board.hang()
+        end_s = link.port.now_s() + 0.35  # past the watchdog, and before the firmware has restarted
+        while link.port.now_s() < end_s:
+            link.port.board.step()
+        assert not link.port.plant.is_powered
+
+
+def test_nothing_is_sent_while_the_two_ends_have_different_baud_rates():
+    profile = profile_of("esp32", WIPER)
+    with Board(open_port("sim://", profile)) as link:
+        cable, bauds = link.port.board.cable, set()
+        note = lambda data: bauds.add((cable.host_baud, cable.board_baud)) or data  # noqa: E731
+        cable.to_board.damage.append(note)
+        link.configure(profile)
+    assert bauds == {(115_200, 115_200), (460_800, 460_800)}
+
+
+@pytest.mark.parametrize(("clock_mhz", "is_named"), [(200, True), (125, False)])
+def test_a_pico_that_resets_is_told_of_its_flash_clock(clock_mhz, is_named, monkeypatch):
+    with armed(profile_of("pico", "seat-mover", f"board.clock_mhz={clock_mhz}")) as link:
+        monkeypatch.setattr(Board, "kind", "physical")
+        link.port.board.reset()
+        with pytest.raises(BoardStoppedError) as stopped:
+            wait(link, 6)
+    assert ("clock_mhz = 125 and rate_hz = 500" in str(stopped.value)) == is_named
+
+
 @pytest.mark.parametrize("chip", IMAGES)
 def test_flash_installs_a_supported_version(chip):
     oldest, newest = SUPPORTED[chip]
     assert oldest <= IMAGES[chip].version <= newest
 
 
-def test_the_s3s_image_is_one_that_boots_on_4_mb_of_flash():
-    assert IMAGES["esp32s3"].version >= (1, 26)
+@pytest.mark.parametrize("chip", ["esp32s3", "rp2350"])
+def test_the_image_is_one_that_boots_on_small_or_slow_flash(chip):
+    assert IMAGES[chip].version >= (1, 26)
 
 
 @pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("command", ["flash", "doctor"])
 @pytest.mark.parametrize(
     ("board", "version", "said"),
-    [("esp32", "1.25", "1.26 to 1.29"), ("pico", "1.30", "1.23 to 1.29"), ("pico", "1.23", None)],
+    [("esp32", "1.25", "1.26 to 1.29"), ("pico", "1.30", "1.25 to 1.29"), ("pico", "1.25", None)],
 )
 def test_flash_and_doctor_name_an_unsupported_version_and_go_on(command, board, version, said):
     result = seatloop(command, "--board", board, "--port", f"sim://?micropython={version}")

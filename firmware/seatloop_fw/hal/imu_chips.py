@@ -92,6 +92,9 @@ class Icm42688(Chip):
 
     def start(self) -> None:
         self._write(0x11, 0x01, wait_ms=2)  # DEVICE_CONFIG: reset, to the ranges we want at 1 kHz
+        # INTF_CONFIG1: no range switching, which freezes the gyroscope for 2 ms at 100 deg/s. The
+        # bits are undocumented (ArduPilot's pull request 25332), so they aren't read back.
+        self._write(0x4D, 0x51)
         self._set(0x52, 0x44)  # GYRO_ACCEL_CONFIG0: 97 Hz; must be set before the sensors start
         self._write(0x4E, 0x0F, wait_ms=60)  # PWR_MGMT0: both in low-noise mode
 

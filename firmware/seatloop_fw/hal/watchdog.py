@@ -2,7 +2,7 @@
 
 import machine
 
-from seatloop_fw.hal.chip import IS_CLASSIC_ESP32, IS_ESP32, IS_RP2350, NAME
+from seatloop_fw.hal.chip import IS_CLASSIC_ESP32, IS_ESP32, IS_ESP32_C3, IS_RP2350
 
 _RP2_CONTROL = 0x400D8000 if IS_RP2350 else 0x40058000
 _RP2_CLEAR_ALIAS = 0x3000
@@ -14,7 +14,7 @@ _PROTECT = _GROUP + 0x64
 _KEY = 0x50D83AA1
 _ENABLE = 1 << 31
 _FIRST_STAGE_RESETS_SYSTEM = 3 << 29
-_TAKE_EFFECT = 1 << 22 if NAME.endswith("C3") else 0
+_TAKE_EFFECT = 1 << 22 if IS_ESP32_C3 else 0
 
 
 def _nothing() -> None:

@@ -21,6 +21,7 @@ from seatloop.calibration import Calibration, scales_of
 from seatloop.errors import BoardError, PortLostError
 from seatloop.profile import Profile
 from seatloop.profile.chips import BOOT_BAUD
+from seatloop.profile.rates import clock_advice
 from seatloop.states import Source, State, explain
 from seatloop.ticks import RunStart
 from seatloop_fw import wire
@@ -32,6 +33,7 @@ _COMMAND_S = 3.0
 _CONFIGURE_S = 30.0  # the IMU takes 0.3 s to start, and far longer on an emulator
 _SILENCE_S = 2.0
 _REAPPEAR_S = 3.0
+_BAUD_CHANGE_S = 0.03  # twice what the board waits, for its reply to leave at the old rate
 _EMULATED_PATIENCE = 5  # timeout multiplier: an emulator's clock runs far slower than ours
 
 _COUNTERS = [name.lower() for name in wire.Counters.FIELDS]
@@ -42,9 +44,9 @@ _REPLY_VALUE = framing.Fields([wire.REPLY_VALUE])
 class BoardStoppedError(BoardError):
     """The board stopped reporting in mid-run. `reason` is a stop reason from `wire`."""
 
-    def __init__(self, reason: int, detail: str = "") -> None:
+    def __init__(self, reason: int, detail: str = "", advice: str = "") -> None:
         stop = explain(reason)
-        super().__init__(f"{stop.reason}{f' ({detail})' if detail else ''}. {stop.remedy}")
+        super().__init__(f"{stop.reason}{f' ({detail})' if detail else ''}. {stop.remedy}{advice}")
         self.reason = reason
 
 
@@ -273,13 +275,19 @@ class Board:
         if identity.last_reason > wire.PARKED:
             return BoardStoppedError(identity.last_reason)
         by_watchdog = "by its watchdog: a tick never finished" if identity.watchdog_reset else ""
-        return BoardStoppedError(wire.BOARD_RESET, by_watchdog)
+        profile = self._profile if self.kind == "physical" else None
+        advice = clock_advice(profile.board) if profile else ""
+        return BoardStoppedError(wire.BOARD_RESET, by_watchdog, advice)
 
     def _switch_baud(self, baud: int) -> None:
         if baud != self._baud:
             self.command(wire.SET_BAUD, baud)
             self._baud = baud
             self.port.set_baud(baud)
+            # Send nothing meanwhile: a byte heard at the wrong rate could be taken for Ctrl-C.
+            end_s = self._after(_BAUD_CHANGE_S)
+            while self.port.now_s() < end_s:
+                self.port.read()
 
     def _upload(self, settings: list[int]) -> None:
         for chunk, start in enumerate(range(0, len(settings), wire.CHUNK_WORDS)):

@@ -1,10 +1,11 @@
-"""Advice on a tick rate that is valid, but faster than the board is known to sustain."""
+"""Advice on a tick rate or a clock that is valid, but may be more than the board sustains."""
 
 from seatloop.profile.hardware import BoardSettings
 
 # docs/performance.md has the measurements. The ESP32s have none.
 _SAFE_HZ = 500
 _FULL_SPEED_MHZ = 200
+_DEFAULT_MHZ = 125
 
 
 def rate_advice(board: BoardSettings, board_kind: str) -> str | None:
@@ -24,3 +25,13 @@ def rate_advice(board: BoardSettings, board_kind: str) -> str | None:
             f"set clock_mhz = {_FULL_SPEED_MHZ} or rate_hz = {_SAFE_HZ}."
         )
     return None
+
+
+def clock_advice(board: BoardSettings) -> str:
+    """For a board that crashed. MicroPython 1.25 runs an RP2040's flash at half of its clock."""
+    if board.chip != "rp2040" or (board.clock_mhz or 0) <= _DEFAULT_MHZ:
+        return ""
+    return (
+        f" A clone's flash chip may be too slow for {board.clock_mhz} MHz: first try clock_mhz = "
+        f"{_DEFAULT_MHZ} and rate_hz = {_SAFE_HZ} under [board], and run `seatloop flash`."
+    )

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _OPTIONS = {
     "runtime": "auto",
     "micropython": "",
+    "mcu": "",
     "imu": "mpu6050",
     "seed": "0",
     "blank": "no",
@@ -153,13 +154,15 @@ def build_simulated_port(
     ):
         raise BoardError(
             f"{url} is not a simulated board. After sim://? or emu://? come any of: runtime="
-            f"{'|'.join(RUNTIMES)}, micropython=1.NN, imu=CHIP|none, seed=NUMBER, blank=yes and "
-            "cache=yes, joined by &."
+            f"{'|'.join(RUNTIMES)}, micropython=1.NN, mcu=NAME, imu=CHIP|none, seed=NUMBER, "
+            "blank=yes and cache=yes, joined by &."
         )
     is_emulated, has_cache = parts.scheme == "emu", options["cache"] == "yes"
     if has_cache and not is_emulated:
         raise BoardError(f"{url} is virtual, and has no flash cache. Use emu://?cache=yes.")
     version = (1, int(options["micropython"][2:])) if options["micropython"] else None
+    if options["mcu"] and profile.chip.port != "esp32":
+        raise BoardError(f"{url} names an ESP32's package, and the board is no ESP32. See --board.")
     if version and is_emulated:
         raise BoardError(f"{url} runs one MicroPython image. Only sim:// can pose as another.")
     imu = None if options["imu"] == "none" else options["imu"]
@@ -172,4 +175,5 @@ def build_simulated_port(
         if has_cache:
             pico.model_flash_cache()
         return SimulatedPort(url, pico, faults)
-    return SimulatedPort(url, VirtualBoard(plant, files, options["runtime"], version), faults)
+    board = VirtualBoard(plant, files, options["runtime"], version, options["mcu"])
+    return SimulatedPort(url, board, faults)

@@ -14,7 +14,7 @@ from seatloop.errors import BoardError, InputError
 from seatloop.images import cache_folder, fetch_image, require_image
 
 _MICROPYTHON_VERSION = "1.29"
-_OLDEST_MICROPYTHON = (1, 23)
+_OLDEST_MICROPYTHON = (1, 25)  # `flash` refuses an older one
 
 
 @functools.cache

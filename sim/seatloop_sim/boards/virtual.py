@@ -46,11 +46,11 @@ _WRAP_MS = (1 << 30) // 1000
 _ESP32_ADC_NOISE_COUNTS = 12
 
 
-def _machine_name(profile: Profile) -> str:
+def _machine_name(profile: Profile, mcu: str) -> str:
     """The machine name. An rp2's differs from MicroPython's, as it has no I2C registers here."""
     if profile.chip.port == "rp2":
         return f"{VIRTUAL_MACHINE} ({profile.board.chip})"
-    return f"{VIRTUAL_MACHINE} with {profile.board.chip.upper()}"
+    return f"{VIRTUAL_MACHINE} with {mcu or profile.board.chip.upper()}"
 
 
 def _adc_noise_counts(port: str) -> list[int]:
@@ -65,6 +65,7 @@ class VirtualBoard(SimulatedBoard):
     """`runtime` "checked" is CPython with a trap on any arithmetic past 32 bits.
 
     Its drivers behave like those of MicroPython `version`, by default the one that is flashed.
+    `mcu` is its build's name for an ESP32 chip, such as ESP32-PICO-D4.
     """
 
     def __init__(
@@ -73,9 +74,10 @@ class VirtualBoard(SimulatedBoard):
         files: Mapping[str, bytes],
         runtime: str = "auto",
         version: tuple[int, int] | None = None,
+        mcu: str = "",
     ) -> None:
         self._chip = plant.profile.chip
-        self._version = version
+        self._version, self._mcu = version, mcu
         super().__init__(plant, Cable(is_uart=self._chip.console == "uart"))
         self._micropython = find_micropython() if runtime in ("auto", "micropython") else None
         if runtime == "micropython" and not self._micropython:
@@ -185,7 +187,7 @@ class VirtualBoard(SimulatedBoard):
             "platform": chip.port,
             "version": self._version or IMAGES[profile.board.chip].version,
             "poses_as_version": self._version is not None,
-            "machine": _machine_name(profile),
+            "machine": _machine_name(profile, self._mcu),
             "adc_noise_counts": _adc_noise_counts(chip.port),
             "clock_hz": chip.clocks_mhz[0] * 1_000_000,
             "ring_bytes": 511 if chip.port == "rp2" else 259,

@@ -131,6 +131,9 @@ class Chip(ABC):
     @abstractmethod
     def _is_big_endian(self) -> bool: ...
 
+    def _sample(self, sensor: Sensor, time_s: float) -> Sequence[int]:
+        return sensor.sample(self.motion, time_s)
+
     def _increments(self) -> bool:
         return True
 
@@ -193,7 +196,7 @@ class Chip(ABC):
             return
         for sensor, data_register, ready_bit in self._outputs:
             if time_s >= sensor.due_s:
-                self._pack_axes(registers, data_register, *sensor.sample(self.motion, time_s))
+                self._pack_axes(registers, data_register, *self._sample(sensor, time_s))
                 self._pack_word(registers, self._TEMPERATURE_DATA, self._TEMPERATURE_COUNT)
                 registers[self._STATUS] |= ready_bit
 

@@ -1,15 +1,16 @@
 """The TDK InvenSense ICM-42688-P, with its filters at their default second order."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from seatloop_sim.imu.chip import TEMPERATURE_C, Chip, field
 from seatloop_sim.imu.filters import LowPass
-from seatloop_sim.imu.sensor import ROUNDING_S, Setting
+from seatloop_sim.imu.sensor import ROUNDING_S, Sensor, Setting
 from seatloop_sim.imu.tolerances import Tolerances
 
 _DEVICE_CONFIG = 0x11
 _INTF_CONFIG0 = 0x4C
+_INTF_CONFIG1 = 0x4D
 _PWR_MGMT0 = 0x4E
 _GYRO_CONFIG0 = 0x4F
 _ACCEL_CONFIG0 = 0x50
@@ -26,6 +27,11 @@ _LOW_POWER, _LOW_NOISE = 2, 3
 _NO_DATA = -32768
 _COUNTS_PER_DPS = (16.4, 32.8, 65.5, 131, 262, 524.3, 1048.6, 2097.2)
 _DEAF_AFTER_START_S = 200e-6
+# Undocumented, from ArduPilot's pull request 25332: a gyroscope axis changes its range at this
+# rate, and repeats its last value meanwhile, unless bits 7:6 of INTF_CONFIG1 are 01.
+_SWITCHING_DPS = 100
+_SWITCHING_S = 0.002
+_FIXED_RANGE = 1
 
 _RATES_HZ = {
     **dict(enumerate((32000, 16000, 8000, 4000, 2000, 1000, 200, 100, 50, 25, 12.5), start=1)),
@@ -61,7 +67,7 @@ class Icm42688p(Chip):
         0x2D: 0x10,
         0x30: 0xFF,
         _INTF_CONFIG0: 0x30,
-        0x4D: 0x91,
+        _INTF_CONFIG1: 0x91,
         _GYRO_CONFIG0: 0x06,
         _ACCEL_CONFIG0: 0x06,
         0x51: 0x16,
@@ -101,6 +107,25 @@ class Icm42688p(Chip):
         counts_per_dps = _COUNTS_PER_DPS[field(config, 7, 5)]
         return Setting.gyroscope(rate_hz, low_pass, counts_per_dps, 0.0028)
 
+    @property
+    def _switches_range(self) -> bool:
+        return field(self._registers[_INTF_CONFIG1], 7, 6) != _FIXED_RANGE
+
+    def _sample(self, sensor: Sensor, time_s: float) -> Sequence[int]:
+        counts = super()._sample(sensor, time_s)
+        if sensor is not self._gyro or not self._switches_range:
+            return counts
+        limit = _SWITCHING_DPS * _COUNTS_PER_DPS[field(self._registers[_GYRO_CONFIG0], 7, 5)]
+        for axis, (count, last) in enumerate(zip(counts, self._rates, strict=True)):
+            if time_s >= self._frozen_until_s[axis]:
+                self._rates[axis] = count
+                if (abs(count) > limit) != (abs(last) > limit):
+                    self._frozen_until_s[axis] = time_s + _SWITCHING_S + ROUNDING_S
+        return self._rates
+
+    def _streams(self, register: int, count: int, time_s: float) -> bool:
+        return not self._switches_range and super()._streams(register, count, time_s)
+
     def _ready_bits(self) -> tuple[int, int]:
         return (_DATA_READY, _DATA_READY)
 
@@ -130,6 +155,7 @@ class Icm42688p(Chip):
 
     def _restart(self, time_s: float, busy_s: float) -> None:
         self._banked: dict[tuple[int, int], int] = {}
+        self._rates, self._frozen_until_s = [0, 0, 0], [0.0, 0.0, 0.0]
         super()._restart(time_s, busy_s)
 
     def _configure(self, time_s: float) -> None:

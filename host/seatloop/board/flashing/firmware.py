@@ -14,6 +14,7 @@ from seatloop.board.flashing.repl import Repl, Runtime
 from seatloop.board.port import Port, open_port
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
+from seatloop.profile.rates import clock_advice
 from seatloop_fw import wire
 
 MAIN = "main.py"
@@ -139,10 +140,10 @@ def carry_out(repl: Repl, plan: Plan, progress: Callable[[float], object]) -> No
 
 def see_it_start(device: str, profile: Profile) -> None:
     with contextlib.closing(open_port(device, profile)) as port:
-        wait_for_start(port)
+        wait_for_start(port, clock_advice(profile.board))
 
 
-def wait_for_start(port: Port) -> None:
+def wait_for_start(port: Port, advice: str = "") -> None:
     """Poll the firmware with small, rare requests: a booting board queues every frame it gets."""
     widths = wire.Command.WIDTHS
     question = framing.encode(wire.COMMAND_FRAME, widths, [0, wire.DUE_NOW, wire.STATUS, 0])
@@ -157,7 +158,7 @@ def wait_for_start(port: Port) -> None:
     printed = deframer.last_lines() or "nothing"
     raise BoardError(
         f"The files are in place, but the firmware didn't start. The board printed: {printed}. "
-        "Reset it, and run `seatloop doctor`."
+        f"Reset it, and run `seatloop doctor`.{advice}"
     )
 
 

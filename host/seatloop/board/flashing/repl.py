@@ -11,12 +11,11 @@ from typing import Any
 from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
 
+from seatloop.board.flashing.versions import OLDEST
 from seatloop.board.port import is_simulated, open_simulated_port, opening_advice, resolve
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.profile.loading import load_profile, shipped_names
-
-OLDEST_MICROPYTHON = (1, 23)
 
 # One Ctrl-C can be lost: an ESP32 may be rebooting, or still at the baud of its last run.
 _KNOCKS_S = (1, 1, 2, 4, 8)
@@ -157,10 +156,15 @@ def require_chip(machine: str, profile: Profile) -> None:
 
 
 def require_version(runtime: Runtime) -> None:
-    if runtime.version < OLDEST_MICROPYTHON:
+    if runtime.version < OLDEST:
         raise BoardError(
-            f"The board has {runtime}, and the firmware needs "
-            f"{'.'.join(map(str, OLDEST_MICROPYTHON))} or later. Run `seatloop flash --reinstall`."
+            f"The board has {runtime}, and the firmware needs {'.'.join(map(str, OLDEST))} or "
+            "later. Run `seatloop flash --reinstall`."
+        )
+    if runtime.machine.endswith("RISCV"):
+        raise BoardError(
+            f"The board has the RISC-V build of {runtime}, and the firmware needs the Arm one. "
+            "Run `seatloop flash --reinstall`."
         )
 
 

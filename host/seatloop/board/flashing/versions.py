@@ -7,10 +7,12 @@ from seatloop.profile.chips import ChipName
 
 Version = tuple[int, int]
 
+OLDEST = (1, 25)
+"""Before this an rp2's timer can stop for 71 minutes (pico-sdk issues 1552 and 1953)."""
 _NEWEST = (1, 29)
 SUPPORTED: dict[ChipName, tuple[Version, Version]] = {
-    "rp2040": ((1, 23), _NEWEST),
-    "rp2350": ((1, 24), _NEWEST),
+    "rp2040": (OLDEST, _NEWEST),
+    "rp2350": (OLDEST, _NEWEST),
     "esp32": ((1, 26), _NEWEST),
     "esp32s3": ((1, 26), _NEWEST),
     "esp32c3": ((1, 26), _NEWEST),
@@ -30,6 +32,8 @@ def version_advice(runtime: str, chip: ChipName) -> str | None:
     risk = "Nothing has been checked against it."
     if is_esp32 and version < oldest:
         risk = "Its PWM starts with a stray pulse, which can throw a servo to its end."
+    elif version < oldest:
+        risk = "Its timer can stop, and the watchdog then resets the board with no ramp."
     return (
         f"The board has {runtime}, and an {chip} is supported on {_dotted(oldest)} to "
         f"{_dotted(newest)}. {risk} `seatloop flash --reinstall` installs "

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from seatloop.board.flashing.files import SETTINGS_FILE, firmware_files
@@ -101,6 +103,8 @@ def test_the_wrong_board_is_named_and_nothing_is_written():
         ("Generic ESP32 module with SPIRAM with ESP32", "esp32"),
         ("Generic ESP32S3 module with ESP32S3", "esp32-s3"),
         ("Generic ESP32S3 module with ESP32-S3", "esp32-s3"),
+        ("TinyPICO with ESP32-PICO-D4", "esp32"),
+        ("LOLIN_C3_MINI with ESP32-C3FH4", "esp32-c3"),
         ("ESP32C3 module with ESP32C3", "esp32-c3"),
     ],
 )
@@ -113,9 +117,14 @@ def test_each_chip_is_known_by_micropythons_name_for_it(machine, board):
 def test_an_unsupported_chip_or_an_old_micropython_is_refused():
     with pytest.raises(BoardError, match="lists those that work"):
         require_chip("Generic ESP32S2 module with ESP32S2", load_profile("esp32"))
-    require_version(runtime(version=(1, 23, 0)))
-    with pytest.raises(BoardError, match=r"1\.22\.2.*--reinstall"):
-        require_version(runtime(version=(1, 22, 2)))
+    require_version(runtime(version=(1, 25, 0)))
+    with pytest.raises(BoardError, match=r"1\.24\.1.*--reinstall"):
+        require_version(runtime(version=(1, 24, 1)))
+
+
+def test_the_pico_2s_risc_v_build_is_refused():
+    with pytest.raises(BoardError, match=r"RISC-V.*--reinstall"):
+        require_version(replace(runtime(), machine="Raspberry Pi Pico2 with RP2350-RISCV"))
 
 
 # The architectures are numbered as in MicroPython's "mpyfiles" page.
