@@ -32,9 +32,21 @@ class Stop:
     name: str
     reason: str
     remedy: str
+    aftermath: str = ""
+    """What is still powered, and what will move next. `Profile.explain` fills it in."""
+
+    @property
+    def parks(self) -> bool:
+        """Whether the rig ramps to its park position, rather than stopping at once."""
+        return self.name in ("parked", "link-lost", "imu-lost")
+
+    @property
+    def advice(self) -> str:
+        """All that follows the reason."""
+        return f"{self.aftermath} {self.remedy}".lstrip()
 
     def __str__(self) -> str:
-        return f"{self.reason}. {self.remedy}"
+        return f"{self.reason}. {self.advice}"
 
 
 _STOPS = {
@@ -66,12 +78,12 @@ _STOPS = {
     ),
     wire.TICK_ERROR: (
         "firmware-error",
-        "The firmware met an error and turned its outputs off",
+        "The firmware met an error and stopped",
         "Reset the board. If it happens again, run `seatloop flash`, and report it with run.mcap.",
     ),
     wire.BOARD_RESET: (
         "board-reset",
-        "The board restarted, which turned its outputs off",
+        "The board restarted",
         "Give the actuators a supply of their own, check the USB cable, and start again.",
     ),
     wire.POT_RANGE: (

@@ -5,6 +5,7 @@ A "unit" is the rig's: a degree for a crank, and a millimetre for anything else.
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
@@ -15,6 +16,7 @@ from pydantic import Field
 from seatloop.errors import ProfileError
 from seatloop.profile.installation import Installation
 from seatloop.profile.section import Section
+from seatloop.states import Stop, explain
 from seatloop_fw.settings import KindSettings
 
 Part = TypeVar("Part")
@@ -75,6 +77,15 @@ class Actuators(Section):
     def weakened_trips(self) -> Iterator[str]:
         """Warnings for settings that could hide a fault. They stay valid for stored profiles."""
         yield from ()
+
+    def explain(self, installation: Installation, code: int) -> Stop:
+        stop = explain(code)
+        return replace(stop, aftermath=self.aftermath(installation, stop))
+
+    def aftermath(self, installation: Installation, stop: Stop) -> str:
+        """What is still powered after this stop, and what will move next, in whole sentences."""
+        when = "go off once the rig has parked" if stop.parks else "are off"
+        return f"The board's outputs {when}. A loaded rig can then sink."
 
     def longest_homing_s(self, installation: Installation) -> float:
         return 0.0

@@ -15,6 +15,7 @@ from seatloop.profile.hardware import (
     SafetySettings,
 )
 from seatloop.profile.installation import Installation
+from seatloop.states import Stop
 
 
 class Profile(Installation):
@@ -53,6 +54,10 @@ class Profile(Installation):
                 braking_s = 2 * sqrt(distance / (limits.acceleration or inf))
                 needs_s.append(distance / limits.speed + braking_s)
         return max(needs_s)
+
+    def explain(self, code: int) -> Stop:
+        """Decode a stop code, with what it leaves powered on this rig and what will move next."""
+        return self.actuators.explain(self, code)
 
     @field_validator("actuators", mode="before")
     @classmethod

@@ -21,6 +21,10 @@ class Loop:
         """A tick with the outputs off."""
         raise NotImplementedError
 
+    def let_down(self, pot_counts: Sequence[int], applied: Sequence[float]) -> None:
+        """A tick at the end of a park, for a kind that lowers its load before it lets go."""
+        raise NotImplementedError
+
     def step(
         self,
         commands: Sequence[float],

@@ -23,6 +23,8 @@ class Supervisor:
         self._faded_in = self._engaged = self._parked = self._settled = self._blind = 0
         self.is_engaged = False
         """Whether the arming ramp has begun. It waits until the actuators are ready."""
+        self.is_letting_down = False
+        """Whether the rig has parked, and the actuators are lowering it by themselves."""
         self.parking = 0.0
         """How far the rig has gone to its park position."""
         self.blend = 0.0

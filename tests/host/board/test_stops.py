@@ -32,7 +32,7 @@ def from_board(kind, text):
     [
         ("tick-exception", wire.TICK_ERROR, "injected fault"),
         ("tick-hang", wire.BOARD_RESET, "watchdog"),
-        ("reset", wire.BOARD_RESET, "outputs off. Give"),
+        ("reset", wire.BOARD_RESET, "supply of their own"),
         ("host-killed", wire.LINK_LOST, "no longer answers"),
     ],
 )
