@@ -53,6 +53,7 @@ class TiltSettings(Layout):
     WEIGHT_Q22 = word()  # the tick period divided by the time constant; up to 2^13
     ADVANCE_Q22 = word()  # the age of a reading, in seconds; up to 2^15
     IN_CAR = word()  # an IMU that is the motion source is fixed to a car
+    LEVEL = word()  # and it has no gyroscope, so the car is taken to be level
 
 
 class MotionSettings(Layout):

@@ -107,6 +107,7 @@ def _tilt(profile: Profile) -> Words:
         "weight_q22": q(1 / profile.board.rate_hz / profile.imu.tilt_time_s, 22),
         "advance_q22": 0,  # the board knows its own IMU's delay
         "in_car": profile.imu.carried_by == "car",
+        "level": profile.imu.level,
     }
 
 
