@@ -1,7 +1,9 @@
-"""Writes that fail, as they do on a full disk."""
+"""Writing files, and explaining the writes that fail, as they do on a full disk."""
 
 import errno
 import io
+import os
+import secrets
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,21 @@ def explain(error: OSError) -> str:
         f"{error.filename or 'The output'} can't be written: {error.strerror}. The disk is full, "
         "or limits the size of a file. Free some space, or use another disk."
     )
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """All or nothing: a full disk, a kill or a power cut leaves the file that was there."""
+    import safer
+
+    # Named, because a nameless draft would be readable by its owner alone.
+    draft = path.resolve().with_name(f".seatloop-{secrets.token_hex(4)}")
+    try:
+        with safer.open(path, "wb", temp_file=draft) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # type: ignore[attr-defined]
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
 
 
 def open_stream(path: Path) -> io.BufferedWriter:
@@ -46,6 +63,10 @@ class _Stream(io.FileIO):
 
     def close(self) -> None:
         was_open = not self.closed
-        super().close()
+        try:
+            if was_open:  # earlier results may be deleted next
+                os.fsync(self.fileno())
+        finally:
+            super().close()
         if was_open and self._failure:
             raise SeatloopError(self._failure)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
+from seatloop.disk import write_file
 from seatloop.errors import BoardError, InputError
 from seatloop.esp_image import is_cut_short
 from seatloop.profile.chips import ChipName
@@ -84,12 +85,8 @@ def fetch_image(chip: ChipName) -> Path:
     matches = image.sha256 in (None, hashlib.sha256(content).hexdigest())
     if not (is_whole and matches and _is_image(content, image)):
         raise BoardError(f"{url} arrived damaged. {advice}")
-    partial = cached.with_suffix(f".{os.getpid()}")
-    try:
-        partial.write_bytes(content)
-        return partial.replace(cached)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_file(cached, content)
+    return cached
 
 
 def require_image(path: Path, chip: ChipName) -> None:

@@ -12,13 +12,13 @@ SECOND = ("check", "car:slalom", "--end", 1)
 
 
 @contextlib.contextmanager
-def drive_into(folder):
+def drive_into(folder, *options, recording="run.mcap"):
     """It waits for a game that never comes, so it ends only when it is killed."""
     command = [*SEATLOOP, "drive", "--from=dirt", "--listen=:0", "--port=sim://", "--out", folder]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    with subprocess.Popen(command, **streams) as process:
+    with subprocess.Popen([*command, *options], **streams) as process:
         try:
-            while not (folder / "run.mcap").exists():
+            while not (folder / recording).exists():
                 assert process.poll() is None
                 time.sleep(0.05)
             yield process
@@ -44,3 +44,12 @@ def test_a_killed_run_keeps_no_other_out(tmp_path):
     assert after.returncode == 0, after.stderr
     assert summary_in(tmp_path)["verdict"] == "pass"
     assert (tmp_path / "earlier-1" / "run.mcap").exists()
+
+
+@pytest.mark.slow
+def test_a_killed_run_leaves_the_earlier_results_and_its_own_recording(tmp_path):
+    assert seatloop(*SECOND, "--out", tmp_path).returncode == 0
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with drive_into(tmp_path, "--overwrite", recording="unfinished-1/run.mcap"):
+        pass
+    assert {path: path.read_bytes() for path in before} == before

@@ -55,18 +55,22 @@ class _Commands(click.Group):
             return super().main(*arguments, **options)
         except OSError as error:  # out here, because printing --help can fail too
             with contextlib.suppress(OSError):
-                click.echo(f"Error: {disk.explain(error)}", err=True)
+                _say(f"Error: {disk.explain(error)}", error)
             sys.exit(_BAD_INPUT)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except SeatloopError as error:
-            click.echo(f"Error: {error}", err=True)
+            _say(f"Error: {error}", error)
             ctx.exit(_BAD_INPUT)
-        except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
+        except KeyboardInterrupt as interruption:
+            _say("Interrupted.", interruption)
             ctx.exit(_INTERRUPTED)
+
+
+def _say(message: str, cause: BaseException) -> None:
+    click.echo(" ".join([message, *getattr(cause, "__notes__", ())]), err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -27,7 +27,8 @@ def benchmark(setup: Setup, as_json: bool, seconds: float | None, arm: bool) -> 
         seconds = seconds or (2 if board.kind == "emulated" else 10)
         figures = run_benchmark(board, profile, seconds, outputs=arm or board.kind != "physical")
     if setup.out:
-        write_summary(setup.folder("benchmark"), {"version": 1, **figures})
+        with setup.results("benchmark") as results:
+            write_summary(results.draft, {"version": 1, **figures})
     if as_json:
         click.echo(json.dumps(figures))
         return

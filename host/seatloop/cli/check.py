@@ -71,8 +71,9 @@ def _check_input(
 
     recording, profile = open_input(setup, name, seed)
     end_s = span_of(recording, start_s, end_s)
-    with setup.connect(profile) as board:
-        folder = setup.folder(Path(recording.name).stem, [Path(name)])
+    label = Path(recording.name).stem
+    with setup.connect(profile) as board, setup.results(label, [Path(name)]) as results:
+        folder = results.draft
         with reporting_run(folder), progress_bar(recording.name, start_s, end_s) as progress:
             summary = check_recording(
                 board,
@@ -84,7 +85,7 @@ def _check_input(
                 end_s=end_s,
                 progress=progress,
             )
-    _finish(summary, folder)
+    _finish(summary, results.folder)
 
 
 def _check_live(setup: Setup, seconds: float, arm: bool) -> None:
@@ -92,14 +93,14 @@ def _check_live(setup: Setup, seconds: float, arm: bool) -> None:
     from seatloop.report import reporting_run
 
     profile = setup.profile()
-    with setup.connect(profile) as board:
-        folder = setup.folder("imu-live")
+    with setup.connect(profile) as board, setup.results("imu-live") as results:
+        folder = results.draft
         with reporting_run(folder), progress_bar("Move the IMU", 0, seconds) as progress:
             outputs = _may_move(board.kind, arm)
             summary = check_live_imu(
                 board, profile, folder, seconds, outputs=outputs, progress=progress
             )
-    _finish(summary, folder)
+    _finish(summary, results.folder)
 
 
 def _may_move(kind: str, arm: bool) -> bool:

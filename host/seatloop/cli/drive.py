@@ -26,7 +26,9 @@ from seatloop.keyboard import is_console
 from seatloop.printable import printable
 
 if TYPE_CHECKING:
+    from seatloop.dashboard.desk import Desk
     from seatloop.dashboard.server import Server
+    from seatloop.drive.drive import Drive
     from seatloop.drive.feed import Feed
     from seatloop.games.network import Address
     from seatloop.samples import TelemetrySample
@@ -129,7 +131,9 @@ def drive(
         setup.require_controller(feed.profile)
         default_port = "auto" if isinstance(feed, GameFeed) else "sim://"
         board = stack.enter_context(setup.connect(feed.profile, default_port))
-        folder = setup.folder(f"drive-{Path(feed.facts.name).stem}", [Path(source.name)])
+        label = f"drive-{Path(feed.facts.name).stem}"
+        results = stack.enter_context(setup.results(label, [Path(source.name)]))
+        folder = results.draft
 
         has_keys = is_console()
         arm |= not board.moves_a_real_rig and not dashboard
@@ -145,9 +149,7 @@ def drive(
             loop.tell(Command.ARM)
         stack.enter_context(console.parking_on_signals(loop))
         if dashboard:
-            from seatloop.dashboard.desk import Desk
-
-            server.serve(Desk(loop, setup.board, setup.rig, setup.overrides))
+            server.serve(_open_desk(setup, loop, source.name, results.folder))
             click.echo(f"Dashboard: {server.url}", err=True)
             if has_keys:
                 threading.Thread(target=_open_browser, args=[server], daemon=True).start()
@@ -156,9 +158,27 @@ def drive(
             stack.enter_context(console.taking_keys(loop))
         with reporting_run(folder), console.showing_status(loop, sys.stderr):
             summary = loop.see_through()
-    show_summary(summary, folder)
+    show_summary(summary, results.folder)
     if summary.failure:
         raise SystemExit(1)
+
+
+def _open_desk(setup: Setup, loop: "Drive", name: str, folder: Path) -> "Desk":
+    """However the command ends, it then says how to use any tuning that wasn't saved."""
+    from seatloop.dashboard.desk import Desk
+    from seatloop.drive.playback import Playback
+    from seatloop.inputs.run_mcap import recorded_rig
+
+    may_bring_rig = isinstance(loop.feed, Playback) and not is_car(name) and not setup.rig
+    recorded = recorded_rig(Path(name)) if may_bring_rig else None
+    desk = Desk(loop, setup.board, setup.rig, setup.overrides, recorded=recorded, folder=folder)
+
+    @click.get_current_context().call_on_close
+    def tell_of_unsaved() -> None:
+        if message := desk.keep_unsaved():
+            click.echo(message)
+
+    return desk
 
 
 def _open_browser(server: "Server") -> None:

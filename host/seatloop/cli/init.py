@@ -1,8 +1,11 @@
 """`seatloop init`."""
 
+import os
 from pathlib import Path
 
 import click
+
+from seatloop.disk import write_file
 
 
 @click.command()
@@ -32,11 +35,8 @@ def init(board: str, rig: str, games: tuple[str, ...]) -> None:
 
 
 def _copy(source: Path, target: Path) -> None:
-    content = source.read_bytes()
-    try:
-        with target.open("xb") as file:
-            file.write(content)
-    except FileExistsError:
+    if os.path.lexists(target):
         click.echo(f"Kept {target}, which was here. Move it away to get a fresh {source.stem}.")
     else:
+        write_file(target, source.read_bytes())
         click.echo(f"Wrote {target} ({source.stem}).")

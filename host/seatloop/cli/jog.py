@@ -37,7 +37,7 @@ def jog(setup: Setup, arm: bool) -> None:
             board.port.keep_real_time()
         bench = Workshop(board, keyboard.take_stop)
         work = commissioning_of(profile).jog(bench)
-        desk = _Desk(work, keyboard, setup.rig)
+        desk = _Desk(work, keyboard, setup)
         click.echo(work.help)
         if work.why_off:
             click.echo(work.why_off)
@@ -58,8 +58,8 @@ def jog(setup: Setup, arm: bool) -> None:
 class _Desk:
     """Turns keys into actions, under a status line."""
 
-    def __init__(self, work: "Jog", keyboard: Keyboard, rig: str | None) -> None:
-        self._work, self._keyboard, self._rig = work, keyboard, rig
+    def __init__(self, work: "Jog", keyboard: Keyboard, setup: Setup) -> None:
+        self._work, self._keyboard, self._setup = work, keyboard, setup
         self.was_stopped = False
         self._saved: dict[str, object] = {}
         self._is_live = sys.stdout.isatty()
@@ -119,14 +119,15 @@ class _Desk:
         return first | self._work.changes()
 
     def _save(self) -> str:
-        from seatloop.profile.editing import save_settings
+        from seatloop.profile.editing import overriding, save_settings
 
         if not (unsaved := self._unsaved()):
             return "Nothing has changed."
         self._work.edited()
-        path = save_settings("rig", self._rig, unsaved)
+        path = save_settings("rig", self._setup.rig, unsaved)
         self._saved |= unsaved
-        return f"Saved in {path}:\n{_listing(unsaved)}"
+        advice = overriding(unsaved, self._setup.overrides).lstrip()
+        return f"Saved in {path}:\n{_listing(unsaved)}\n{advice}".rstrip()
 
     def _show_status(self) -> None:
         self._shown_s = time.monotonic()

@@ -80,15 +80,15 @@ def size(
     payload = payload_of(profile)
 
     end = span_of(recording, start, inf if end is None else end)
-    folder = setup.folder(f"size-{Path(recording.name).stem}", [Path(name)])
-    with progress_bar(recording.name, start, end) as progress:
-        summary, study = size_lap(
-            profile, recording, payload, Candidate(label, torque or force), folder,
-            start_s=start, end_s=end, progress=progress,
-        )  # fmt: skip
-    write_size_report(folder, summary, study)
+    with setup.results(f"size-{Path(recording.name).stem}", [Path(name)]) as results:
+        with progress_bar(recording.name, start, end) as progress:
+            summary, study = size_lap(
+                profile, recording, payload, Candidate(label, torque or force), results.draft,
+                start_s=start, end_s=end, progress=progress,
+            )  # fmt: skip
+        write_size_report(results.draft, summary, study)
     _show_sizes(summary)
-    show_end(summary.warnings, folder)
+    show_end(summary.warnings, results.folder)
 
 
 @click.command()
@@ -112,9 +112,9 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
     results = open_results(runs)
     summary = compare_results(results)
     setup = Setup(None, None, None, (), out, overwrite, None, ())
-    folder = setup.folder("compare", [result.folder / "summary.json" for result in results])
-    write_summary(folder, summary)
-    write_compare_report(folder, summary, results)
+    with setup.results("compare", [result.folder / "summary.json" for result in results]) as own:
+        write_summary(own.draft, summary)
+        write_compare_report(own.draft, summary, results)
     names = [result.name for result in results]
     settings = setting_rows(summary)
     show_table([["", *names], *figure_rows(summary), *settings[:_MAX_SETTINGS_SHOWN]])
@@ -122,7 +122,7 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
         click.echo(f"The report has {len(others)} more of the settings that differ.")
     show_verdict(summary["verdict"], TONES[summary["verdict"]], summary["message"])
     show_next_step(summary["next_step"])
-    show_end(summary["warnings"], folder)
+    show_end(summary["warnings"], own.folder)
 
 
 def _show_sizes(summary: "SizeSummary") -> None:

@@ -30,7 +30,7 @@ def measure(setup: Setup, number: int, arm: bool) -> None:
     A minute of steps and sines gives its delay, bandwidth, top speed and dead band. The rig moves
     as fast as its profile allows, so the seat must be empty.
     """
-    from seatloop.judge.folder import RESULT_FILES, results_folder
+    from seatloop.judge.folder import files_of_run
     from seatloop.measure import measurement
     from seatloop.report import reporting_run
     from seatloop.report.measure import write_measure_report
@@ -44,13 +44,9 @@ def measure(setup: Setup, number: int, arm: bool) -> None:
             click.echo(_CAUTION, err=True)
             if not arm and not keyboard.confirm("Is the seat empty, and everyone clear of it?"):
                 raise BoardError("Nothing was moved or measured. Answer y, or add --arm.")
-        # An earlier run folder is moved aside whole. --overwrite deletes only its result files.
-        run_files = [f"{measurement.RUN_FOLDER}/{name}" for name in RESULT_FILES]
-        names = (*measurement.FILES, *(run_files if setup.overwrite else [measurement.RUN_FOLDER]))
-        label = f"measure-{profile.rig.name}"
-        folder = stack.enter_context(
-            results_folder(setup.out, label, overwrite=setup.overwrite, names=names)
-        )
+        names = (*measurement.FILES, *files_of_run(measurement.RUN_FOLDER))
+        results = stack.enter_context(setup.results(f"measure-{profile.rig.name}", (), names))
+        folder = results.draft
         wants_stop = keyboard.take_stop if keyboard else lambda: False
         with (
             reporting_run(folder / measurement.RUN_FOLDER),
@@ -60,7 +56,8 @@ def measure(setup: Setup, number: int, arm: bool) -> None:
                 board, profile, mode, folder, progress, wants_stop
             )
         write_measure_report(folder / "report.html", summary)
-    _show(summary, folder)
+        results.overwrite &= bool(summary.figures)  # a stop is no match for a measurement
+    _show(summary, results.folder)
     if summary.failure:
         raise SystemExit(1)
 

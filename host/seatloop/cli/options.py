@@ -11,7 +11,10 @@ import click
 from seatloop.choices import Choices
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from seatloop.board.client import Board
+    from seatloop.judge.folder import Results
     from seatloop.profile import Profile
 
 Command = Callable[..., None]
@@ -22,6 +25,11 @@ class Setup(Choices):
 
     def connect(self, profile: "Profile", default_port: str = "sim://") -> "Board":
         """Open the port, and say on standard error which board is there."""
+        from seatloop.board.port import is_simulated
+        from seatloop.cli.own_rig import require_one_build
+
+        if self.controller or not is_simulated(self.port or default_port):
+            require_one_build(self.rig)
         board = self.open_board(profile, default_port)
         announce(board, profile)
         return board
@@ -33,12 +41,14 @@ class Setup(Choices):
                 "--controller smc3:COM4."
             )
 
-    def folder(self, label: str, inputs: Iterable[Path] = ()) -> Path:
-        """No other run can have it until this command ends."""
-        from seatloop.judge.folder import results_folder
+    def results(
+        self, label: str, inputs: Iterable[Path] = (), more_names: Iterable[str] = ()
+    ) -> "AbstractContextManager[Results]":
+        """`more_names` are the command's own files, beyond those that any run leaves."""
+        from seatloop.judge.folder import RESULT_FILES, results_folder
 
-        folder = results_folder(self.out, label, overwrite=self.overwrite, inputs=inputs)
-        return click.get_current_context().with_resource(folder)
+        names = (*RESULT_FILES, *more_names)
+        return results_folder(self.out, label, overwrite=self.overwrite, inputs=inputs, names=names)
 
 
 def announce(board: "Board", profile: "Profile") -> None:
@@ -83,27 +93,16 @@ _OPTIONS = (
 )
 
 
-def _say_if_tuned(rig: str | None) -> None:
-    if rig is None:
-        return
-    from seatloop.profile.loading import shipped_names, tuned_copy
-
-    if rig in shipped_names("rig") and tuned_copy(rig).is_file():
-        click.echo(
-            f"Using your {tuned_copy(rig)} in place of the shipped {rig}. Rename or delete it to "
-            "go back.",
-            err=True,
-        )
-
-
 def with_setup(command: Command) -> Command:
     """Adds the shared options, and passes them on as one `setup` argument."""
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
+        from seatloop.cli.own_rig import say_which_copy
+
         names = [field.name for field in fields(Setup) if field.name in arguments]
         setup = Setup(**{name: arguments.pop(name) for name in names})
-        _say_if_tuned(setup.rig)
+        say_which_copy(setup.rig)
         command(setup, **arguments)
 
     for option in reversed(_OPTIONS):

@@ -41,7 +41,7 @@ def tune(
     own profile is left as it is. It needs no board.
     """
     from seatloop.inputs.timing import span_of
-    from seatloop.judge.folder import RESULT_FILES, results_folder
+    from seatloop.judge.folder import files_of_run
     from seatloop.profile.loading import find_file
     from seatloop.report import write_run_report
     from seatloop.report.tune import TONES, figure_rows, next_step, write_tune_report
@@ -66,21 +66,17 @@ def tune(
         seed=seed,
     )
     _spare_profile_in(setup.out, RIG_FILE, rig_file)
-    checks = [f"{CHECK_FOLDER}/{name}" for name in RESULT_FILES]
-    files = (*RESULT_FILES, RIG_FILE, *(checks if setup.overwrite else [CHECK_FOLDER]))
-    with results_folder(
-        setup.out, f"tune-{profile.rig.name}", overwrite=setup.overwrite,
-        inputs=map(Path, names), names=files,
-    ) as folder:  # fmt: skip
+    files = (RIG_FILE, *files_of_run(CHECK_FOLDER))
+    with setup.results(f"tune-{profile.rig.name}", map(Path, names), files) as results:
         with progress_bar("Tuning", 0, 1, aloud=True) as progress:
-            summary = tuner.tune(folder, progress)
-        write_run_report(folder / CHECK_FOLDER)
-        write_tune_report(folder, summary)
+            summary = tuner.tune(results.draft, progress)
+        write_run_report(results.draft / CHECK_FOLDER)
+        write_tune_report(results.draft, summary)
     show_table(figure_rows(summary))
     show_verdict(summary.verdict, TONES[summary.verdict], summary.message)
     show_next_step(next_step(summary))
-    click.echo(f"Profile: {(folder / RIG_FILE).resolve()}")
-    show_end(summary.warnings, folder)
+    click.echo(f"Profile: {(results.folder / RIG_FILE).resolve()}")
+    show_end(summary.warnings, results.folder)
     if TONES[summary.verdict] == "bad":
         raise SystemExit(1)
 

@@ -1,11 +1,13 @@
 """Stands between a drive and its pages: snapshots go one way, and queued commands the other."""
 
+import contextlib
 import json
 import threading
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from math import asin, atan2, degrees, hypot, inf
+from pathlib import Path
 from typing import Any
 
 from seatloop.board.records import TickRecord
@@ -13,9 +15,10 @@ from seatloop.dashboard.actuators import ActuatorWatch
 from seatloop.dashboard.tuning import Tuning
 from seatloop.drive.drive import Command, Drive
 from seatloop.drive.race import ACTIONS, RaceFeed
-from seatloop.errors import InputError
+from seatloop.errors import InputError, ProfileError
 from seatloop.judge.run import Run
 from seatloop.profile.geometry import CrankRig, Rig
+from seatloop.profile.loading import Table
 from seatloop.reference.motion import clamp
 from seatloop.samples import TelemetrySample
 from seatloop.states import Source
@@ -26,6 +29,7 @@ _KEPT_POINTS = 100  # for a page that falls behind
 _LISTED_CRASHES = 20
 _VERDICT_PERIOD_S = 1.0
 _SETTLED_CUE_S = 20
+_SLIDER_AT_REST_S = 0.5
 _CONTROL_RANGES = {"steer": (-1, 1), "throttle": (-1, 1), "brake": (0, 1), "handbrake": (0, 1)}
 
 Point = tuple[float, float, float, float | None, float | None, list[float]]
@@ -41,11 +45,16 @@ class Desk:
         board: str | None = None,
         rig: str | None = None,
         overrides: Sequence[str] = (),
+        *,
+        recorded: Table | None = None,
+        folder: Path | None = None,
     ) -> None:
-        """`board`, `rig` and `overrides` are what `--board`, `--rig` and `--set` were given."""
+        """Tuning that isn't saved is kept in `folder`. The other arguments are as for `Tuning`."""
         self.snapshot: dict[str, Any] | None = None
         self._drive = drive
         self._choices = (board, rig, overrides)
+        self._recorded, self._folder = recorded, folder
+        self._keeper: threading.Timer | None = None
         self._race = drive.feed if isinstance(drive.feed, RaceFeed) else None
         self._run: Run | None = None
         self._tuning: Tuning | None = None
@@ -73,6 +82,7 @@ class Desk:
         elif self._tuning and name == "tune":
             with self._tuning_lock:
                 self._drive.tune(self._tuning.change(details))
+                self._keep_soon()
         elif self._tuning and name == "save":
             with self._tuning_lock:
                 return {"message": self._tuning.save()}
@@ -80,8 +90,27 @@ class Desk:
             raise InputError(f"This drive has no command {name!r}.")
         return {}
 
+    def keep_unsaved(self) -> str:
+        """Returns what to tell the user, if anything."""
+        with self._tuning_lock:
+            if self._keeper:
+                self._keeper.cancel()
+            return self._tuning.keep_unsaved(self._folder) if self._tuning and self._folder else ""
+
     def sliders(self) -> list[dict[str, Any]]:
         return [slider._asdict() for slider in self._tuning.sliders()] if self._tuning else []
+
+    def _keep_soon(self) -> None:
+        """Once the slider rests, so that the tuning outlives a kill, and a drag costs one write."""
+
+        def keep() -> None:
+            with contextlib.suppress(ProfileError):  # the end of the drive tries again, aloud
+                self.keep_unsaved()
+
+        if self._keeper:
+            self._keeper.cancel()
+        self._keeper = threading.Timer(_SLIDER_AT_REST_S, keep)
+        self._keeper.start()
 
     def _describe(self) -> dict[str, Any]:
         board, profile = self._drive.board, self._drive.feed.profile
@@ -103,7 +132,10 @@ class Desk:
             self._run = run
             run.session.watchers.append(self._take_tick)
             if drive.feed.source is not Source.AXES:
-                self._tuning = Tuning(run.session.profile, *self._choices)
+                game = drive.feed.facts.game
+                self._tuning = Tuning(
+                    run.session.profile, *self._choices, game=game, recorded=self._recorded
+                )
         if run and (latest := run.session.latest):
             comparison, crashes = run.comparison, run.comparison.firmware_crashes.crashes
             snapshot |= {

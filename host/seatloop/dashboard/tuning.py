@@ -1,14 +1,25 @@
-"""The cueing sliders: their ranges, their effect on a profile, and saving them."""
+"""The cueing sliders: their ranges, their effect on a profile, and saving or keeping them."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
+from itertools import count
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from seatloop.board.settings import compile_settings
 from seatloop.errors import ProfileError
 from seatloop.profile import Profile, load_profile
 from seatloop.profile.cueing import Axis, Rotation
-from seatloop.profile.editing import save_settings, write_copy
-from seatloop.profile.loading import find_file, shipped_names, tuned_copy, with_changes
+from seatloop.profile.editing import overriding, save_settings, write_copy, write_tables
+from seatloop.profile.loading import (
+    Table,
+    find_file,
+    game_file,
+    keys_set,
+    read_tables,
+    shipped_names,
+    with_changes,
+)
 
 _MOST_GAIN = 4.0
 
@@ -27,12 +38,26 @@ class Tuning:
     """What the sliders have made of a profile. Not for two threads at once."""
 
     def __init__(
-        self, profile: Profile, board: str | None, rig: str | None, overrides: Sequence[str] = ()
+        self,
+        profile: Profile,
+        board: str | None,
+        rig: str | None,
+        overrides: Sequence[str] = (),
+        *,
+        game: str | None = None,
+        recorded: Table | None = None,
     ) -> None:
-        """`board`, `rig` and `overrides` are what `--board`, `--rig` and `--set` were given."""
+        """`board`, `rig` and `overrides` are what `--board`, `--rig` and `--set` were given.
+
+        `recorded` is the rig that a replayed run brought, if that is the one in use.
+        """
         self.profile = profile
         self._board, self._rig, self._overrides = board, rig, overrides
+        self._game = game if game in shipped_names("game") and not recorded else None
+        self._recorded = recorded
         self._changes: dict[str, float] = {}
+        self._is_saved = True
+        self._kept: Path | None = None
         self._most_gain = {
             name: _most_gain(getattr(profile.cueing, name)) for name in profile.cueing.axes()
         }
@@ -61,6 +86,7 @@ class Tuning:
         compile_settings(profile)
         self.profile = profile
         self._changes |= values
+        self._is_saved = False
         return profile
 
     def save(self) -> str:
@@ -71,17 +97,49 @@ class Tuning:
         if not self._changes:
             raise ProfileError("No slider has been moved, so there is nothing to save.")
         self._require_own_file()
-        if self._rig and self._rig in shipped_names("rig"):
-            path = tuned_copy(self._rig)
-            write_copy(find_file("rig", self._rig), path, self._changes)
+        of_game = self._changes_of_game()
+        of_rig = {key: value for key, value in self._changes.items() if key not in of_game}
+        paths = [save_settings("rig", self._rig, of_rig)] if of_rig else []
+        paths += [save_settings("game", self._game, of_game)] if of_game else []
+        self._is_saved = True
+        if self._kept:
+            with contextlib.suppress(OSError):
+                self._kept.unlink()
+        use = "The same command now starts with it, when run from this folder."
+        if self._recorded:
+            use = f"A replayed run brings its own rig, so add --rig {paths[0]} to use it."
+        places = " and ".join(str(path.resolve()) for path in paths)
+        return f"Saved in {places}. {use}{overriding(self._changes, self._overrides)}"
+
+    def keep_unsaved(self, folder: Path) -> str:
+        """Writes a whole rig's profile there, if anything is unsaved. Returns how to use it.
+
+        It has no result's name, so no later run replaces it or sets it aside.
+        """
+        if self._is_saved:
+            return ""
+        names = (folder / f"tuning-{number}.toml" for number in count(1))
+        path = self._kept = self._kept or next(name for name in names if not name.exists())
+        if self._recorded:
+            tables = self.profile.model_dump(mode="json", exclude_none=True)
+            write_tables(path, {name: tables[name] for name in self._recorded if name in tables})
         else:
-            path = save_settings("rig", self._rig, self._changes)
-        use = f"--rig {self._rig} now uses" if self._rig else "Commands with no --rig now use"
-        message = f"Saved in {path.resolve()}. {use} it, when run from this folder."
-        set_keys = {text.partition("=")[0].strip().lower() for text in self._overrides}
-        if hidden := sorted(set_keys & self._changes.keys()):
-            message += f" Leave out --set {', '.join(hidden)}, which would override it."
-        return message
+            write_copy(find_file("rig", self._rig), path, self._changes)
+        quoted = f'"{path}"' if " " in str(path) else path
+        message = (
+            f"Your tuning wasn't saved, so it is kept with the results. To use it, run the same "
+            f"command with --rig {quoted} from this folder."
+        )
+        if hidden := ", ".join(self._changes_of_game()):
+            message += (
+                f" Remove {hidden} from {game_file(str(self._game))}, which would override it."
+            )
+        return message + overriding(self._changes, self._overrides)
+
+    def _changes_of_game(self) -> dict[str, float]:
+        """Those that the game's profile sets, since it overrides the rig's."""
+        tables = read_tables(game_file(self._game)) if self._game else {}
+        return {key: self._changes[key] for key in keys_set(self._changes, tables)}
 
     def _require_own_file(self) -> None:
         """A replayed run brings its own rig, and --set can add an axis."""

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+from seatloop.disk import write_file
 from seatloop.judge.summary import RunSummary
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -25,4 +26,4 @@ def write_junit(path: Path, summary: RunSummary) -> None:
     case = element(suite, "testcase", classname="seatloop.check", name=summary.input.name)
     if failure:
         element(case, "failure", message=failure.message, type=failure.channel)
-    ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+    write_file(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))

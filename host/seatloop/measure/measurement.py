@@ -7,6 +7,7 @@ import tomlkit
 
 from seatloop.board.client import Board
 from seatloop.board.session import Progress, Session
+from seatloop.disk import write_file
 from seatloop.errors import BoardError, ProfileError
 from seatloop.judge.folder import RESULT_FILES, write_summary
 from seatloop.judge.run import Run
@@ -96,7 +97,7 @@ def measure_actuator(
             plant=found["plant"],
         )
         fitted = _actuator_toml(summary, measuring_of(profile))
-        (folder / "actuator.toml").write_text(fitted, encoding="utf-8")
+        write_file(folder / "actuator.toml", fitted.encode())
     write_summary(folder, summary.as_json())
     return summary
 

@@ -1,8 +1,7 @@
 """Saves settings into the user's own profiles, keeping their comments and layout."""
 
 import os
-import shutil
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,23 +9,46 @@ import tomlkit
 from pydantic import BaseModel
 from tomlkit.exceptions import TOMLKitError
 
-from seatloop.errors import InputError, ProfileError
-from seatloop.profile.loading import SHIPPED, find_file, game_file
-from seatloop.text import read_text
+from seatloop.disk import write_file
+from seatloop.errors import ProfileError
+from seatloop.profile.loading import (
+    PROFILE_VERSION,
+    Table,
+    find_file,
+    game_file,
+    keys_set,
+    override_tables,
+    shipped_name,
+    text_of,
+)
 
 Kind = Literal["board", "rig", "game"]
 
 
-def save_settings(kind: Kind, choice: str | Path | None, changes: Mapping[str, object]) -> Path:
+def save_settings(
+    kind: Literal["rig", "game"], choice: str | Path | None, changes: Mapping[str, object]
+) -> Path:
     """Set each dotted key, or remove it if its value is None. Returns the file written.
 
-    `choice` is what `--board` or `--rig` was given, or a game's name. A shipped profile is never
-    edited. A copy in the current folder is edited instead, and is created if necessary.
+    `choice` is what `--rig` was given, or a game's name. The file is the one that this choice
+    reads. If that is a shipped one, it is a new copy in the current folder, which the same choice
+    reads from then on.
     """
-    source = game_file(str(choice)) if kind == "game" else find_file(kind, choice)
-    target = _own_copy(kind, source) if source.is_relative_to(SHIPPED) else source
-    write_copy(target if target.exists() else source, target, changes)
+    source = target = game_file(str(choice)) if kind == "game" else find_file(kind, choice)
+    if name := shipped_name(kind, source):
+        target = Path(f"{kind}-{name}.toml" if choice else f"{kind}.toml")
+    write_copy(source, target, changes)
     return target
+
+
+def overriding(keys: Iterable[str], overrides: Sequence[str]) -> str:
+    """A sentence to follow a save, if the command's own `--set` would hide any of it."""
+    hidden = ", ".join(keys_set(keys, override_tables(overrides)))
+    return f" Leave out --set {hidden}, which would override it." if hidden else ""
+
+
+def write_tables(path: Path, tables: Table) -> None:
+    _replace(path, tomlkit.dumps({"version": PROFILE_VERSION, **tables}))
 
 
 def write_copy(source: Path, target: Path, changes: Mapping[str, object]) -> None:
@@ -37,19 +59,19 @@ def write_copy(source: Path, target: Path, changes: Mapping[str, object]) -> Non
     _replace(target, tomlkit.dumps(document))
 
 
-def differences(old: BaseModel, new: BaseModel) -> dict[str, tuple[Any, Any]]:
+def differences(old: BaseModel | Table, new: BaseModel | Table) -> dict[str, tuple[Any, Any]]:
     """The old and new value of each setting that differs, by dotted key. Unset is None."""
 
     def compare(old: Any, new: Any, name: str) -> Iterator[tuple[str, tuple[Any, Any]]]:
-        if isinstance(new, dict):
-            old = old or {}
+        if isinstance(new, dict) and isinstance(old := old or {}, dict):
             for key in {**old, **new}:
                 yield from compare(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
         elif old != new:
             yield name, (old, new)
 
     old_tables, new_tables = (
-        each.model_dump(mode="json", exclude_none=True) for each in (old, new)
+        each.model_dump(mode="json", exclude_none=True) if isinstance(each, BaseModel) else each
+        for each in (old, new)
     )
     return dict(compare(old_tables, new_tables, ""))
 
@@ -59,22 +81,9 @@ def local_name(kind: Kind, name: str) -> Path:
     return Path(f"game-{name}.toml" if kind == "game" else f"{kind}.toml")
 
 
-def _own_copy(kind: Kind, shipped: Path) -> Path:
-    usual = local_name(kind, shipped.stem)
-    if not usual.exists():
-        return usual
-    # One rig's settings must not land in the file of another.
-    document = _parse(usual)
-    table = document.get(_spelling(document, kind))
-    is_same = isinstance(table, Mapping) and table.get(_spelling(table, "name")) == shipped.stem
-    return usual if is_same else Path(f"{kind}-{shipped.name}")
-
-
 def _parse(path: Path) -> tomlkit.TOMLDocument:
     try:
-        return tomlkit.parse(read_text(path))
-    except InputError as error:
-        raise ProfileError(str(error)) from error
+        return tomlkit.parse(text_of(path))
     except (TOMLKitError, RecursionError) as error:
         raise ProfileError(
             f"{path} is not valid TOML: {error}. Nothing was saved. Correct it and try again."
@@ -104,24 +113,13 @@ def _spelling(table: Mapping[str, Any], key: str) -> str:
 
 
 def _replace(path: Path, text: str) -> None:
-    """Write atomically, so that a full disk or a power cut leaves the old file intact."""
-    real = path.resolve()  # write through a symlink, rather than replace it
-    draft = real.with_name(f".{real.name}.{os.getpid()}")
     try:
-        if real.exists() and not os.access(real, os.W_OK):
+        if path.exists() and not os.access(path, os.W_OK):
             raise PermissionError("it is read-only")
-        newline = "\r\n" if real.exists() and b"\r" in real.read_bytes() else "\n"
-        with draft.open("w", encoding="utf-8", newline=newline) as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        if real.exists():
-            shutil.copymode(real, draft)
-        draft.replace(real)
+        newline = "\r\n" if path.exists() and b"\r" in path.read_bytes() else "\n"
+        write_file(path, text.replace("\n", newline).encode())
     except OSError as error:
         raise ProfileError(
             f"{path} can't be saved: {error.strerror or error}. It is unchanged. Close any "
             "program that has it open, and check its permissions and the disk."
         ) from error
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,9 +1,10 @@
 """Finds a profile's files, lays them over each other, and validates the result."""
 
 import difflib
+import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -49,15 +50,15 @@ def shipped_names(kind: str) -> list[str]:
 def find_file(kind: str, choice: str | Path | None) -> Path:
     """A path as given, a shipped name, or else the current folder's `board.toml` or `rig.toml`.
 
-    A shipped rig gives way to the current folder's copy of it, which holds the user's tuning.
+    A shipped rig gives way to the current folder's copy of it.
     """
+    if choice is None and (local := Path(f"{kind}.toml")).is_file():
+        return local
     if choice is None:
-        local = Path(f"{kind}.toml")
-        return local if local.is_file() else SHIPPED / FOLDERS[kind] / f"{_DEFAULTS[kind]}.toml"
-    if str(choice) in shipped_names(kind):
-        tuned = tuned_copy(str(choice))
-        is_tuned = kind == "rig" and tuned.is_file()
-        return tuned if is_tuned else SHIPPED / FOLDERS[kind] / f"{choice}.toml"
+        choice = _DEFAULTS[kind]
+    if name := shipped_name(kind, choice):
+        copies = own_copies(name) if kind == "rig" else []
+        return copies[0] if copies else SHIPPED / FOLDERS[kind] / f"{name}.toml"
     if Path(choice).is_file():
         return Path(choice)
     raise ProfileError(
@@ -66,8 +67,24 @@ def find_file(kind: str, choice: str | Path | None) -> Path:
     )
 
 
-def tuned_copy(shipped_rig: str) -> Path:
-    return Path(f"rig-{shipped_rig}.toml")
+def shipped_name(kind: str, choice: str | Path) -> str | None:
+    """If `choice` is a shipped profile's name or its path."""
+    name = Path(choice).stem
+    is_its_path = os.path.realpath(choice) == os.path.realpath(
+        SHIPPED / FOLDERS[kind] / f"{name}.toml"
+    )
+    return name if name in shipped_names(kind) and (str(choice) == name or is_its_path) else None
+
+
+def own_copies(shipped_rig: str) -> list[Path]:
+    """The current folder's: `rig-NAME.toml`, and then `rig.toml` if it holds that rig."""
+    apart, usual = Path(f"rig-{shipped_rig}.toml"), Path("rig.toml")
+    copies = [apart] if apart.is_file() else []
+    # By its text first, so that a mistake in another rig's file doesn't stop this one.
+    if usual.is_file() and shipped_rig in text_of(usual):
+        table = read_tables(usual).get("rig")
+        copies += [usual] if isinstance(table, dict) and table.get("name") == shipped_rig else []
+    return copies
 
 
 def game_file(game: str) -> Path:
@@ -112,6 +129,15 @@ def load_game_table(model: type[Model], game: str, overrides: Sequence[str] = ()
     return _parse(model, _merge(layers).get("game", {}), layers, ("game",))
 
 
+def keys_set(keys: Iterable[str], table: Table) -> list[str]:
+    """Those of the dotted keys that the table sets."""
+    return [key for key in keys if _has(table, key.split("."))]
+
+
+def override_tables(overrides: Sequence[str]) -> Table:
+    return _merge([_override(text) for text in overrides])
+
+
 def read_tables(path: Path) -> Table:
     """A file's tables as written, without validating their settings."""
     return _read(path).table
@@ -139,11 +165,16 @@ def with_changes(profile: Profile, *overrides: str) -> Profile:
     return validated(_merge(layers), layers)
 
 
-def _read(path: Path) -> _Layer:
+def text_of(path: Path) -> str:
     try:
-        table = _parse_toml(read_text(path))
+        return read_text(path)
     except InputError as error:
         raise ProfileError(str(error)) from error
+
+
+def _read(path: Path) -> _Layer:
+    try:
+        table = _parse_toml(text_of(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ProfileError(
             f"{path} is not valid TOML: {error}. Numbers take a decimal point, and text goes in "

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import jinja2
 
+from seatloop.disk import write_file
 from seatloop.report.charts import Chart
 
 Tone = Literal["good", "bad", "warn", "plain"]
@@ -85,7 +86,7 @@ class Page:
         has_charts = any(kind == "charts" for kind, _ in blocks)
         html = _template().render(page=self, plotly=_plotly_script() if has_charts else "")
         # A file's name can hold bytes that no encoding has.
-        path.write_bytes(html.encode("utf-8", errors="replace"))
+        write_file(path, html.encode("utf-8", errors="replace"))
 
 
 @cache

@@ -48,13 +48,15 @@ class Bench:
         with contextlib.ExitStack() as on_error:
             on_error.callback(board.close)
             self._holding_folder = on_error.enter_context(contextlib.ExitStack())
-            self.folder = self._holding_folder.enter_context(results_folder(choices.out, name))
-            """This test's log."""
+            results = self._holding_folder.enter_context(results_folder(choices.out, name))
+            self._draft = results.draft
+            self.folder = results.folder
+            """This test's log, once it has ended."""
             outputs = may_move or board.kind != "physical"
             self._session = session = Session(
                 board, profile, Source[source.upper()], outputs=outputs, mends=True
             )
-            self._run = run = Run(session, InputFacts(name, "pytest"), self.folder)
+            self._run = run = Run(session, InputFacts(name, "pytest"), results.draft)
             on_error.callback(run.recorder.close)
             on_error.callback(run.cue.close)
             session.watchers.append(self._watch)
@@ -193,7 +195,7 @@ class Bench:
             if problems:
                 run.comparison.fail(Failure(session.time_s, "bench", problems[0]))
             failure = run.close(fail_on_fault=False, is_scripted=True).failure
-            write_run_report(self.folder)
+            write_run_report(self._draft)
         if failure and not problems and not (self._injected and session.is_lost):
             problems.append(failure.message)
         return problems

@@ -4,10 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from seatloop.dashboard.tuning import Tuning
 from seatloop.errors import ProfileError
 from seatloop.profile import load_profile
 from seatloop.profile.editing import save_settings
-from seatloop.profile.loading import find_file
+from seatloop.profile.loading import SHIPPED, find_file, shipped_names
+from support.commands import seatloop
+
+SEAT_MOVER = SHIPPED / "rigs" / "seat-mover.toml"
 
 
 @pytest.fixture(autouse=True)
@@ -16,31 +20,89 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def test_a_shipped_rig_is_copied_and_only_the_changed_line_differs():
-    shipped = find_file("rig", "seat-mover").read_text()
+    shipped = SEAT_MOVER.read_text()
     path = save_settings("rig", None, {"actuators.reversed": (True, True)})
     assert path == Path("rig.toml")
     assert path.read_text() == shipped.replace("[false, true]", "[true, true]")
-    assert find_file("rig", "seat-mover").read_text() == shipped
+    assert SEAT_MOVER.read_text() == shipped
 
 
 def test_new_tables_are_added_and_none_removes_a_key():
     save_settings("rig", None, {"crash.min_damage": 200, "cueing.roll.invert": True})
-    save_settings("board", None, {"pins.emergency_stop": None, "absent.key": None})
+    save_settings("rig", None, {"cueing.preset": None, "absent.key": None})
     profile = load_profile()
     assert (profile.crash.min_damage, profile.cueing.roll.invert) == (200, True)
-    assert profile.pins.emergency_stop is None
+    assert "preset" not in tomllib.loads(Path("rig.toml").read_text())["cueing"]
 
 
-def test_a_second_save_of_a_shipped_name_adds_to_the_first():
-    save_settings("rig", "stewart", {"cueing.preset": "race"})
-    assert save_settings("rig", "stewart", {"cueing.yaw.gain": 0.1}) == Path("rig.toml")
-    assert (load_profile().cueing.preset, load_profile().cueing.yaw.gain) == ("race", 0.1)
+def reversed_by_jog(*options):
+    result = seatloop("jog", "--port", "sim://", "--set=board.rate_hz=250", *options, input="rs")
+    assert result.returncode == 0, result.stderr
+    return result
 
 
-def test_the_file_of_another_rig_is_left_alone():
-    before = save_settings("rig", "seat-mover", {}).read_text()
-    assert save_settings("rig", "stewart", {"cueing.preset": "race"}) == Path("rig-stewart.toml")
-    assert Path("rig.toml").read_text() == before
+def as_release_2_saved(name, old, new):
+    Path(name).write_text(SEAT_MOVER.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("rig", [None, "seat-mover"])
+def test_what_jog_and_the_dashboard_save_both_apply_to_the_same_command(rig):
+    reversed_by_jog(*(["--rig", rig] if rig else []))
+    tuning = Tuning(load_profile(rig=rig), None, rig)
+    tuning.change({"cueing.gain": 0.5})
+    tuning.save()
+    assert len(list(Path().iterdir())) == 1
+    for later in (None, "seat-mover"):
+        profile = load_profile(rig=later)
+        assert (profile.actuators.reversed, profile.cueing.gain) == ((True, True), 0.5)
+
+
+@pytest.mark.parametrize("by_path", [False, True])
+def test_each_shipped_rig_is_read_from_where_it_was_saved(by_path):
+    rigs = {name: find_file("rig", name) if by_path else name for name in shipped_names("rig")}
+    for name, choice in rigs.items():
+        for key in ("gain", "quickness"):
+            assert save_settings("rig", choice, {f"cueing.{key}": 0.5}) == Path(f"rig-{name}.toml")
+        tables = tomllib.loads(find_file("rig", choice).read_text())
+        assert tables["rig"]["name"] == name
+        assert tables["cueing"]["gain"] == tables["cueing"]["quickness"] == 0.5
+
+
+@pytest.mark.parametrize("name", ["rig.toml", "rig-seat-mover.toml"])
+def test_either_file_that_release_2_saved_is_found_and_added_to(name):
+    as_release_2_saved(name, "[false, true]", "[true, true]")
+    assert load_profile(rig="seat-mover").actuators.reversed == (True, True)
+    assert save_settings("rig", "seat-mover", {"cueing.gain": 0.5}) == Path(name)
+
+
+def test_two_copies_that_disagree_are_named_and_move_no_real_rig():
+    as_release_2_saved("rig.toml", "[false, true]", "[true, true]")
+    as_release_2_saved("rig-seat-mover.toml", "[cueing]", "[cueing]\ngain = 0.5")
+    for options in ([], ["--rig=seat-mover"]):
+        result = seatloop("size", "car:slalom", "--end=0.2", *options)
+        assert result.returncode == 0
+        assert "differ in actuators.reversed, cueing.gain" in result.stderr
+    result = seatloop("jog", "--rig=seat-mover", "--port", Path("no-board").absolute())
+    assert result.returncode == 2 and "give --rig the file that is right" in result.stderr
+
+
+@pytest.mark.parametrize("text", ['[rig]\nname = "seat-mover-wiper"', "[rig", "rig = 1"])
+def test_the_file_of_another_rig_is_neither_read_nor_changed(text):
+    Path("rig.toml").write_text(text)
+    assert find_file("rig", "seat-mover") == SEAT_MOVER
+    assert save_settings("rig", "seat-mover", {}) == Path("rig-seat-mover.toml")
+    assert Path("rig.toml").read_text() == text
+
+
+def test_a_mistake_in_the_copy_does_not_bring_back_the_shipped_rig():
+    as_release_2_saved("rig.toml", "[false, true]", "[true, true")
+    with pytest.raises(ProfileError, match=r"rig\.toml is not valid"):
+        load_profile(rig="seat-mover")
+
+
+def test_jog_says_when_an_option_would_hide_what_it_saved():
+    result = reversed_by_jog("--set", "Actuators.Reversed=[false, false]")
+    assert "Leave out --set actuators.reversed" in result.stdout
 
 
 def test_a_game_is_saved_where_later_commands_look():

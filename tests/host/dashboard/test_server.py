@@ -126,7 +126,7 @@ def test_sliders_change_the_motion_in_mid_run_and_save_only_what_moved(dashboard
 
     status, message = dashboard.post("/save")
     assert status == 200 and message.startswith(
-        f"Saved in {tmp_path / 'rig.toml'}. Commands with no"
+        f"Saved in {tmp_path / 'rig.toml'}. The same command"
     )
     assert "quickness" not in tomllib.loads((tmp_path / "rig.toml").read_text())["cueing"]
     assert load_profile().cueing == bench.session.profile.cueing
@@ -157,7 +157,7 @@ def test_each_shipped_rig_is_saved_apart_and_found_again_by_its_name(tmp_path, m
             tuning = Tuning(load_profile(rig=rig), None, rig, [f"{key}=1"])
             tuning.change({key: value})
             message = tuning.save()
-            assert f"rig-{rig}.toml. --rig {rig} now uses it" in message
+            assert f"rig-{rig}.toml. The same command now starts with it" in message
             assert f"Leave out --set {key}" in message
     for rig, value in rigs.items():
         profile = load_profile(rig=rig)

@@ -15,7 +15,7 @@ from seatloop.board.flashing.versions import OLDEST
 from seatloop.board.port import is_simulated, open_simulated_port, opening_advice, resolve
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
-from seatloop.profile.loading import load_profile, shipped_names
+from seatloop.profile.loading import find_file, read_tables, shipped_names
 
 # One Ctrl-C can be lost: an ESP32 may be rebooting, or still at the baud of its last run.
 _KNOCKS_S = (1, 1, 2, 4, 8)
@@ -169,4 +169,4 @@ def require_version(runtime: Runtime) -> None:
 
 
 def _chip_of_shipped(board: str) -> str:
-    return load_profile(board, "seat-mover").board.chip
+    return str(read_tables(find_file("board", board))["board"]["chip"])
