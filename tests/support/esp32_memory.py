@@ -6,9 +6,9 @@ RAM, and grows into that same shared RAM: first by its own size, then by the lar
 
 # 128 kB, less the static use of ESP32_GENERIC on ESP-IDF 5.5.1 (MicroPython's pull request 18179).
 _FREE_IRAM_BYTES = 128 * 1024 - 120_319
-# The larger shared region, under `idf_heap_info` in MicroPython's docs/library/esp32.rst. The
+# What is free at boot in the larger shared region (MicroPython's pull request 12952). The
 # smaller one isn't counted, which leaves it for ESP-IDF's drivers and the allocator's rounding.
-_SHARED_BYTES = 113_840
+_SHARED_BYTES = 112_968
 _AREA_BYTES = 56 * 1024  # MICROPY_GC_INITIAL_HEAP_SIZE, in ports/esp32/mpconfigport.h
 _USABLE_AREA_BYTES = 56_000  # the collector's tables take the rest
 _CODE_HEADER_BYTES = 8  # a link in esp_native_code_commit's list, and the allocator's size word
