@@ -125,6 +125,8 @@ class Reader:
             reading.new_damage = max(0.0, sample.damage - before)
             if sample.damage_is_partial and not reading.new_damage:
                 reading.new_damage = None
+        if sample.new_damage is not None:
+            reading.new_damage = reading.new_damage or sample.new_damage
         if self._loops.is_smooth_and_steep(reading) and reading.new_damage is None:
             reading.new_damage = 0.0
         reading.brake_released = sample.brake is not None and sample.brake < _BRAKE_HELD
@@ -140,4 +142,5 @@ def _is_finite(sample: TelemetrySample) -> bool:
         total += sum(vector or ())
     for value in (sample.step_s, sample.forward_speed_mps, sample.brake, sample.damage):
         total += value or 0.0
+    total += sample.new_damage or 0.0
     return isfinite(total) and abs(total) < 1e30

@@ -32,6 +32,8 @@ class Interruption(StrEnum):
     RECOVERY = "recovery"
     FLASHBACK = "flashback"
     GAP = "gap"
+    STATE_UNKNOWN = "state unknown"  # the game has yet to say that this is no replay
+    REVERSED_SIGN = "reversed sign"
     RESTART = "restart"  # the only one that clears the run's peaks
 
 
@@ -77,6 +79,9 @@ class TelemetrySample:
     """Under each wheel."""
     damage_is_partial: bool | None = None
     """`damage` may leave hits out, so wherever it doesn't rise, damage is derived from motion."""
+    new_damage: float | None = None
+    """This sample's damage, from a reader that saw what the crash detector can't: what came next,
+    or a speed that the acceleration doesn't explain."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from seatloop.inputs import open_recording
 from support.commands import seatloop, summary_in, trace_in
+from support.findings import findings
 from support.recordings import field_case
 from support.twins import CLASSICAL
 
@@ -36,6 +38,17 @@ READ = {
     "imu-long-names.csv": (None, None, [5.0], ""),
     "imu-no-units.csv": (None, None, [5.0], ""),
     "forza-short-names.csv": (0.7, 0.9, [], ""),
+}
+READ |= {
+    f"../field-2/{name}": figures
+    for name, figures in {
+        "ac-hit-between-packets.pcap": (0, 0.5, [10.0], ""),
+        "aim-export.csv": (0.7, 0.9, [], ""),
+        "real-trackaddict.csv": (0.87, 0.94, [], ""),
+        "vbox.vbo": (0.7, 0.9, [], ""),
+        "racebox.csv": (0.7, 0.9, [], ""),
+        "motec.ld": (0.7, 0.9, [], ""),
+    }.items()
 }
 REFUSED = {
     "real-f1-2018-packets.pcap": "too short: it has one sample,",
@@ -85,6 +98,13 @@ def test_project_cars_2_moves_the_rig_as_soon_as_the_car_pulls_away(tmp_path):
         "pcars2-leaving-the-menu.pcap", tmp_path, "pitch_deg roll_deg", [4, 9]
     )
     assert (pitch_deg[0], roll_deg[1]) == approx((-2.6, 4.1), abs=0.2)
+
+
+def test_a_hit_in_a_slow_log_is_one_crash_on_the_board_and_again_from_its_run(tmp_path):
+    [crash] = checked("../field-2/real-ac-wall.csv", tmp_path)["firmware"]["crashes"]
+    assert crash["start_s"] == approx(4.1, abs=0.1) and 11.6 <= crash["delta_v_mps"] <= 22
+    again = findings(open_recording(tmp_path / "run.mcap").samples())
+    assert again.delta_vs_mps == [approx(crash["delta_v_mps"], abs=0.05)]
 
 
 def test_no_motion_is_made_up_for_a_hole(tmp_path):

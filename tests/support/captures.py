@@ -143,6 +143,13 @@ def pcars(car, rate_hz=50):
     )
 
 
+MENUS, PLAYING, PAUSED, REPLAYING = 1, 2, 3, 6
+
+
+def pcars_state(state):
+    return laid_out(24, (8, "3B", 1, 1, 4), (14, "B", state))
+
+
 GT7_MASKS = {296: 0xDEADBEAF, 316: 0xDEADBEEF, 344: 0x55FABB4F, 368: 0xDEADBEEF}
 
 
@@ -205,9 +212,18 @@ def circle(game, count=100, rate_hz=None):
     return [(i / rate_hz, PACKETS[game](circling(i / rate_hz))) for i in range(count)]
 
 
+def decoder_in_play(game, settings=None):
+    """One that has been told that the game is being played, if the game says so apart."""
+    decoder = make_decoder(game, settings)
+    if game == "pcars":
+        decoder.feed(pcars_state(PLAYING), 0)
+        decoder.counts.received = 0
+    return decoder
+
+
 def decode(game, arrivals, settings=None):
     """The samples, and the decoder's counts."""
-    decoder = make_decoder(game, settings)
+    decoder = decoder_in_play(game, settings)
     samples = [sample for time_s, packet in arrivals for sample in decoder.feed(packet, time_s)]
     return samples + decoder.flush(), decoder.counts
 

@@ -44,6 +44,22 @@ RCZ = {
     "channel_1_100_0_4_0": struct.pack("<4i", 20000, 20100, 20200, 20300),
     "channel_1_100_0_6_0": struct.pack("<4i", 359000, 359900, 800, 1700),
 }
+TRACKADDICT = (
+    '# RaceRender Data: TrackAddict 4.3.5\n"Time","GPS_Update","Speed (MPH)","Heading","Accel X",'
+    '"Accel Y","Accel Z"\n'
+) + "".join(f"{n / 20},{n % 3 // 2},{60 - n // 3},{n // 3},0.{n},-0.5,0\n# Lap\n" for n in range(9))
+RACEBOX = "Record,Time,Latitude,Longitude,Speed,GForceX,GForceY,GForceZ\n" + "".join(
+    f"{n},2026-03-01T23:59:59.{n}00Z,10.0000{n},-30.0000{n * n},{90 - n // 5 * 40},-0.{n},0.9,1\n"
+    for n in range(10)
+)
+VBOX = (
+    "[header]\ntime\nvelocity kmh\nheading\nlat accel g\n\n[column names]\n"
+    "time velocity heading latacc\n\n[data]\n"
+) + "".join(f"235959.{n}0 {90 - n // 5 * 40} {178 - n // 4 * 178} +0.{n}\n" for n in range(10))
+CRASHED = "time_s,speed_mps,lon_acc_g,lat_g,x_m,y_m\n" + "".join(
+    f"0.{2 * n:02},{30 - n // 6 * 8},{-40 * (n == 6)},{9 * (n in (1, 2))},{n // 2},0\n"
+    for n in range(12)
+)
 IBT_VARIABLES = "SessionTime VelocityX VelocityY VelocityZ Roll Pitch Yaw Lat Lon Alt IsOnTrack"
 
 
@@ -66,6 +82,21 @@ def ibt(rows, claimed=None):
     return b"".join(parts)
 
 
+def motec_ld(channels):
+    """From (name, unit, rate, values) each, and optionally how they are stored."""
+    parts, at = [], 64
+    for number, (name, unit, rate_hz, values, *stored) in enumerate(channels, 1):
+        kind, code, shift, multiplier, scale, decimals = stored or (7, "f", 0, 1, 1, 0)
+        raw = [(value / multiplier - shift) * scale * 10**decimals for value in values]
+        data = struct.pack(f"<{len(raw)}{code}", *(raw if kind == 7 else map(round, raw)))
+        following = (at + 124 + len(data)) * (number < len(channels))
+        numbers = (kind, struct.calcsize(code), rate_hz, shift, multiplier, scale, decimals)
+        fields = (4, "3I", following, at + 124, len(raw)), (18, "3H4h", *numbers)
+        parts += [laid_out(124, *fields, (32, "32s8x12s", name.encode(), unit.encode())), data]
+        at += 124 + len(data)
+    return b"".join([laid_out(64, (0, "I4xI", 0x40, 64)), *parts])
+
+
 def sensor(z):
     return f"time,seconds_elapsed,z,y,x\n1,0.5,{z},{z / 10},0\n2,0.6,{z},{z / 10},0\n"
 
@@ -78,6 +109,19 @@ def intact_files(folder):
         "tables": [*(text.encode() for text in texts), own.encode("utf-16")],
         "archives": [gzip.compress(own.encode(), mtime=0), zipped(PHYPHOX)],
         "loggers": [MOTEC.encode(), TOOLBOX.encode(), BARE_IMU.encode(), POLLED.encode()],
+        "logged-hits": [CRASHED.encode()],
+        "trackaddict": [TRACKADDICT.encode()],
+        "racebox": [RACEBOX.encode()],
+        "vbox": [VBOX.encode()],
+        "motec-ld": [
+            motec_ld(
+                [
+                    ("Ground Speed", "km/h", 10, [90, 89, 60], 3, "h", 0, 1, 1, 1),
+                    ("G Force Lat", "G", 20, [0.5] * 6),
+                    ("G Force Long", "G", 20, [0, 0, 0, -9, 0, 0]),
+                ]
+            )
+        ],
         "rcz": [zipped(RCZ, zipfile.ZIP_STORED)],
         "ibt": [ibt([(i / 60, 0, 1) for i in range(5)]), *game_maps.iracing(circling(1)).values()],
         "captures": [

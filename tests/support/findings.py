@@ -1,13 +1,16 @@
 """What the reference makes of telemetry, with no board."""
 
+from functools import cache
 from types import SimpleNamespace
 
 from seatloop.profile import load_profile
 from seatloop.reference import CrashEventKind, CrashTracker, GForceEstimator
 
+_profile = cache(load_profile)
+
 
 def findings(samples, game=None):
-    profile, crashes = load_profile(game=game), []
+    profile, crashes = _profile(game=game), []
     estimator, tracker = GForceEstimator(profile.estimator), CrashTracker()
     tracker.subscribe(lambda e: e.kind is CrashEventKind.CRASH_ENDED and crashes.append(e.crash))
     tracker.add("car", profile.crash)

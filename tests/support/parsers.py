@@ -33,7 +33,16 @@ from seatloop.samples import TelemetrySample
 from seatloop.states import Source
 from seatloop.ticks import RunStart
 from seatloop_fw import wire
-from support.captures import GT7_MASKS, circle, circling, gt7_cipher
+from support.captures import (
+    GT7_MASKS,
+    MENUS,
+    PACKETS,
+    PLAYING,
+    circle,
+    circling,
+    gt7_cipher,
+    pcars_state,
+)
 from support.exports import intact_files
 from support.firmware import console
 from support.game_maps import MAPS, Content
@@ -199,6 +208,7 @@ def parsers(folder):
     sent = [framing.encode(0, widths, [n, 0, *f])[1:-3] for n, f in enumerate(telemetry)]
     rigs = [find_file("rig", name).read_bytes() for name in shipped_names("rig")]
     poses = "".join(f"{x},{y},{z}\n" * 160 for x, y, z in ((16384, 0, 0), (0, 16384, 0)))
+    pcars_packets = [packet for _, packet in circle("pcars", 6)]
     recordings = intact_files(folder) | {"mcap": [(STORED / "run.mcap").read_bytes()]}
     return {
         "host-link": (host_link, [_joined([(ord("R"), bytes(160)), (ord("E"), bytes(18))])]),
@@ -207,6 +217,17 @@ def parsers(folder):
             name: (partial(game, name), [_joined((20, packet) for _, packet in circle(name, 8))])
             for name in live_games()
         },
+        "pcars-states": (
+            partial(game, "pcars"),
+            [
+                _joined((20, packet) for packet in (pcars_state(state), *pcars_packets))
+                for state in (MENUS, PLAYING)
+            ],
+        ),
+        "acc-rally": (
+            partial(game, "acc"),
+            [_joined((3, PACKETS["acc"](circling(n / 600), status=0)) for n in range(6))],
+        ),
         "gt7-decrypted": (
             gran_turismo,
             [_joined((20, gt7_cipher(p, n)) for n, (_, p) in enumerate(circle("gt7", 8)))],

@@ -10,9 +10,9 @@ FOLDER = Path(
 )
 
 
-def field_case(name):
+def field_case(name, folder="field"):
     """The path of one of the awkward inputs, which lie beside the recordings."""
-    return recording(f"../cases/field/{name}")
+    return recording(f"../cases/{folder}/{name}")
 
 
 def recording(name):

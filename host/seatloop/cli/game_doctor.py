@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +10,7 @@ import click
 
 from seatloop.choices import game_settings
 from seatloop.cli.options import Setup
+from seatloop.samples import Interruption
 
 if TYPE_CHECKING:
     from seatloop.games.listener import Listener
@@ -49,13 +51,16 @@ def settle_axes(setup: Setup, game: str, listen: str | None, map_path: Path | No
         driving = _driving(listener)
         next(driving)
         _, speeding_up, braking, _, turning_left = [_follow(step, driving) for step in _STEPS]
-        game = listener.game or game
+        game, is_held = listener.game or game, bool(listener.why_held)
 
     before = settings[game].axes
     axes = find_axes(speeding_up, braking, turning_left, before)
     found = f"forward is {axes.forward}, left is {axes.left} and up is {axes.up}"
     if axes == before:
         click.echo(f"\aThe axes of {settings[game].title} are right: {found}.")
+        if is_held:
+            path = save_settings("game", game, {"game.check_signs": False})
+            click.echo(f"Its speed or heading is wrong, and won't hold the rig. Saved in {path}.")
         return
     changes = {f"game.axes.{name}": axis for name, axis in axes.model_dump().items()}
     path = save_settings("game", game, changes)
@@ -67,6 +72,8 @@ def _driving(listener: "Listener") -> Iterator[tuple[float, "TelemetrySample"]]:
     last_s = 0.0
     while True:
         for sample in listener.poll(0.1):  # Ctrl-C can't end a longer wait on Windows
+            if sample.interruption is Interruption.REVERSED_SIGN:  # which is what is sought
+                sample = replace(sample, interruption=None)
             step_s, last_s = sample.time_s - last_s, sample.time_s
             yield 0.0 if sample.interruption else min(step_s, _LONGEST_STEP_S), sample
 

@@ -48,6 +48,11 @@ class Feed(ABC):
         return ""
 
     @property
+    def why_held(self) -> str:
+        """What to do while what comes can't be trusted."""
+        return ""
+
+    @property
     def counts(self) -> PacketCounts | None:
         return None
 

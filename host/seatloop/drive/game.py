@@ -35,6 +35,10 @@ class GameFeed(Feed):
         return f"{self._listener.whereabouts} {self._listener.hint}"
 
     @property
+    def why_held(self) -> str:
+        return self._listener.why_held or ""
+
+    @property
     def counts(self) -> PacketCounts:
         return self._listener.counts
 
@@ -64,8 +68,7 @@ class GameFeed(Feed):
             sample = replace(sample, time_s=sample.time_s + self._offset_s)
             session.send_telemetry(sample)
             self._note(sample)
-            if not self.warnings and self._listener.warning:
-                self.warnings.append(self._listener.warning)
+        self.warnings += [text for text in self._listener.warnings if text not in self.warnings]
 
 
 def _facts(listener: Listener) -> InputFacts:

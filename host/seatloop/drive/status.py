@@ -29,7 +29,7 @@ class Status:
     remedy: str = ""
     """What to do after a stop."""
     hint: str
-    """What to do while nothing has come."""
+    """What to do while nothing has come, or what comes can't be trusted."""
     mismatch: str = ""
     """Where the board first differed from the reference."""
     motion: str = ""
@@ -117,7 +117,7 @@ class StatusMaker:
             source=feed.facts.name,
             state=state,
             why=why,
-            hint="" if feed.samples else feed.hint,
+            hint=feed.why_held if feed.samples else feed.hint,
             rate_hz=(feed.samples - samples_then) / (now_s - then_s) if now_s > then_s else 0.0,
             age_s=None if feed.heard_s is None else now_s - feed.heard_s,
             drops=drops,

@@ -1,8 +1,11 @@
 """Assetto Corsa's remote telemetry, which the game sends only after a handshake.
 
 It has acceleration and speed, but no velocity, attitude or rates. Its only clock is the lap time.
+The acceleration is that of one step of the physics, so a hit can fall between two packets. It is
+found in the speed and the direction of the path.
 """
 
+from math import atan2, cos, dist, pi, remainder, sin, tau
 from struct import Struct
 from typing import NamedTuple
 
@@ -10,8 +13,10 @@ from seatloop.games.chassis import Chassis, chassis_in
 from seatloop.games.clocks import GameClock, LossEstimate
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
+from seatloop.games.hits import HitFinder
 from seatloop.games.motion import from_y_up, overshot, turning_rates
 from seatloop.games.settings import GameSettings
+from seatloop.rotations import from_angles
 from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 
 _UPDATE_BYTES, _WELCOME_BYTES, _LAP_EVENT_BYTES = 328, 408, 212
@@ -23,6 +28,10 @@ _HANDSHAKE, _SUBSCRIBE, _DISMISS = 0, 1, 3
 _REVERSE_GEAR = 0
 _NEAR_THE_LINE_S = 1.0
 _FRAME_S = 1 / 60
+_CLOCK_ERROR_S = 0.004
+_SHORTEST_MOVE_M = 0.005  # over less, the rounding of positions spoils the direction
+_FASTEST_REVERSE_MPS = 12.0
+_UNEVEN = 0.55
 
 
 class _Car(NamedTuple):
@@ -38,12 +47,14 @@ class _Car(NamedTuple):
 class AssettoCorsaDecoder(Decoder):
     greeting = _REQUEST.pack(_DEVICE, _VERSION, _HANDSHAKE)
     farewell = _REQUEST.pack(_DEVICE, _VERSION, _DISMISS)
-    is_unchecked = True
 
     def __init__(self, settings: GameSettings) -> None:
         super().__init__(settings)
         self._clock = GameClock(self.counts)
         self._losses = LossEstimate(self.counts)
+        self._hits = HitFinder(_CLOCK_ERROR_S)
+        self._course_rad: float | None = None
+        self._nose_rad = self._step_s = 0.0
         self._previous: _Car | None = None
         self._previous_arrival_s = 0.0
         self._lap_start_s = 0.0
@@ -91,11 +102,12 @@ class AssettoCorsaDecoder(Decoder):
                 interruption = Interruption.RECOVERY
             else:
                 self._losses.note(step_s)
+        acceleration_mps2 = self._reconciled(None if interruption else previous, car, step_s)
         sample = TelemetrySample(
             time_s=time_s,
-            acceleration_mps2=car.acceleration_mps2,
+            acceleration_mps2=acceleration_mps2,
             forward_speed_mps=car.speed_mps,
-            rates_radps=turning_rates(car.acceleration_mps2[1], car.speed_mps),
+            rates_radps=turning_rates(acceleration_mps2[1], car.speed_mps),
             position_m=car.position_m,
             throttle=car.throttle,
             brake=car.brake,
@@ -103,6 +115,31 @@ class AssettoCorsaDecoder(Decoder):
             **chassis_in(packet, _CHASSIS, _chassis),
         )
         return [sample]
+
+    def _reconciled(self, previous: _Car | None, car: _Car, step_s: float) -> Vector:
+        if previous is None:
+            self._hits.forget()
+            self._course_rad = None
+            return car.acceleration_mps2
+        # A direction is that of the middle of its step, so a long step's turn shows in the next.
+        is_even = step_s > _UNEVEN * self._step_s
+        speed_mps, self._step_s = abs(car.speed_mps), step_s
+        (x0, y0, _), (x1, y1, _) = previous.position_m, car.position_m
+        if dist((x0, y0), (x1, y1)) > _SHORTEST_MOVE_M:
+            course_rad = atan2(y1 - y0, x1 - x0)
+            if self._course_rad is None:
+                self._hits.forget()
+            if self._course_rad is None or speed_mps > _FASTEST_REVERSE_MPS:
+                is_backing = car.speed_mps < 0
+            else:  # as when it bounces off a wall
+                is_backing = abs(remainder(course_rad - self._nose_rad, tau)) > pi / 2
+            self._course_rad, self._nose_rad = course_rad, course_rad + pi * is_backing
+        course_rad = self._course_rad or 0.0
+        velocity_mps = (speed_mps * cos(course_rad), speed_mps * sin(course_rad), 0.0)
+        attitude = from_angles(0, 0, self._nose_rad)
+        return self._hits.reconcile(
+            velocity_mps, attitude, car.acceleration_mps2, step_s, finds_hits=is_even
+        )
 
     def _running_time_s(self, car: _Car, arrival_s: float) -> float:
         """Joins the laps into one clock."""

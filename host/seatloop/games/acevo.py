@@ -5,6 +5,7 @@ from seatloop.games.acc import CompetizioneDecoder
 
 class EvoDecoder(CompetizioneDecoder):
     map_names = ("acevo_pmf_physics", "acevo_pmf_graphics")
+    may_be_rally = False
 
 
 DECODER = EvoDecoder

@@ -102,7 +102,7 @@ class BeamNgDecoder(Decoder):
             time_s=time_s,
             step_s=step_s if previous and not interruption else None,
             acceleration_mps2=self._hits.reconcile(
-                velocity, attitude, reported_mps2, step_s, finds_hits=False
+                velocity, attitude, reported_mps2, step_s, sees_resets=False
             ),
             forward_speed_mps=dot(velocity, transpose(attitude)[0]),
             position_m=car.track.position_m,

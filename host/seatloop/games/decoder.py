@@ -8,6 +8,7 @@ from seatloop.games.axes import Correction
 from seatloop.games.fields import JunkError
 from seatloop.games.glitches import GlitchFilter
 from seatloop.games.settings import Axes, GameSettings
+from seatloop.games.signs import SignCheck
 from seatloop.samples import TelemetrySample
 
 
@@ -38,16 +39,24 @@ class Decoder(ABC):
     farewell: ClassVar[bytes | None] = None
     greeting_lapses: ClassVar[bool] = False
     """The game stops sending unless it is greeted again and again."""
-    is_unchecked: ClassVar[bool] = False
-    """It sends an acceleration and a speed, but no velocity to check the acceleration by."""
 
     def __init__(self, settings: GameSettings) -> None:
         self.settings = settings
         self.counts = PacketCounts()
         self.delay_s = 0.0
         """What interpolation adds to the latency."""
-        self.glitches = GlitchFilter(checks_lone_peaks=self.is_unchecked)
+        self._glitches = GlitchFilter()
+        self._signs = SignCheck(settings)
         self._correction = None if settings.axes == Axes() else Correction(settings.axes)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [text for text in (self._signs.warning, self._glitches.warning) if text]
+
+    @property
+    def why_held(self) -> str | None:
+        """What to do, while the game's driving can't be trusted."""
+        return self._signs.warning if self._signs.is_holding else None
 
     def feed(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
         """The samples that this packet completes. No packet makes it raise."""
@@ -57,11 +66,11 @@ class Decoder(ABC):
         except JunkError:
             self.counts.junk += 1
             return []
-        return self._corrected([out for sample in samples for out in self.glitches.feed(sample)])
+        return self._corrected([out for sample in samples for out in self._glitches.feed(sample)])
 
     def flush(self) -> list[TelemetrySample]:
-        """At the end of a recording: a sample that was waiting for the next."""
-        return self._corrected(self.glitches.flush())
+        """At the end of a recording: samples that were waiting for the next."""
+        return self._corrected(self._glitches.flush())
 
     def recognises(self, packet: bytes) -> bool:
         """Whether this is one of the game's motion packets. It changes no state."""
@@ -84,7 +93,8 @@ class Decoder(ABC):
         return None
 
     def _corrected(self, samples: list[TelemetrySample]) -> list[TelemetrySample]:
-        return samples if self._correction is None else list(map(self._correction.apply, samples))
+        corrected = samples if self._correction is None else map(self._correction.apply, samples)
+        return list(map(self._signs.feed, corrected))
 
     @abstractmethod
     def _parse(self, packet: bytes) -> object:

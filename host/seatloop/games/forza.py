@@ -121,7 +121,7 @@ class ForzaDecoder(Decoder):
             acceleration, interruption = self._hits.check(track, attitude, acceleration, step_s)
         else:
             acceleration = self._hits.reconcile(
-                world_mps, attitude, acceleration, step_s, finds_hits=False
+                world_mps, attitude, acceleration, step_s, sees_resets=False
             )
         pitch_rate, yaw_rate, roll_rate = frame.rates_radps
         sample = TelemetrySample(

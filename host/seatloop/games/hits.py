@@ -6,14 +6,16 @@ But some games leave collisions out of it, some smooth it, and any may send one 
 
 from math import hypot
 
-from seatloop.games.motion import Track, teleported
-from seatloop.rotations import Matrix, added, rotate, scaled, transpose
+from seatloop.games.motion import STANDSTILL_MPS, Track, teleported
+from seatloop.rotations import Matrix, added, dot, rotate, scaled, transpose
 from seatloop.samples import GRAVITY_MPS2, Interruption, Vector
 
 _SMALLEST_HIT_MPS = 0.5
 _TAIL_S = 1.0  # eight time constants of Forza Horizon's smoothing
-_WILD_JUMP_MPS2 = 1.75 * GRAVITY_MPS2
-_WILD_RATIO = 4
+_WILD_JUMP_MPS2, _OVERSTATED_JUMP_MPS2 = 1.75 * GRAVITY_MPS2, 1.25 * GRAVITY_MPS2
+_BEYOND_DRIVING_MPS2 = 8 * GRAVITY_MPS2
+_WILD_RATIO, _OVERSTATED_RATIO = 4, 1.25
+_TURNED_COSINE = 0.95
 
 
 class HitFinder:
@@ -28,6 +30,7 @@ class HitFinder:
         self._track: Track | None = None
         self._velocity_mps: Vector | None = None
         self._reported_mps2 = self._believed_mps2 = (0.0, 0.0, 0.0)
+        self._nose: Vector = (1.0, 0.0, 0.0)
         self._is_in_hit = False
         self._tail_left_s = 0.0
 
@@ -52,27 +55,45 @@ class HitFinder:
         step_s: float,
         *,
         finds_hits: bool = True,
+        sees_resets: bool = True,
     ) -> Vector:
         """The body's acceleration, with a hit counted once and a wild value left out.
 
-        Clear `finds_hits` if teleports can't be seen, since a reset would pass for a hit.
+        Clear `finds_hits` if every step of the physics is reported, collisions included. Clear
+        `sees_resets` if the position may not show one. A car that is suddenly at rest, or no longer
+        at rest, or facing another way, with no jolt, is then taken to have been reset.
         """
         before_mps, self._velocity_mps = self._velocity_mps, velocity_mps
         jump_mps2 = _horizontal(added(reported_mps2, self._reported_mps2, -1))
         earlier_mps2 = self._believed_mps2
         self._reported_mps2 = self._believed_mps2 = reported_mps2
+        nose_before, self._nose = self._nose, transpose(attitude)[0]
         if before_mps is None:
             return reported_mps2
         change_mps = added(velocity_mps, before_mps, -1)
         is_wild = _horizontal(reported_mps2) * step_s > _WILD_RATIO * hypot(*change_mps)
         if is_wild and jump_mps2 > _WILD_JUMP_MPS2:
             self._believed_mps2 = earlier_mps2
-        if not finds_hits:
+        is_placed = not (sees_resets or self._is_in_hit or jump_mps2 > _WILD_JUMP_MPS2) and (
+            min(hypot(*before_mps), hypot(*velocity_mps)) < STANDSTILL_MPS
+            or dot(nose_before, self._nose) < _TURNED_COSINE
+        )
+        if not finds_hits or is_placed:
             return self._believed_mps2
 
         largest_mps2 = max(hypot(*self._believed_mps2), hypot(*earlier_mps2))
         explained_mps = 0.0 if self._is_in_hit else largest_mps2 * (step_s + self._clock_error_s)
-        self._is_in_hit = _horizontal(change_mps) > explained_mps + _SMALLEST_HIT_MPS
+        # What is reported is one instant, which may be the peak of a hit shorter than the step.
+        is_overstated = jump_mps2 > _OVERSTATED_JUMP_MPS2 and (
+            _horizontal(self._believed_mps2) * (step_s - self._clock_error_s)
+            > _OVERSTATED_RATIO * _horizontal(change_mps) + _SMALLEST_HIT_MPS
+        )
+        is_violent = _horizontal(self._believed_mps2) > _BEYOND_DRIVING_MPS2
+        self._is_in_hit = (
+            is_overstated
+            or (is_violent and _horizontal(change_mps) > _SMALLEST_HIT_MPS)
+            or _horizontal(change_mps) > explained_mps + _SMALLEST_HIT_MPS
+        )
         self._tail_left_s = _TAIL_S if self._is_in_hit else self._tail_left_s - step_s
         if self._tail_left_s <= 0:
             return self._believed_mps2

@@ -1,7 +1,7 @@
 """iRacing's live map, with the six steps of physics that each of its ticks holds.
 
-It has no position, so a reset can't be told from a hit by the velocity. Motion comes from its
-accelerometer, which does feel collisions.
+Motion comes from its accelerometer, which feels collisions. It has no position to show a reset, so
+hits are sought in the velocity only where steps are missing.
 """
 
 from functools import lru_cache
@@ -104,7 +104,12 @@ class IRacingDecoder(MemoryDecoder):
         return TelemetrySample(
             time_s=time_s - back * _SUBSTEP_S,
             acceleration_mps2=self._hits.reconcile(
-                rotate(attitude, velocity), attitude, reported_mps2, step_s, finds_hits=False
+                rotate(attitude, velocity),
+                attitude,
+                reported_mps2,
+                step_s,
+                finds_hits=step_s > 1.5 * _SUBSTEP_S,
+                sees_resets=False,
             ),
             forward_speed_mps=velocity[0],
             roll_rad=roll,

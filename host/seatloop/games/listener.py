@@ -111,8 +111,12 @@ class Listener:
         return self._streams[self.game].decoder.delay_s if self.game else 0.0
 
     @property
-    def warning(self) -> str | None:
-        return self._streams[self.game].decoder.glitches.warning if self.game else None
+    def warnings(self) -> list[str]:
+        return self._streams[self.game].decoder.warnings if self.game else []
+
+    @property
+    def why_held(self) -> str | None:
+        return self._streams[self.game].decoder.why_held if self.game else None
 
     @property
     def whereabouts(self) -> str:

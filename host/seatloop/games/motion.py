@@ -4,11 +4,16 @@ from math import dist, hypot, isfinite
 from typing import NamedTuple
 
 from seatloop.games.fields import require
-from seatloop.rotations import Matrix, cross, dot, from_angles, rotate, transpose
-from seatloop.samples import TelemetrySample, Vector
+from seatloop.rotations import Matrix, added, cross, dot, from_angles, rotate, scaled, transpose
+from seatloop.samples import Interruption, TelemetrySample, Vector
 
 LONGEST_STEP_S = 0.25
 """No derivative is taken over more than this."""
+SLOWEST_FOR_CRASHES_S = 0.045
+"""A hit lasts about 80 ms, so with longer steps it can be a single sample."""
+STANDSTILL_MPS = 0.1
+WATCHED = (None, Interruption.REPLAY, Interruption.STATE_UNKNOWN)
+"""A sample with one of these may hold true motion, which `check` can play."""
 
 _TELEPORT_M = 1.0
 _WALKING_MPS = 3.0
@@ -40,21 +45,32 @@ def attitude_from(forward: Vector, right: Vector) -> Matrix:
     return transpose((forward, left, cross(forward, left)))
 
 
-def body_acceleration(before: TelemetrySample | None, after: TelemetrySample) -> Vector | None:
-    """The acceleration at `after`, whichever way it carries its motion. None where unknown."""
-    if after.interruption:
+def step_between(before: TelemetrySample, after: TelemetrySample) -> float:
+    return after.step_s or after.time_s - before.time_s
+
+
+def acceleration_between(before: TelemetrySample | None, after: TelemetrySample) -> Vector | None:
+    """In whichever frame the samples' motion is. None where unknown."""
+    if after.interruption not in WATCHED:
         return None
     if after.velocity_mps is None:
         return after.acceleration_mps2
-    if before is None or before.interruption or before.velocity_mps is None:
+    if before is None or before.interruption not in WATCHED or before.velocity_mps is None:
         return None
-    step_s = after.step_s or after.time_s - before.time_s
+    step_s = step_between(before, after)
+    change_mps = added(after.velocity_mps, before.velocity_mps, -1)
+    return scaled(change_mps, 1 / step_s) if step_s > 0 else None
+
+
+def body_acceleration(before: TelemetrySample | None, after: TelemetrySample) -> Vector | None:
+    """The acceleration at `after`, whichever way it carries its motion. None where unknown."""
+    acceleration_mps2 = None if after.interruption else acceleration_between(before, after)
+    if acceleration_mps2 is None or after.velocity_mps is None:
+        return acceleration_mps2
     angles = (after.roll_rad, after.pitch_rad, after.yaw_rad)
-    if step_s <= 0 or not isfinite(sum(angles)):
+    if (before and before.interruption) or not isfinite(sum(angles)):
         return None
-    (ax, ay, az), (bx, by, bz) = before.velocity_mps, after.velocity_mps
-    change = ((bx - ax) / step_s, (by - ay) / step_s, (bz - az) / step_s)
-    return rotate(transpose(from_angles(*angles)), change)
+    return rotate(transpose(from_angles(*angles)), acceleration_mps2)
 
 
 def turning_rates(left_mps2: float, forward_speed_mps: float) -> Vector:

@@ -6,18 +6,18 @@ That protocol 2 keeps the axes of protocol 1 is unconfirmed.
 
 from collections import deque
 from functools import partial
-from math import hypot
 from operator import mul
 from struct import Struct
 from typing import NamedTuple
 
 from seatloop.games.chassis import Chassis, chassis_in, slip_of, surfaces
-from seatloop.games.clocks import PERSISTENCE_S, ArrivalClock
+from seatloop.games.clocks import ArrivalClock
 from seatloop.games.damage import damage_of_parts
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
 from seatloop.games.hits import HitFinder
 from seatloop.games.motion import LONGEST_STEP_S, Track, from_z_rearward
+from seatloop.games.pcars_state import GameState
 from seatloop.games.settings import GameSettings
 from seatloop.rotations import from_angles
 from seatloop.samples import Interruption, TelemetrySample, Vector
@@ -47,7 +47,7 @@ _NEW_CHASSIS = Struct("<36x f H 3x B 94x 4B 16x 4f 136x 4f")
 _OLD_DAMAGE, _NEW_DAMAGE = Struct("<324x 4B 128x B"), Struct("<204x 4B 163x B")  # suspension, aero
 _REVERSE_GEAR = 15
 _KERBS, _LOOSE = (10, 25, 40, 41), (7, 8)
-_STILL_MPS, _ROLLING_MPS = 0.5, 10.0
+_ROLLING_MPS = 10.0
 _RADIUS_WEIGHT = 0.01
 
 _LARGEST_SKIP = 1000
@@ -73,10 +73,7 @@ class ProjectCarsDecoder(Decoder):
         self._hits = HitFinder(clock_error_s=0.04, position_error_m=2.0)
         self._recent: deque[int] = deque(maxlen=_OLD_NUMBERS // 4)
         self._name_packets = 0
-        self._announced: Interruption | None = None
-        self._has_stood_since = False
-        self._physics: tuple[float, ...] = ()
-        self._changed_s = 0.0
+        self._state = GameState()
         self._radii_m: list[float] = []
 
     def is_companion(self, packet: bytes) -> bool:
@@ -95,28 +92,31 @@ class ProjectCarsDecoder(Decoder):
             if len(packet) in _OLD_NAME_SIZES:
                 self._name_packets += 1  # each takes the place, and the number, of a motion packet
             elif len(packet) == _STATE_BYTES and packet[_TYPE_AT] == _STATE_TYPE:
-                self._announced = _STATES.get(packet[_STATE_AT] & 7)
-                self._has_stood_since = False
+                self._state.announce(_STATES.get(packet[_STATE_AT] & 7), arrival_s)
             return []
         parsed = self._parse(packet)
         periods = self._periods_since_last(parsed, arrival_s)
         if periods is None:
             return []
         time_s, step_s, interruption = self._clock.place(arrival_s, periods)
-        interruption = self._suspension(parsed, time_s) or interruption
-        if interruption:
+        is_old = len(packet) == _OLD_SIZE
+        if is_old:  # it gives its state in every packet
+            self._state.announce(None, arrival_s)
+        track = Track(parsed.position_m, from_z_rearward(*parsed.physics[6:9]))
+        state = self._state.follow(track, parsed.physics, arrival_s, is_viewed=not parsed.state)
+        doubt = state if state is Interruption.STATE_UNKNOWN else None
+        if interruption := parsed.state or (None if doubt else state) or interruption:
             self._hits.forget()
             return [TelemetrySample(time_s=time_s, interruption=interruption)]
 
         pitch, yaw, roll = parsed.physics[:3]
         pitch_rate, yaw_rate, roll_rate = parsed.physics[9:12]
         acceleration, interruption = self._hits.check(
-            Track(parsed.position_m, from_z_rearward(*parsed.physics[6:9])),
+            track,
             from_angles(roll, -pitch, -yaw),
             from_z_rearward(*parsed.physics[12:]),
             step_s,
         )
-        is_old = len(packet) == _OLD_SIZE
         layout, harms = (_OLD_CHASSIS, _OLD_DAMAGE) if is_old else (_NEW_CHASSIS, _NEW_DAMAGE)
         sample = TelemetrySample(
             time_s=time_s,
@@ -130,7 +130,7 @@ class ProjectCarsDecoder(Decoder):
             throttle=parsed.throttle,
             brake=parsed.brake,
             handbrake=parsed.handbrake,
-            interruption=interruption,
+            interruption=interruption or doubt,
             **damage_of_parts(harms.unpack_from(packet), 255),
             **chassis_in(packet, layout, partial(self._chassis, parsed.brake)),
         )
@@ -174,24 +174,6 @@ class ProjectCarsDecoder(Decoder):
             self._recent.popleft()  # or it would be met again when the numbering wraps
         self._recent.append(parsed.number)
         return periods
-
-    def _suspension(self, parsed: _Packet, time_s: float) -> Interruption | None:
-        physics = parsed.position_m + parsed.physics
-        if physics != self._physics:
-            self._physics, self._changed_s = physics, time_s
-        frozen = time_s - self._changed_s > PERSISTENCE_S
-        announced = self._announced
-        stands = frozen or hypot(*parsed.physics[3:6]) < _STILL_MPS
-        self._has_stood_since |= stands
-        # Protocol 2 announces its state only every 5 to 10 s, so a pause or restart that the
-        # physics contradicts is over. So is a menu, once a car that stood in it has moved off.
-        if announced == Interruption.RESTART:
-            self._announced = None
-        elif announced == Interruption.PAUSE and not frozen:
-            announced = None
-        elif announced == Interruption.MENU and self._has_stood_since and not stands:
-            self._announced = announced = None
-        return parsed.state or announced or (Interruption.FROZEN if frozen else None)
 
 
 def _parse_old(packet: bytes) -> _Packet:

@@ -4,7 +4,7 @@ Each update yields the samples that lead up to it from the one before. Played at
 they run one update interval behind the game. Nothing is predicted.
 """
 
-from math import ceil, inf, remainder, tau
+from math import ceil, dist, hypot, inf, remainder, tau
 from typing import NamedTuple
 
 from seatloop.games import racer_packet
@@ -19,6 +19,7 @@ from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 
 _SMOOTH_INTERVAL_S = 0.02
 _LONGEST_INTERVAL_S = 1.5  # the game ships with 1 s
+_HIT_MPS2 = 5 * GRAVITY_MPS2
 
 
 class _Update(NamedTuple):
@@ -106,10 +107,13 @@ def _between(start: _Update, end: _Update) -> list[TelemetrySample]:
     rates = body_rates(start.attitude, end.attitude, interval_s)
     first, last = to_angles(start.attitude), to_angles(end.attitude)
     count = max(1, ceil(interval_s / _SMOOTH_INTERVAL_S - 0.01))
+    first_mps2, last_mps2 = start.acceleration_mps2, end.acceleration_mps2
+    if dist(first_mps2[:2], last_mps2[:2]) > _HIT_MPS2:  # which is over long before the next update
+        first_mps2 = last_mps2 = min(first_mps2, last_mps2, key=lambda each: hypot(*each[:2]))
     samples = []
     for step in range(1, count):
         share = step / count
-        acceleration_mps2 = between(start.acceleration_mps2, end.acceleration_mps2, share)
+        acceleration_mps2 = between(first_mps2, last_mps2, share)
         roll, pitch, yaw = (
             remainder(a + remainder(b - a, tau) * share, tau)
             for a, b in zip(first, last, strict=True)

@@ -47,7 +47,8 @@ def _ours(forward: float, right: float, up: float) -> Vector:
 
 
 def _chassis(gear: int, rpm: float, *deflections_m: float) -> Chassis:
-    return Chassis(gear=gear - 1, rpm=rpm, suspension_m=deflections_m)
+    """A spring's deflection is its extension, which falls under load."""
+    return Chassis(gear=gear - 1, rpm=rpm, suspension_m=tuple(-each for each in deflections_m))
 
 
 DECODER = RichardBurnsDecoder

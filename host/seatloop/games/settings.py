@@ -43,6 +43,8 @@ class GameSettings(_Table):
     map: str | None = None
     """A file that mirrors the game's shared memory, or the folder of such files."""
     axes: Axes = Axes()
+    check_signs: bool = True
+    """Whether to hold the rig if the acceleration contradicts the game's speed or heading."""
     address: str = "127.0.0.1"
     """The computer that runs a game which must be asked for telemetry, as Assetto Corsa must."""
     gravity_included: bool = False

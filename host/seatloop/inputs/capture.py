@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from seatloop.errors import InputError
 from seatloop.games.catalogue import make_decoder, udp_games
@@ -10,7 +12,7 @@ from seatloop.games.stream import Stream
 from seatloop.inputs.pcap import datagrams
 from seatloop.inputs.recording import Recording, recording
 from seatloop.inputs.source import Source
-from seatloop.samples import TelemetrySample
+from seatloop.samples import Interruption, Sample, TelemetrySample
 
 _VOTES = 200  # other traffic can pass for a game's packet now and then, but not mostly
 
@@ -18,13 +20,27 @@ _VOTES = 200  # other traffic can pass for a game's packet now and then, but not
 def open_capture(source: Source) -> Recording:
     game, sender, port = _main_flow(source)
     title = make_decoder(game, source.game_settings.get(game)).settings.title
-    return recording(
-        source,
-        f"packet capture of {title}",
-        "telemetry",
-        lambda: _samples(source, game, sender, port),
-        game,
-    )
+    samples = partial(_samples, source, game, sender, port)
+    opened = recording(source, f"packet capture of {title}", "telemetry", samples, game)
+    if not _never_gives_its_state(samples()):
+        return opened
+    source.warn("The game never says in this capture whether it is driven, so it may be a replay.")
+    return replace(opened, samples=lambda: map(_as_replay, opened.samples()))
+
+
+def _never_gives_its_state(samples: Iterator[TelemetrySample]) -> bool:
+    is_unknown = False
+    for sample in samples:
+        if sample.interruption in (None, Interruption.MENU, Interruption.REPLAY):
+            return False
+        is_unknown |= sample.interruption is Interruption.STATE_UNKNOWN
+    return is_unknown
+
+
+def _as_replay(sample: Sample) -> Sample:
+    if isinstance(sample, TelemetrySample) and sample.interruption is Interruption.STATE_UNKNOWN:
+        return replace(sample, interruption=Interruption.REPLAY)
+    return sample
 
 
 def _main_flow(source: Source) -> tuple[str, Address, int]:
@@ -67,7 +83,8 @@ def _samples(source: Source, game: str, sender: Address, port: int) -> Iterator[
             datagram.port == port or decoder.is_companion(datagram.payload)
         ):
             yield from stream.feed(datagram.payload, datagram.sender, datagram.time_s)
-            source.warn(decoder.glitches.warning)
+            for warning in decoder.warnings:
+                source.warn(warning)
     yield from decoder.flush()
     counts = decoder.counts
     dropped = {

@@ -4,36 +4,36 @@ An acceleration that the log lacks is derived. That needs the rows on both sides
 other recordings these are held in memory.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 from math import isfinite, nan, remainder, tau
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seatloop.errors import InputError
 from seatloop.games.fields import LARGEST_VALUE
 from seatloop.games.motion import LONGEST_STEP_S, turning_rates
+from seatloop.games.signs import HARDEST_MPS2, LEAST_SPREAD_MPS2, Means, agreement
+from seatloop.inputs import traces, units
 from seatloop.inputs.channels import TURNING
+from seatloop.inputs.log_hits import put_in_hits, take_out_hits
 from seatloop.inputs.pace import Pace
 from seatloop.inputs.recording import Recording, in_time_order, recording, without_glitches
 from seatloop.inputs.source import Source
 from seatloop.inputs.table import key, or_nan
+from seatloop.inputs.traces import SLOPE_SPAN_S, Log, Values, slope
 from seatloop.samples import Interruption, TelemetrySample
 
 MAX_ROWS = 2_000_000
 
 _ACCELERATIONS = ("longitudinal", "lateral")
+_PLACE = ("latitude", "longitude")
 _CONTINUOUS = ("speed", *_ACCELERATIONS, *TURNING)
-_SLOPE_SPAN_S = 0.5
-_LONGEST_HOLD_S = 1.1  # a GPS receiver's slowest update
 _SLOWEST_STEP_S, _FILLED_STEP_S = 2.0, 0.1
-_CLEAR_CORRELATION = 0.5
-_LEAST_SPREAD_MPS2 = 0.5
-_RIGHTWARD = ("latacc",)  # as measured in a log of Kart Racing Pro
-
-Values = NDArray[np.float64]
-Log = dict[str, Values]
+_RIGHTWARD = ("latacc", "gpslatacc", "gpsgyro", "gforcey")
+"""As measured in logs of Kart Racing Pro, AiM and RaceBox. The last is unconfirmed."""
+_SPEED_UNITS = {"mps": "m/s", "kmh": "km/h", "mph": "mph", "knots": "knots"}
+_SHORTEST_PATH_M = 20
 
 
 def car_recording(
@@ -43,10 +43,13 @@ def car_recording(
     rows: Iterable[Sequence[float | None]],
     *,
     knows_left: bool,
+    doubts: Container[str] = (),
 ) -> Recording:
     """`names` gives the header of each channel in a row, after the time.
 
-    Clear `knows_left` if the sign of the lateral acceleration, or of the yaw, is a guess.
+    Clear `knows_left` if the sign of the lateral acceleration, or of the yaw, is a guess. `doubts`
+    names accelerations that depend on how the logger was mounted, and a speed whose unit is only
+    taken to be km/h.
     """
     log = _loaded(source, names, rows)
     pace = Pace(source, log["time"].tolist())
@@ -56,22 +59,27 @@ def car_recording(
             f"{_SLOWEST_STEP_S:g} s. Check the unit of its times, or record at a higher rate."
         )
     pace.warn_if_hits_can_hide()
+    stretches = []
     if len(log["time"]):
-        _say_what_is_derived(source, names, log)
-        stretches = [(why, _with_slopes(part)) for why, part in _stretches(log, pace)]
-        signs = _signs(source, names, [part for _, part in stretches], knows_left=knows_left)
-    else:
-        stretches, signs = [], {}
+        stretches = [(why, _with_path(part)) for why, part in _stretches(log, pace)]
+        parts = [part for _, part in stretches]
+        if "speed" in doubts:
+            _settle_the_unit_of_speed(source, names, parts)
+        for part in parts:
+            _add_slopes(part)
+        _say_what_is_derived(source, names, parts[0])
+        _settle_the_signs(source, names, parts, doubts, knows_left=knows_left)
+        stretches = [(why, _with_hits(part, pace, source)) for why, part in stretches]
 
     def samples() -> Iterator[TelemetrySample]:
         for why, part in stretches:
-            yield from _samples(_filled_in(part, pace), signs, why)
+            yield from _samples(part, why)
 
     return recording(
         source,
         description,
         "telemetry",
-        lambda: without_glitches(samples(), source, checks_lone_peaks=True),
+        lambda: without_glitches(samples(), source, finds_slow_hits=False),
     )
 
 
@@ -88,7 +96,10 @@ def _loaded(
     if (is_wild := abs(readings) > LARGEST_VALUE).any():
         source.warn("Non-finite values were skipped.")
         readings[is_wild] = nan
-    log = _without_empty(dict(zip(names, readings.T, strict=True)))
+    log = dict(zip(names, readings.T, strict=True))
+    for name in log.keys() & _PLACE:
+        log[name][log[name] == 0] = nan  # as a receiver writes it before its first fix
+    log = _without_empty(log)
     leaders = log.keys() & _ACCELERATIONS or log.keys() & {"speed"}
     is_filled = np.ones(len(table), bool)
     for name in leaders:
@@ -115,11 +126,14 @@ def _say_what_is_derived(source: Source, names: Mapping[str, str], log: Log) -> 
                 f"without {' and '.join(missing)}. Export that channel too, or say which it is "
                 f"with --column {channel}=NAME:UNIT."
             )
-        origins = " and ".join(names[name] for name in needs)
-        source.warn(
-            f"The {channel} acceleration was derived from {origins}, since {lack}. It is a mean "
-            f"over {_SLOPE_SPAN_S:g} s, so a crash or a brief peak may not show."
-        )
+        _warn_of_deriving(source, channel, [names.get(name, "the path") for name in needs], lack)
+
+
+def _warn_of_deriving(source: Source, channel: str, origins: list[str], why: str) -> None:
+    source.warn(
+        f"The {channel} acceleration was derived from {' and '.join(origins)}, since {why}. It is "
+        f"a mean over {SLOPE_SPAN_S:g} s, so a brief peak or a light hit may not show."
+    )
 
 
 def _stretches(log: Log, pace: Pace) -> Iterator[tuple[Interruption | None, Log]]:
@@ -141,58 +155,110 @@ def _stretches(log: Log, pace: Pace) -> Iterator[tuple[Interruption | None, Log]
         yield why, {name: values[start:end] for name, values in log.items()}
 
 
-def _with_slopes(part: Log) -> Log:
-    """With its blanks interpolated, and the accelerations that its speed and turning give."""
+def _with_path(part: Log) -> Log:
+    """With its blanks interpolated, and a bearing if its positions give one."""
     times_s, part = part["time"], dict(part)
-    for name in part.keys() & _CONTINUOUS:
+
+    def fill(name: str) -> None:
         known = ~np.isnan(part[name])
         values = np.unwrap(part[name][known]) if name in ("bearing", "yaw") else part[name][known]
         part[name] = np.interp(times_s, times_s[known], values) if known.any() else 0 * times_s
+
+    if "bearing" in part:
+        part["bearing"] = traces.without_false_sweeps(times_s, part["bearing"])
+    for name in part.keys() & {*_CONTINUOUS, *_PLACE, "x", "y"}:
+        fill(name)
+    if "bearing" not in part and part.keys() >= {*_PLACE}:
+        part["bearing"] = traces.bearings(part)
+        fill("bearing")
     if "bearing" in part:  # it runs clockwise from north
         part["yaw"] = -part["bearing"]
-    if "speed" in part:
-        part["derived longitudinal"] = _slope(times_s, part["speed"])
-        if "yaw_rate" in part and "bearing" not in part:
-            part["derived lateral"] = part["speed"] * part["yaw_rate"]
-        elif "yaw" in part:
-            part["derived lateral"] = part["speed"] * _slope(times_s, part["yaw"])
     return part
 
 
-def _slope(times_s: Values, values: Values) -> Values:
-    """A GPS channel is held between fixes, so only its changes count."""
-    changes = np.flatnonzero(np.r_[True, np.diff(values) != 0])
-    ends = np.r_[changes[1:] - 1, len(values) - 1]
-    knots = np.union1d(changes, ends[times_s[ends] - times_s[changes] > _LONGEST_HOLD_S])
-    early_s, late_s = (
-        np.clip(times_s + side * _SLOPE_SPAN_S / 2, times_s[0], times_s[-1]) for side in (-1, 1)
-    )
-    early, late = (np.interp(at_s, times_s[knots], values[knots]) for at_s in (early_s, late_s))
-    return np.asarray((late - early) / np.maximum(late_s - early_s, _FILLED_STEP_S))
+def _settle_the_unit_of_speed(source: Source, names: Mapping[str, str], parts: list[Log]) -> None:
+    """By the length of the path."""
+    if not parts[0].keys() >= {"speed", *_PLACE}:
+        return
+    path_m = logged_m = 0.0
+    for part in parts:
+        steps_s = np.diff(part["time"])
+        path_m += float(np.hypot(*traces.ground_velocity(part))[1:] @ steps_s)
+        logged_m += float(part["speed"][1:] @ steps_s)
+    for unit, words in _SPEED_UNITS.items():
+        factor = units.SPEED[unit] / units.SPEED["kmh"]
+        if factor != 1 and path_m > _SHORTEST_PATH_M and abs(logged_m * factor / path_m - 1) < 0.06:
+            source.warn(f"{names['speed']} is taken to be in {words}, as the positions show.")
+            for part in parts:
+                part["speed"] = part["speed"] * factor
 
 
-def _signs(
-    source: Source, names: Mapping[str, str], parts: list[Log], *, knows_left: bool
-) -> dict[str, int]:
+def _add_slopes(part: Log) -> None:
+    """The accelerations that its speed and turning give."""
+    if "speed" in part:
+        part["derived longitudinal"] = slope(part["time"], part["speed"])
+        if "yaw_rate" in part and "bearing" not in part:
+            part["derived lateral"] = part["speed"] * part["yaw_rate"]
+        elif "yaw" in part:
+            part["derived lateral"] = part["speed"] * slope(part["time"], part["yaw"])
+
+
+def _settle_the_signs(
+    source: Source,
+    names: Mapping[str, str],
+    parts: list[Log],
+    doubts: Container[str],
+    *,
+    knows_left: bool,
+) -> None:
     """Loggers differ in their signs. The speed shows one, and a compass bearing the other."""
-    signs, first = {}, parts[0]
+    first = parts[0]
+    signs = {}
     for channel in _ACCELERATIONS if "bearing" in first else _ACCELERATIONS[:1]:
-        if first.keys() >= {channel, f"derived {channel}"}:
-            pair = [np.concatenate([p[n] for p in parts]) for n in (channel, f"derived {channel}")]
-            if min(map(np.std, pair)) > _LEAST_SPREAD_MPS2:
-                correlation = np.ravel(np.corrcoef(pair))[1]
-                if abs(correlation) > _CLEAR_CORRELATION:
-                    signs[channel] = int(np.sign(correlation))
+        if not first.keys() >= {channel, f"derived {channel}"}:
+            continue
+        signs[channel], is_exercised = _agreement(parts, channel)
+        if not signs[channel] and is_exercised and channel in doubts:
+            why = f"{names[channel]} doesn't follow the car, as when a logger is mounted askew"
+            _warn_of_deriving(source, channel, ["the GPS"], why)
+            for part in parts:
+                del part[channel]
     channel = next(name for name in ("lateral", *TURNING) if name in first)
-    if not knows_left and channel != "bearing" and "lateral" not in signs:
+    if not knows_left and channel != "bearing" and not signs.get("lateral"):
         side, other = ("right", "") if key(names[channel]) in _RIGHTWARD else ("left", "-")
-        signs["lateral"] = 1 if side == "left" else -1
+        signs["lateral" if channel == "lateral" else "derived lateral"] = -1 if other == "" else 1
         source.warn(
             f"{names[channel]} is taken to be positive in {side} turns, which the log can't "
             f"confirm. If the rig leans the wrong way, add --column "
             f'"{channel}={other}{names[channel]}".'
         )
-    return signs
+    for part in parts:
+        for name in part.keys() & signs:
+            part[name] = part[name] * (signs[name] or 1)
+
+
+def _agreement(parts: list[Log], channel: str) -> tuple[int, bool]:
+    """That of an acceleration with its derived twin, and whether the car did enough to show it."""
+    logged, derived = (
+        np.clip(np.concatenate([part[name] for part in parts]), -HARDEST_MPS2, HARDEST_MPS2)
+        for name in (channel, f"derived {channel}")
+    )
+    terms = logged, derived, logged**2, derived**2, logged * derived
+    sign = agreement(Means(*(float(term.mean()) for term in terms)))
+    return sign, bool(derived.std() > 2 * LEAST_SPREAD_MPS2 or logged.std() < derived.std() / 4)
+
+
+def _with_hits(part: Log, pace: Pace, source: Source) -> Log:
+    """With both accelerations, and each hit in them once."""
+    measured = part.keys() & _ACCELERATIONS
+    for name in _ACCELERATIONS:
+        part[name] = part[name if name in measured else f"derived {name}"].copy()
+    if "lateral" in measured and part.keys() >= {"yaw", "speed"}:
+        part["course"] = part["yaw"] * (_agreement([part], "lateral")[0] or 1)
+    hits = take_out_hits(part, pace.step_s, measured, source) if pace.step_s else []
+    part = _filled_in(part, pace)
+    put_in_hits(part, hits)
+    return part
 
 
 def _filled_in(part: Log, pace: Pace) -> Log:
@@ -204,13 +270,7 @@ def _filled_in(part: Log, pace: Pace) -> Log:
     return {name: np.interp(filled_s, times_s, values) for name, values in part.items()}
 
 
-def _samples(
-    part: Log, signs: Mapping[str, int], why: Interruption | None
-) -> Iterator[TelemetrySample]:
-    part = part | {
-        name: part[name] * signs.get(name, 1) if name in part else part[f"derived {name}"]
-        for name in _ACCELERATIONS
-    }
+def _samples(part: Log, why: Interruption | None) -> Iterator[TelemetrySample]:
     for values in zip(*part.values(), strict=True):
         row = {
             name: float(value) for name, value in zip(part, values, strict=True) if isfinite(value)
@@ -229,5 +289,6 @@ def _samples(
             gear=round(row["gear"]) if "gear" in row else None,
             rpm=row.get("rpm") or None,
             interruption=why,
+            new_damage=row.get("damage"),
         )
         why = why if why is Interruption.MENU else None

@@ -30,7 +30,7 @@ _ACCELEROMETER = (
 _GYROSCOPE = "w{0} gyr{0} gyro{0} gyroscope{0} {0}gyro angularvelocity{0}"
 
 CHANNELS = {
-    "time": Channel(units.TIME, "elapsedtime sessiontime timestamp t"),
+    "time": Channel(units.TIME, "elapsedtime sessiontime timestamp t datetime utctime"),
     # A car, in the world frame
     **dict.fromkeys(("vx", "vy", "vz"), Channel(units.SPEED)),
     **dict.fromkeys(("roll", "pitch", "yaw"), Channel(units.ANGLE)),
@@ -49,8 +49,10 @@ CHANNELS = {
         "latacc lataccel cgaccellateral lateralacc lateralaccel lateralacceleration gpslatacc",
         "gforcelat glat latg",
     ),
-    "yaw_rate": Channel(units.RATE, "yawvel chassisyawrate"),
+    "yaw_rate": Channel(units.RATE, "yawvel chassisyawrate gpsgyro"),
     "bearing": Channel(units.ANGLE, "gpsheading gpsbearing course"),
+    "latitude": Channel(units.DEGREES, "gpslatitude"),
+    "longitude": Channel(units.DEGREES, "gpslongitude"),
     "throttle": Channel(units.FRACTION, "throttlepos throttleposition"),
     "brake": Channel(units.FRACTION, "brakepos brakeposition"),
     "handbrake": Channel(units.FRACTION),
@@ -107,9 +109,11 @@ class Channels:
 
     @cached_property
     def time(self) -> Column:
-        """With no unit, it is in seconds if its steps are too small to be anything else."""
+        """With no unit, it is a clock, or in seconds if its steps are too small for others."""
         if bare := self.without_unit("time"):
             column = Column(bare.index, is_time=True)
+            if self.table.holds_clock_times(column):
+                return column
             times = sorted({row[0] or 0 for row in islice(self.table.rows([column]), 200)})
             if len(times) > 1 and median(b - a for a, b in pairwise(times)) < _LONGEST_BARE_STEP_S:
                 return column

@@ -9,6 +9,8 @@ from seatloop.errors import InputError
 from seatloop.inputs.channel_csv import open_channel_csv
 from seatloop.inputs.forza_csv import open_forza_csv
 from seatloop.inputs.ibt import open_ibt
+from seatloop.inputs.loggers import open_racebox, open_trackaddict
+from seatloop.inputs.motec import open_motec
 from seatloop.inputs.pcap import is_capture
 from seatloop.inputs.phyphox import open_phyphox
 from seatloop.inputs.racechrono import open_racechrono, open_rcz
@@ -16,6 +18,8 @@ from seatloop.inputs.recording import Recording, as_if_driven, is_all_replay
 from seatloop.inputs.run_mcap import open_run
 from seatloop.inputs.sensor_logger import open_sensor_logger
 from seatloop.inputs.source import Source
+from seatloop.inputs.unread import WHAT_TO_EXPORT, refuse_unread
+from seatloop.inputs.vbox import open_vbox
 
 if TYPE_CHECKING:
     from seatloop.games.settings import GameSettings
@@ -33,14 +37,20 @@ FORMATS: dict[str, Callable[[Source], Recording | None]] = {
     "pcap or pcapng capture": _open_capture,
     "seatloop run.mcap": open_run,
     "iRacing .ibt": open_ibt,
+    "MoTeC .ld": open_motec,
     "Forza logger CSV": open_forza_csv,
     "RaceChrono CSV": open_racechrono,
     "RaceChrono .rcz": open_rcz,
+    "VBOX .vbo": open_vbox,
+    "TrackAddict CSV": open_trackaddict,
+    "RaceBox CSV": open_racebox,
     "telemetry, data logger or IMU CSV": open_channel_csv,
     "Sensor Logger export": open_sensor_logger,
     "phyphox export": open_phyphox,
 }
 """Tried in order. Each returns None for what is not its format."""
+
+_WITH_COLUMNS = (open_motec, open_vbox, open_trackaddict, open_racebox, open_channel_csv)
 
 
 def open_recording(
@@ -59,8 +69,14 @@ def open_recording(
     source = Source(Path(path), game_settings=game_settings or {}, columns=columns or {})
     if not source.head and not source.files:
         raise InputError(f"{path} is empty. Record or export it again.")
-    readers = [open_channel_csv] if columns else FORMATS.values()
+    refuse_unread(source)
+    readers = _WITH_COLUMNS if columns else FORMATS.values()
     opened = next(filter(None, (open_format(source) for open_format in readers)), None)
+    if opened is None and not source.files and "\0" in text.decode(source.head):
+        raise InputError(
+            f"{path} is a binary file in no known format. Export it from its own software as CSV, "
+            f"with {WHAT_TO_EXPORT}. Known formats: {'; '.join(FORMATS)}."
+        )
     if opened is None:
         raise InputError(
             f"{path} is in no known format: {_what_it_holds(source)}. Known formats: "

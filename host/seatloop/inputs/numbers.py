@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 MISSING = frozenset(
     ["", "-", "--", "na", "n/a", "null", "none", "#n/a", "#div/0!", "#value!", "#num!"]
@@ -12,7 +13,10 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("'\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 )
 _SPACED_THOUSANDS = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
-_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d)(?:[:.,](\d+))?")
+_TIME_OF_DAY = re.compile(
+    r"(?:[\d./-]{6,10},?\s+)?(\d\d?):(\d\d):(\d\d)(?:[:.,](\d+))?(?:\s*([AP])M)?", re.IGNORECASE
+)
+_DAY_S = 24 * 3600
 _OTHER = {".": ",", ",": "."}
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{_OTHER[mark]}\d*)?") for mark in ".,"
@@ -60,12 +64,34 @@ class NumberReader:
             raise ValueError("is not a number") from None
 
 
-def seconds_of_day(cell: str) -> float | None:
-    """A time such as 11:41:59.305, or 11:41:59:3050 as Physics Toolbox writes it."""
-    if not (found := _TIME_OF_DAY.fullmatch(cell.strip())):
-        return None
-    hours, minutes, seconds, fraction = found.groups("0")
-    return 3600 * int(hours) + 60 * int(minutes) + float(f"{seconds}.{fraction}")
+class Days:
+    """Makes one clock of a column's dates, or of times of day that may pass midnight."""
+
+    def __init__(self) -> None:
+        self._last_s: float | None = None
+
+    def running_s(self, time_of_day_s: float) -> float:
+        if self._last_s is not None:
+            time_of_day_s += _DAY_S * round((self._last_s - time_of_day_s) / _DAY_S)
+        self._last_s = time_of_day_s
+        return time_of_day_s
+
+    def read(self, cell: str) -> float | None:
+        """2026-03-01T10:14:20.040Z, 11:41:59.305, or 11:41:59:3050 as Physics Toolbox writes it.
+
+        A date that isn't ISO 8601's could have its day or its month first, so it is left out.
+        """
+        try:
+            moment = datetime.fromisoformat(cell.strip().replace(" UTC", "Z"))
+        except ValueError:
+            pass
+        else:
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if ":" in cell else None
+        if not (found := _TIME_OF_DAY.fullmatch(cell.strip())):
+            return None
+        hours, minutes, seconds, fraction, half = found.groups("")
+        hour = int(hours) % 12 + 12 * (half in "Pp") if half else int(hours)
+        return self.running_s(3600 * hour + 60 * int(minutes) + float(f"{seconds}.{fraction}0"))
 
 
 def is_number(cell: str) -> bool:

@@ -5,9 +5,9 @@ from itertools import islice, pairwise
 from math import inf
 from statistics import median
 
+from seatloop.games.motion import SLOWEST_FOR_CRASHES_S
 from seatloop.inputs.source import Source
 
-_SLOWEST_FOR_CRASHES_S = 0.045  # a hit lasts about 80 ms
 _SHORTEST_HOLE_S = 0.25
 _HOLE_STEPS = 2.5
 _FEWEST_STEPS, _MOST_STEPS = 5, 500
@@ -25,7 +25,7 @@ class Pace:
 
     def warn_if_hits_can_hide(self) -> None:
         """For a log of accelerations. A velocity shows a hit however slowly it is logged."""
-        if self.step_s and self.step_s > _SLOWEST_FOR_CRASHES_S:
+        if self.step_s and self.step_s > SLOWEST_FOR_CRASHES_S:
             self._source.warn(
                 f"At {1 / self.step_s:.3g} Hz, the log is too slow to be sure of showing a crash "
                 "or a brief peak. Record at 50 Hz or more."

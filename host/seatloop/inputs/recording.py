@@ -79,9 +79,9 @@ def _is_replayed_motion(sample: TelemetrySample) -> bool:
 
 
 def without_glitches(
-    samples: Iterable[TelemetrySample], source: Source, *, checks_lone_peaks: bool = False
+    samples: Iterable[TelemetrySample], source: Source, *, finds_slow_hits: bool = True
 ) -> Iterator[TelemetrySample]:
-    glitches = GlitchFilter(checks_lone_peaks=checks_lone_peaks)
+    glitches = GlitchFilter(finds_slow_hits=finds_slow_hits)
     for sample in samples:
         yield from glitches.feed(sample)
         source.warn(glitches.warning)

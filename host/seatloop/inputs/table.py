@@ -11,7 +11,7 @@ from math import nan
 
 from seatloop import text
 from seatloop.errors import InputError
-from seatloop.inputs.numbers import MISSING, NumberReader, is_number, seconds_of_day
+from seatloop.inputs.numbers import MISSING, Days, NumberReader, is_number
 from seatloop.inputs.source import Source
 
 MAX_TITLE_LINES = 100
@@ -24,6 +24,7 @@ _UNIT_SPELLINGS = (
     (r"m/s(\^?2|/s)", "mps2"),
     (r"(deg|°)/s(ec)?", "dps"),
     (r"km/h|kph", "kmh"),
+    (r"\b(kts?|kn)\b", "knots"),
     (r"/s(ec)?", "ps"),
     (r"°|degrees", "deg"),
     (r"%", "pct"),
@@ -47,7 +48,7 @@ class Column:
     index: int
     scale: float = 1.0
     is_time: bool = False
-    """Its cells may be times of day."""
+    """Its cells may be dates, or times of day."""
 
 
 class UnitError(InputError):
@@ -100,9 +101,12 @@ class Table:
         """The keys, without any unit in brackets."""
         return [key(re.split(r"[(\[]", name)[0]) for name in self.names]
 
-    def first(self, keys: Sequence[str]) -> Column | None:
+    def first(self, keys: Sequence[str], scale: float = 1.0) -> Column | None:
         """The leftmost column with one of these keys."""
-        return next((Column(index) for index, name in enumerate(self.keys) if name in keys), None)
+        return next((Column(at, scale) for at, name in enumerate(self.keys) if name in keys), None)
+
+    def holds_clock_times(self, column: Column) -> bool:
+        return any(":" in cells[column.index] for _, cells, _ in islice(self._cells(), 5))
 
     def require(self, stem: str, units: Mapping[str, float]) -> Column:
         column = self.find(stem, units)
@@ -132,11 +136,7 @@ class Table:
         rows = self._cells()
         preview = list(islice(rows, _PREVIEW_ROWS))
         read = NumberReader(cells[i] for _, cells, _ in preview for _, i, _ in used).read
-        clocks = [
-            c.index
-            for c in columns
-            if c and c.is_time and preview and ":" in preview[0][1][c.index]
-        ]
+        clocks = {c.index: Days() for c in columns if c and c.is_time and self.holds_clock_times(c)}
         last_cells = [cells[-1] for _, cells, ended in preview if ended]
         for line_number, cells, ended in chain(preview, rows):
             if not ended and _looks_cut(cells[-1], last_cells):
@@ -145,7 +145,7 @@ class Table:
             values: Values = [None] * len(columns)
             try:
                 for place, index, scale in used:
-                    if index in clocks and (value := seconds_of_day(cells[index])) is not None:
+                    if index in clocks and (value := clocks[index].read(cells[index])) is not None:
                         values[place] = value
                     elif (value := read(cells[index])) is not None:
                         values[place] = value * scale

@@ -68,7 +68,7 @@ def test_duplicate_late_and_junk_packets_are_counted_and_yield_nothing(game):
     packets = [packet for _, packet in circle(game)]
     late = packets.pop(50)
     intruders = {30: packets[30], 35: packets[33], 51: late, 70: b"junk!", 71: b""}
-    decoder, samples = make_decoder(game), []
+    decoder, samples = captures.decoder_in_play(game), []
     for i, packet in enumerate(packets):
         arrival_s = (i + (i >= 50)) / rate_of(game)
         samples += decoder.feed(packet, arrival_s)
@@ -106,7 +106,7 @@ def test_a_teleport_is_a_recovery_and_no_hit(game):
     assert max(abs(forward) for _, (forward, _, _) in accelerations(samples)) < 0.1
 
 
-@pytest.mark.parametrize("game", sorted(set(live_games()) - {"ac", "beamng", "iracing", "racer"}))
+@pytest.mark.parametrize("game", sorted(set(live_games()) - {"racer"}))
 def test_a_hit_shows_even_if_the_reported_acceleration_leaves_it_out(game):
     step_s = 1 / rate_of(game)
     cars = [straight(i * step_s, i * step_s * 20, 20) for i in range(50)]

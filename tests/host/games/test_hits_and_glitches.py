@@ -7,13 +7,16 @@ import pytest
 from pytest import approx
 
 from seatloop.games.catalogue import live_games, make_decoder
+from seatloop.games.glitches import GlitchFilter
+from seatloop.samples import TelemetrySample
 from support import captures
 from support.captures import PACKETS, G, along, decode, decode_cars, rate_of
 from support.findings import findings
+from support.hits import struck
 from support.layouts import laid_out
 
 WITH_VELOCITY = sorted(set(live_games()) - {"ac", "racer"})
-FINDING_HITS = sorted(set(WITH_VELOCITY) - {"beamng", "iracing"})
+FINDING_HITS = sorted({*WITH_VELOCITY, "ac"})
 HIT = [25.0] * 60 + [21, 13.5] + [10.0] * 90
 STEADY = [30.0] * 120
 
@@ -56,9 +59,10 @@ def test_one_wrong_acceleration_is_no_crash_and_no_peak(game, wrong):
 
 
 def test_a_side_hit_that_bends_the_path_is_no_glitch_in_assetto_corsa():
-    cars = [replace(car, y=max(0, n - 60) * 4 / 50) for n, car in enumerate(along(STEADY, 50))]
+    cars = along(STEADY, 50)
+    cars[60:] = [replace(car, y=n * 4 / 50, vy=4) for n, car in enumerate(cars[60:])]
     cars[60] = replace(cars[60], left_mps2=4 * 50)
-    assert findings(decode_cars("ac", cars)).delta_vs_mps == [approx(4)]
+    assert findings(decode_cars("ac", cars)).delta_vs_mps == [approx(4, rel=0.01)]
 
 
 def test_only_a_sample_that_jumps_is_held_and_only_until_the_next():
@@ -120,3 +124,56 @@ def test_a_hit_and_its_figure_are_one_crash_and_a_repair_is_none(game):
 def test_f1s_late_figure_starts_no_second_crash_in_a_car_that_has_stopped():
     cars = along([15.0] * 50 + [7.0] + [0.0] * 69, 50)
     assert len(damaged("f1", cars, [0] * 75 + [0.9] * 45).crashes) == 1
+
+
+@pytest.mark.parametrize("game", sorted(set(FINDING_HITS) - {"gt7"}))
+@pytest.mark.parametrize("rate_hz", [10, 20, 50])
+@pytest.mark.parametrize(("lasts_s", "phase"), [(0.009, 0.1), (0.009, 0.95), (0.06, 0.7)])
+def test_a_hit_counts_once_wherever_it_falls_between_packets(game, rate_hz, lasts_s, phase):
+    cars = struck(rate_hz, -6, lasts_s=lasts_s, phase=phase)[rate_hz : 3 * rate_hz]
+    samples = decode_cars(game, cars, **({"rate_hz": rate_hz} if game == "pcars" else {}))
+    assert findings(samples, game).delta_vs_mps == [approx(6, rel=0.2)]
+
+
+def test_a_side_hit_between_packets_shows_in_assetto_corsas_path():
+    cars = struck(60, 0, 5, lasts_s=0.009, phase=0.2)
+    assert findings(decode_cars("ac", cars)).delta_vs_mps == [approx(5, rel=0.05)]
+
+
+def test_selecting_reverse_on_the_move_is_no_hit_in_assetto_corsa():
+    packets = [captures.ac(car) for car in along([8.0] * 40, 50)]
+    packets[20:] = [laid_out(0, (76, "i", 0), over=packet) for packet in packets[20:]]
+    assert not findings(decode("ac", [(n / 50, p) for n, p in enumerate(packets)])[0]).crashes
+
+
+@pytest.mark.parametrize(("game", "options"), [("iracing", {}), ("forza", {"size": 232})])
+@pytest.mark.parametrize(("speed_mps", "yaw", "crashes"), [(20, 0, 1), (0, 0, 0), (20, 1, 0)])
+def test_with_no_position_a_car_put_at_rest_or_turned_is_reset(
+    game, options, speed_mps, yaw, crashes
+):
+    cars = along([30 + n / 1000 for n in range(30)] + [speed_mps] * 3, 50, [0.0] * 33)
+    cars[30:] = [replace(car, yaw=yaw, forward_mps2=car.time_s / 100) for car in cars[30:]]
+    assert len(findings(decode_cars(game, cars, **options), game).crashes) == crashes
+
+
+def test_racers_slow_updates_do_not_stretch_one_acceleration():
+    cars = along([20.0] * 20, 10)
+    cars[10] = replace(cars[10], forward_mps2=-30 * G)
+    assert findings(decode_cars("racer", cars)).delta_vs_mps == [approx(30 * G * 0.02)]
+
+
+def test_a_stab_of_the_brakes_in_slow_telemetry_is_no_hit_and_is_not_held():
+    cars, glitches, passed = along([60.0] * 9 + [56.0] * 9, 10), GlitchFilter(), []
+    for car in cars:
+        brake = float(car.forward_mps2 < 0)
+        passed += glitches.feed(
+            TelemetrySample(time_s=car.time_s, velocity_mps=(car.vx, 0, 0), brake=brake)
+        )
+        assert car.time_s - passed[-1].time_s < 0.11
+    assert not findings(passed).crashes
+
+
+def test_packets_lost_in_a_corner_bend_no_hit_into_assetto_corsas_path():
+    arrivals = [arrival for n, arrival in enumerate(captures.circle("ac")) if not 40 < n < 52]
+    found = findings(decode("ac", arrivals)[0])
+    assert (found.crashes, found.cornering_g) == ([], approx(captures.CORNERING_MPS2 / G))

@@ -118,7 +118,8 @@ def test_rfactor_is_not_read_while_a_write_has_begun_and_not_ended(tmp_path):
 @pytest.mark.parametrize(
     ("game", "options", "expected"),
     [
-        *(("acc", {"status": n}, why) for n, why in ((0, "menu"), (1, "replay"), (3, "pause"))),
+        *(("acc", {"status": n}, why) for n, why in ((0, None), (1, "replay"), (3, "pause"))),
+        ("acevo", {"status": 0}, "menu"),
         ("acevo", {"status": 1}, "replay"),
         *(
             (game, options, why)
