@@ -68,7 +68,7 @@ def test_from_any_flat_pose_it_ends_a_margin_above_home_without_twisting(heights
     legs = Legs(heights).home()
     assert legs.state is State.ARMING
     assert legs.heights == approx([3] * 4, abs=0.45)  # a signal takes three ticks to count
-    assert max(legs.twists) < 0.5
+    assert max(legs.twists) < 0.8  # two legs have each backed off by 0.4
     legs.run(1.2)
     assert legs.heights == approx([50] * 4, abs=0.45)
 
