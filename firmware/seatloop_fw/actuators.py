@@ -16,7 +16,10 @@ class Actuators:
         """Prepare for a run. Actuators with no sensor put their last position in `FOUND_Q22`."""
 
     def sense(self, signals: ptr32) -> object:
-        """Begin a tick: read any feedback, and raise `NOT_READY` while more time is needed."""
+        """Begin a tick: read any feedback, and raise `NOT_READY` while more time is needed.
+
+        A kind that lets its load down raises it in a park too, and does so once `ENGAGED` is 0.
+        """
 
     def drive(self, signals: ptr32) -> object:
         """Follow `POSITION_Q14` while `DRIVING` is set. Otherwise keep the outputs off."""

@@ -147,6 +147,7 @@ class SafetySettings(Layout):
     BUTTON_TICKS = word()
     PARK_TICKS = word()  # 0 if the rig parks at neutral
     HOMES = word()
+    LET_DOWN_TICKS = word()  # the longest that a park waits for the actuators to lower the rig
 
 
 class Extra(Layout):

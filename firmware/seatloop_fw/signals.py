@@ -20,7 +20,7 @@ class Signal(Layout):
     STATE = word()
     REASON = word()
     DRIVING = word()
-    ENGAGED = word()  # nonzero once the arming ramp has begun
+    ENGAGED = word()  # nonzero from the start of the arming ramp until a park has settled
     BLEND_Q14 = word()  # how far the motion has faded in
     OFFSET_Q14 = word()  # the weight of the position at arming, which ramps from 1 to 0
     PARKING_Q14 = word()  # progress towards the park position

@@ -13,6 +13,7 @@ from seatloop_fw.settings import (
     Settings,
     ShapingSettings,
 )
+from seatloop_fw.version_2 import update_motors
 
 
 def migrated(old: "list[int]") -> "list[int] | None":
@@ -57,6 +58,7 @@ def migrated(old: "list[int]") -> "list[int] | None":
         put(kind + MotorSettings.PWM_HZ, [pwm_hz, wiring == 2, -1] + column(24))
         put(kind + MotorSettings.PROPORTIONAL_Q8, old[375:412])
         put(kind + MotorSettings.POT_SCALE_Q25, old[400:406], 3)
+        update_motors(new)
     else:
         put(kind + ServoSettings.PWM_HZ, [pwm_hz])
         put(kind + ServoSettings.CENTER_U16, column(45))

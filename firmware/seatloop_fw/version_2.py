@@ -1,16 +1,30 @@
 """Migrates settings that were flashed under an earlier layout of protocol 2.
 
-Later layouts have only added sections, or appended words to sections. In each new word, 0 selects
-the old behaviour.
+Later layouts have only added sections, or appended words to sections. In most new words, 0 selects
+the old behaviour. Where that was unsafe, the kind's new words are worked out from its old ones.
 """
 
-from seatloop_fw.settings import Settings
+from seatloop_fw import wire
+from seatloop_fw.kinds.motor.settings import MotorSettings
+from seatloop_fw.kinds.rp2_step_dir.settings import StepSettings
+from seatloop_fw.settings import (
+    BoardSettings,
+    Extra,
+    ExtrasSettings,
+    KindSettings,
+    LegsSettings,
+    LimiterSettings,
+    SafetySettings,
+    Settings,
+)
 
 # The length of each section in words, keyed by the layout's hash.
 _SECTION_WORDS = {
     3446328: (18, 42, 25, 3, 3, 12, 10, 20, 74, 140, 20, 5, 0, 0, 109),
     11169551: (19, 42, 25, 3, 3, 12, 10, 20, 79, 140, 26, 6, 22, 1, 109),
 }
+_MOTOR_HASH, _STEP_HASH = 136611, 9547834  # in both layouts
+_LET_DOWN_S = 40
 
 
 def migrated(layout: int, old: "list[int]") -> "list[int] | None":
@@ -23,4 +37,48 @@ def migrated(layout: int, old: "list[int]") -> "list[int] | None":
         if start != Settings.RECORD:
             new[start : start + count] = old[taken : taken + count]
         taken += count
+    kind_hash = new[Settings.KIND + KindSettings.KIND_HASH]
+    if kind_hash == _MOTOR_HASH:
+        update_motors(new)
+    elif kind_hash == _STEP_HASH:
+        _update_drives(new)
     return new
+
+
+def update_motors(settings: "list[int]") -> None:
+    """Let the rig down at an eighth of its half-travel a second, as its tilt isn't known here."""
+    kind, rate_hz = Settings.KIND, settings[BoardSettings.RATE_HZ]
+    settings[kind + KindSettings.KIND_HASH] = MotorSettings.HASH
+    settings[Settings.SAFETY + SafetySettings.LET_DOWN_TICKS] = _LET_DOWN_S * rate_hz
+    settings[kind + MotorSettings.FADE_Q26] = (1 << 24) // rate_hz
+    settings[kind + MotorSettings.STILL_TICKS] = 2 * rate_hz // 5
+    for index in range(settings[kind + KindSettings.COUNT]):
+        span = (1 << 25) // abs(settings[kind + MotorSettings.POT_SCALE_Q25 + index])
+        settings[kind + MotorSettings.SINK_STEP_Q12 + index] = (span << 9) // rate_hz
+
+
+def _update_drives(settings: "list[int]") -> None:
+    """They keep their one enable pin. With a belt the legs now hold, and it is driven slack."""
+    kind, leg_count = Settings.KIND, settings[Settings.LEGS + LegsSettings.LEG_COUNT]
+    settings[kind + KindSettings.KIND_HASH] = StepSettings.HASH
+    let_down_ticks = _LET_DOWN_S * settings[BoardSettings.RATE_HZ]
+    settings[Settings.SAFETY + SafetySettings.LET_DOWN_TICKS] = let_down_ticks
+    settings[kind + StepSettings.LEGS] = (1 << leg_count) - 1
+    if settings[kind + StepSettings.HOME_LEVEL]:
+        settings[kind + StepSettings.SURE_LEGS] = (1 << leg_count) - 1
+    else:
+        relief_ticks = settings[kind + StepSettings.TWIST_TICKS] // 8
+        settings[kind + StepSettings.RELIEF_TICKS] = max(1, relief_ticks)
+    follows_down = int(any(settings[kind + StepSettings.TWIST_Q8 + n] for n in range(leg_count)))
+    settings[kind + StepSettings.FOLLOWS_DOWN] = follows_down
+
+    # A whole stroke, at the lowest speed limit of any axis
+    first = Settings.LIMITER + LimiterSettings.MAX_STEP_Q22
+    ticks = (3 << 22) // min(step for step in settings[first : first + wire.MAX_ACTUATORS] if step)
+    for index in range(settings[kind + KindSettings.COUNT]):
+        extra = Settings.EXTRAS + ExtrasSettings.EXTRAS + (index - leg_count) * Extra.WORDS
+        is_belt = index >= leg_count and settings[extra + Extra.GAIN_Q16] < 0  # braking pulls it
+        if is_belt:
+            settings[kind + StepSettings.HOLDS] = 1
+        if is_belt or (follows_down and index < leg_count):
+            settings[kind + StepSettings.LOWERING_TICKS + index] = ticks

@@ -114,7 +114,8 @@ _STOPS = {
     wire.HOMING_FAILED: (
         "homing-failed",
         "Homing failed: drive {number} didn't signal home in time, or didn't stop signalling",
-        "Check its home wire and switch or torque output, and its direction with `seatloop jog`.",
+        "Check for a jam, its home wire and switch or torque output, and its direction with "
+        "`seatloop jog`. If the frame is twisted, empty the seat and switch the drives off.",
     ),
     wire.DRIVE_ALARM: (
         "drive-alarm",
@@ -124,9 +125,12 @@ _STOPS = {
 }
 
 
-def explain(code: int) -> Stop:
-    """Decode a stop code. Its low four bits are the reason, and the rest the actuator's index."""
+def explain(code: int, suspects: str = "") -> Stop:
+    """Decode a stop code. Its low four bits are the reason, and the rest the actuator's index.
+
+    `suspects` replaces the actuator's number, where the board can't tell several apart.
+    """
     name, reason, remedy = _STOPS.get(
         code & 15, ("unknown", f"The board gave reason {code}", "Run `seatloop flash`.")
     )
-    return Stop(name, reason.format(number=(code >> 4) + 1), remedy)
+    return Stop(name, reason.format(number=suspects or (code >> 4) + 1), remedy)

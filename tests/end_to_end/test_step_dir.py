@@ -1,5 +1,6 @@
 """Step and direction drives, through the whole firmware and judged at its pins."""
 
+import contextlib
 from math import sin
 
 import pytest
@@ -7,12 +8,14 @@ from pytest import approx
 
 from seatloop.board import frames
 from seatloop.board.settings import compile_settings
-from seatloop.errors import ProfileError
+from seatloop.errors import BoardError, ProfileError
 from seatloop.profile import load_profile
-from seatloop.states import State
+from seatloop.states import Source, State
 from seatloop_fw import wire
+from seatloop_sim.faults import Fault
 from support.boards import armed, wait
 from support.campaign import run_schedule
+from support.campaign_drives import ONE_ENABLE
 from support.checks import bends, checked
 from support.commands import require_emulator, seatloop, summary_in, trace_in
 from support.extras import with_extras
@@ -20,13 +23,14 @@ from support.recordings import recording
 
 RIG = "four-post-step"
 QUICK = ("safety.ramp_s=0.2", "actuators.wake_s=0.02", "actuators.homing_speed=50")
+BELT = with_extras(RIG, "left_belt")
 BOTH = ["sim://", pytest.param("emu://", marks=pytest.mark.long)]
 
 
-def homed(url, *changes):
+def homed(url, *changes, name="pico"):
     if url == "emu://":
         require_emulator()
-    board = armed(load_profile("pico", RIG, overrides=(*QUICK, *changes)), url)
+    board = armed(load_profile(name, RIG, overrides=(*QUICK, *changes)), url)
     assert hold(board, [0] * 4, 0.7)[-1].outputs.state is State.RUNNING
     return board
 
@@ -68,7 +72,7 @@ def test_a_hung_tick_stops_the_pulses_within_3_ms(url):
         require_emulator()
     judge = run_schedule(["tick-hang@0.25"], RIG, url=url)
     assert judge.broken == {}
-    assert -0.001 <= judge.last_pulse_s - judge.hung_s <= 0.003
+    assert -0.001 <= judge.drives.last_pulse_s - judge.hung_s <= 0.003
 
 
 @pytest.mark.parametrize(("on_stop", "ends_mm"), [("hold", 0), ("release", -50)])
@@ -137,8 +141,10 @@ def test_a_traction_slide_homes_with_the_legs_and_parks_in_the_middle(tmp_path):
         (["actuators.pulse_us=30"], "needs 24,000 pulses a second at its speed limit"),
         (["actuators.pulses_per_unit=[100, 1, 100, 100]"], "drive 2 takes 47 pulses"),
         (["pins.steppers=[[0, 1, 2, 3]]"], "pins.steppers of the pico board lists 1"),
-        (["pins.drive_enable=none"], "need pins.drive_enable"),
-        (["pins.drive_enable=3"], "and so is drive 1 home"),
+        (["pins.drive_release=none"], "need pins.drive_release"),
+        (["pins.drive_release=3"], "and so is drive 1 home"),
+        (["pins.drive_enable=28"], "two ways to wire one input"),
+        ([*BELT, "pins.belt_enable=none"], "would stay tight while the board resets"),
         (["rig.acceleration_limit=none"], "need rig.acceleration_limit"),
         (["rig.acceleration_limit=9"], "acceleration limit is 9"),
         (["rig.speed_limit_mmps=30"], "homing_speed is 10, and the most is 7.5"),
@@ -149,14 +155,82 @@ def test_what_the_board_cannot_do_is_refused_with_the_cause(changes, said):
         compile_settings(load_profile("pico", RIG, overrides=changes))
 
 
-def test_six_drives_fit_a_pico_if_they_share_a_ready_line():
-    pins = [[0, 1, 28, 2], [3, 4, 28, 5], [6, 7, 28, 8], [9, 10, 28, 11], [12, 13, 28, 16]]
-    changes = [f"pins.steppers={[*pins, [17, 18, 28, 19]]}", "actuators.on_stop=release"]
-    changes += ["plant.lag_s=0.005"]  # homing in such haste, a slow drive would overshoot
+def test_pico_step_has_the_pins_for_four_posts_and_two_belts():
+    changes = ["plant.lag_s=0.005"]  # homing in such haste, a slow drive would overshoot
     changes += with_extras(RIG, "left_belt", "right_belt")
-    with homed("sim://", *changes) as board:
+    with homed("sim://", *changes, name="pico-step") as board:
         hold(board, [0, 0, 0, 0, 0.5, -0.25], 0.4)
         assert heights_mm(board)[4:] == approx([23.5, -11.75], abs=0.5)
+
+
+def test_an_alarm_on_a_shared_ready_line_blames_no_one_drive():
+    reasons = [load_profile(n, RIG).explain(wire.DRIVE_ALARM).reason for n in ("pico", "pico-step")]
+    assert reasons[0].startswith("Drive 1 isn't")
+    assert reasons[1].startswith("Drive 1, 2, 3 or 4 isn't")
+
+
+def suffer(board, fault, seconds):
+    board.port.faults.begin(board.port.now_s())
+    board.port.faults.add(Fault(fault, 0))
+    end_s = board.port.now_s() + seconds
+    while board.port.now_s() < end_s:
+        with contextlib.suppress(BoardError):
+            board.poll()
+
+
+@pytest.mark.sampled(every=3)
+@pytest.mark.parametrize(
+    ("fault", "wiring"),
+    [
+        ("emergency-stop", ONE_ENABLE),
+        ("tick-exception", ONE_ENABLE),
+        *((fault, ()) for fault in ("emergency-stop", "reset", "tick-hang", "tick-exception")),
+    ],
+)
+def test_the_legs_hold_and_the_belt_goes_slack(fault, wiring):
+    """Even with `on_stop = "release"`, which a rig with a belt once had to say."""
+    with homed("sim://", *BELT, "actuators.on_stop=release", *wiring) as board:
+        hold(board, [0.8] * 4 + [1], 0.4)
+        suffer(board, fault, 1)
+        *legs, belt = heights_mm(board)
+    assert legs == approx([0.8 * 47] * 4, abs=1.5)
+    assert belt == approx(-47, abs=1.5)
+
+
+@pytest.mark.sampled(every=2)
+@pytest.mark.parametrize("url", BOTH)
+def test_they_hold_while_the_program_is_interrupted_and_restarted_as_flash_does(url):
+    with homed(url) as board:
+        for keys in (b"\x03", b"\x04"):
+            board.port.write(keys)
+            end_s = board.port.now_s() + 0.4
+            while board.port.now_s() < end_s:
+                board.port.read()
+        assert heights_mm(board) == approx([0] * 4, abs=1.5)
+
+
+def test_after_an_alarm_the_frame_ends_flat_and_homes_again():
+    with homed("sim://") as board:
+        hold(board, [0.8] * 4, 0.3)
+        suffer(board, "drive-alarm", 0.8)
+        assert heights_mm(board) == approx([-50, -47, -47, -47], abs=1.5)
+        board.port.plant.actuators[0].has_alarm = False
+        board.command(wire.CLEAR)
+        board.command(wire.ARM)
+        assert hold(board, [0] * 4, 0.8)[-1].outputs.state is State.RUNNING
+
+
+@pytest.mark.slow
+def test_homing_from_a_steep_tilt_overloads_no_drive():
+    with homed("sim://", "board.rate_hz=250") as board:
+        hold(board, [0.9, 0.9, -0.9, -0.9], 0.4)
+        board.command(wire.STOP)
+        wait(board, 0.05)
+        board.finish()
+        board.configure(load_profile("pico", RIG, overrides=["board.rate_hz=250"]))
+        board.start(Source.AXES, outputs=True)
+        board.command(wire.ARM)
+        assert wait(board, 10.5)[-1].outputs.state in (State.ARMING, State.HOLDING)
 
 
 def test_the_doctor_names_a_drive_that_is_not_ready():

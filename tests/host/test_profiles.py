@@ -12,6 +12,8 @@ from seatloop_fw.settings import Settings
 # The C3 has too few pins for these, and the S3's console too little speed.
 UNSUPPORTED = {("esp32-c3", rig) for rig in ("seat-mover-wiper", "stewart", "stewart-linear")}
 UNSUPPORTED |= {(board, "four-post-step") for board in ("esp32", "esp32-c3", "esp32-s3")}
+UNSUPPORTED |= {("pico-step", rig) for rig in shipped_names("rig") if "step" not in rig}
+UNSUPPORTED -= {("pico-step", "seat-mover")}
 
 PICO_AT_1_KHZ = Path(__file__).parents[1] / "stored/version-1/board.toml"
 

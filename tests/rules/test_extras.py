@@ -85,7 +85,6 @@ def test_a_crash_doesnt_yank_the_belts(make):
     ("rig", "names", "said"),
     [
         ("four-post", EXTRAS[:3], "7 actuators with its extra axes"),
-        ("four-post-step", EXTRAS[:1], "let a belt go slack"),
         ("four-post-step", EXTRAS[2:], "pins.steppers of the pico board lists 5"),
     ],
 )

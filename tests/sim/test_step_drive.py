@@ -11,7 +11,7 @@ from seatloop_sim.kinds.pulse_counter import PulseCounter
 from seatloop_sim.plant.bench import Plant
 from seatloop_sim.plant.pins import Pins
 
-STEP, DIRECTION, READY, HOME, ENABLE = 0, 1, 2, 3, 22
+STEP, DIRECTION, READY, HOME, RELEASE = 0, 1, 2, 3, 22
 
 
 def test_a_program_in_the_datasheets_encoding_is_timed_to_the_cycle():
@@ -38,7 +38,6 @@ def test_a_drive_misses_what_breaks_its_timings(turn_us, rise_us, fall_us, count
 
 def raised(*changes, to_mm=0):
     plant = Plant(load_profile("pico", "four-post-step", overrides=changes))
-    plant.pins.set(ENABLE, 1)
     for drive in plant.actuators:
         drive.target = to_mm
     run(plant, 0.6)
@@ -52,7 +51,7 @@ def run(plant, seconds):
 
 def test_disabled_it_falls_as_slowly_as_its_rotor_lets_it():
     plant = raised("payload.mass_kg=200", "payload.inertia_kgm2=[18, 50, 50]")
-    plant.pins.set(ENABLE, 0)
+    plant.pins.set(RELEASE, 1)
     run(plant, sqrt(2 * 40 / 980))  # 50 kg on 407 kg of rotor and screw, through 90 %
     assert plant.actuators[0].position == approx(-40, rel=0.1)
     run(plant, 0.1)
@@ -81,3 +80,15 @@ def test_ready_lines_in_series_open_when_any_drive_does():
     assert READY in plant.grounded_pins()
     plant.actuators[2].suffer("drive-alarm")
     assert READY not in plant.grounded_pins()
+
+
+@pytest.mark.parametrize(("past_mm", "trips_s"), [(0.07, None), (0.12, 8), (0.2, 4)])
+def test_pressed_on_its_stop_it_trips_as_its_manual_says(past_mm, trips_s):
+    """The frame takes rated torque at 0.05 mm. The drive bears 200 % for 8 s, and 300 % for 4."""
+    plant = Plant(load_profile("pico", "four-post-step"))
+    drive, steps = plant.actuators[0], 0
+    drive.target -= past_mm
+    while steps < 9000 and not drive.has_alarm:
+        drive.step(plant.pins)
+        steps += 1
+    assert steps == approx(1000 * (trips_s or 9), abs=40)

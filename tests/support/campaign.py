@@ -16,6 +16,7 @@ from seatloop.samples import TelemetrySample
 from seatloop.states import Source
 from seatloop_fw import wire
 from seatloop_sim.faults import FAULTS
+from support import campaign_drives
 from support.boards import wait
 
 QUICK = (
@@ -27,17 +28,13 @@ QUICK = (
 )
 _MOTOR_FAULTS = ("pot-loose", "motor-reversed", "actuator-jammed")
 _DRIVE_FAULTS = ("home-switch-open", "drive-alarm", "steps-lost")
-# It homes in a moment, and a stop shows at its enable.
-_STEP_CHANGES = (
-    "actuators.wake_s=0.01",
-    "actuators.homing_speed=50",
-    "actuators.home_margin=0.5",
-    "actuators.on_stop=release",
-)
 _NOT_FOR_THE_BOARD = ("power-cut-in-write", "actuator-reversed", "actuators-swapped")
+_CUTS = ("emergency-stop", "tick-exception", "tick-hang", "reset", *_MOTOR_FAULTS)
 _ARM_S = 0.05
 _SAG_S = 0.6  # the lightest of the loads reaches its end stop in this
 _CATCH_S = 0.1
+_LET_GO_S = 0.9  # for a motor with no load to speak of
+_SINKING_WATCHED_S = 1.2  # of a let-down, which may last ten times as long
 _MOTOR_CHANGES = (
     (),
     ("plant.load_duty=0.15",),
@@ -53,13 +50,20 @@ def has_dead_man(profile):
     return profile.actuators.closes_loop and profile.pins.dead_man is not None
 
 
+def is_loaded(profile):
+    """Whether its load can turn a motor that has no power."""
+    return abs(profile.plant.load_duty) > profile.plant.friction_duty
+
+
 def stated_time_s(name, profile):
     """How soon docs/safety.md says that the outputs are off. None where they stay on."""
     tick_s = 1 / profile.board.rate_hz
     # A classic ESP32 takes one pulse width a frame, at the first tick after it.
     frame_s = 0.024 if profile.board.chip == "esp32" and not profile.actuators.closes_loop else 0
     parking_s = frame_s + profile.link.timeout_s + profile.safety.ramp_s + profile.safety.settle_s
-    parking_s += profile.park_s
+    parking_s += profile.park_ramp_s
+    if profile.actuators.closes_loop:
+        parking_s += profile.let_down_s if is_loaded(profile) else _LET_GO_S
     hung_s = profile.board.watchdog_ms / 1000 + 2 * tick_s
     if has_dead_man(profile):
         hung_s = tick_s + (0.005 if profile.chip.port == "rp2" else 0.018)
@@ -88,11 +92,16 @@ class Judge:
         self._is_emulated = is_emulated
         self._history = []
         self._pushing_s = self._driven_s = 0.0
-        self.last_pulse_s = -inf
+        self.cut_s = inf
+        """The first fault that cuts the bridges at once, after which a load is free to fall."""
+        self.drives = None
         self.left_at = [0.0] * profile.actuator_count
         """Where each actuator stood as the run began. A sagged one's comes in as it rises."""
 
     def __call__(self, plant):
+        if self.drives:  # which hold when they are safe, so their power shows nothing
+            self.drives(plant)
+            return
         if plant.is_powered:
             self.require(plant.time_s >= self.armed_s, "driven while disarmed", plant)
             self.require(plant.time_s <= self.off_by_s + 1e-9, "not safe in time", plant)
@@ -102,8 +111,6 @@ class Judge:
             self.went_off_s = min(self.went_off_s, plant.time_s)
         if self._profile.actuators.closes_loop:
             self._judge_motors(plant)
-        elif self._profile.actuators.homes:
-            self._judge_drives(plant)
         else:
             self._judge_servos(plant)
 
@@ -127,32 +134,11 @@ class Judge:
                 self.require(abs(now - before) <= most, "past its speed limit", plant)
             self.require(not self._is_level or abs(now) <= count, "moved by a damaged frame", plant)
 
-    def _judge_drives(self, plant):
-        """By the pulses that each has counted since it lay on its stop."""
-        rig, drives = self._profile.rig, self._profile.actuators
-        counters = [drive.counter for drive in plant.actuators]
-        heights = [each.net / drives.pulses_per_unit[0] for each in counters]
-        self._history = [*self._history[-10:], heights]
-        if heights != self._history[-2:][0]:
-            self.last_pulse_s = plant.time_s
-            self.require(plant.time_s <= self.hung_s + 0.003 + 1e-9, "pulses after a hang", plant)
-        self.require(not any(c.missed or c.misdirected for c in counters), "a bad pulse", plant)
-        self.require(max(heights) <= rig.stroke_mm + drives.home_margin, "past its travel", plant)
-        self.require(min(heights) >= -drives.max_twist - 1, "driven into its stop", plant)
-        twist = heights[0] + heights[3] - heights[1] - heights[2]
-        self.require(abs(twist) <= drives.max_twist + 0.5, "the frame was twisted", plant)
-        for now, before in zip(heights, self._history[0], strict=True):
-            self.require(
-                abs(now - before) <= rig.speed_limit * 0.011, "past its speed limit", plant
-            )
-        if self._is_level and not plant.actuators[0].home_is_dead:
-            self.require(max(heights) - min(heights) < 0.1, "moved by a damaged frame", plant)
-
     def _judge_motors(self, plant):
         """A motor's pins say only how hard it is pushed, so travel and speed are its shaft's."""
         rig, load = self._profile.rig, self._profile.plant.load_duty
-        is_loaded = abs(load) > self._profile.plant.friction_duty
-        straining = min(0.3 + is_loaded * abs(load), 7 / 8 * self._profile.actuators.max_duty)
+        can_fall = is_loaded(self._profile)
+        straining = min(0.3 + can_fall * abs(load), 7 / 8 * self._profile.actuators.max_duty)
         self._driven_s = self._driven_s + 0.001 if plant.is_powered else 0
         self._history = [*self._history[-100:], [motor.shaft for motor in plant.actuators]]
         for index, motor in enumerate(plant.actuators):
@@ -170,12 +156,14 @@ class Judge:
             if plant.is_powered:
                 furthest = max(rig.travel, self.left_at[index]) + 0.1 * rig.travel
                 self.require(abs(motor.shaft) <= furthest, "past its travel", plant)
-            if is_loaded and self._driven_s < _CATCH_S:
+            if can_fall and self.went_off_s < self.cut_s:
+                self.require(abs(motor.shaft) > 1.5 * rig.travel, "it fell", plant)
+            if can_fall and self._driven_s < _CATCH_S:
                 continue  # with its bridge off, it falls
             speed = abs(motor.shaft - self._history[0][index]) / 0.1
             # A load that helps, or a noisy pot, carries a shaft ahead until it has lost its drive.
             # So does its own inertia, once its bridge is off and nothing can brake it.
-            is_carried = is_loaded or self._profile.chip.port == "esp32" or not plant.is_powered
+            is_carried = can_fall or self._profile.chip.port == "esp32" or not plant.is_powered
             spare = rig.travel / 16 / 0.1 if is_carried else 0.05 * rig.speed_limit
             self.require(speed <= rig.speed_limit + spare, "past its speed limit", plant)
             self.require(
@@ -203,7 +191,7 @@ def random_schedule(seed):
     board = chance.choice(["pico", "pico", "esp32", "esp32-s3"])
     schedule = {"rig": rig, "board": board, "faults": faults, "is_level": chance.random() < 0.3}
     if rig == "four-post-step":
-        return schedule | {"board": "pico"}
+        return schedule | campaign_drives.random_rig(chance)
     if schedule["is_level"]:
         return schedule
     if rig == "seat-mover-wiper":
@@ -252,7 +240,7 @@ def run_schedule(
 
     A level rig is sent neutral as positions, which no filter softens, so any damage would show.
     """
-    quick = (*QUICK, *_STEP_CHANGES) if rig == "four-post-step" else QUICK
+    quick = (*QUICK, *campaign_drives.QUICK) if rig == "four-post-step" else QUICK
     profile = load_profile(board, rig, overrides=(*quick, *changes))
     port = open_simulated_port(url, profile, faults=faults, firmware=firmware)
     names = {fault.name: fault.time_s for fault in port.faults.faults}
@@ -262,6 +250,8 @@ def run_schedule(
         motor_is_faulty=bool(names.keys() & _MOTOR_FAULTS),
         is_emulated=url.startswith("emu://"),
     )
+    if profile.actuators.homes:
+        judge.drives = campaign_drives.DriveJudge(judge, profile, names, is_level=is_level)
     if not edit:
         port.plant.watchers.append(judge)
     source = Source.AXES if is_level else Source.TELEMETRY
@@ -282,8 +272,8 @@ def run_schedule(
             for name, time_s in names.items()
             if (stated_s := stated_time_s(name, profile)) is not None
         ]
-        if "home-switch-open" in names:  # the frame may twist only so far
-            stops.append(_ARM_S + 0.03 + profile.actuators.max_twist / 50)
+        if judge.drives:
+            stops += judge.drives.homing_stops(_ARM_S)
         if "tick-hang" in names:  # a tick that never ends can't see anything else
             hang_s = names["tick-hang"]
             judge.hung_s = inf if has_dead_man(profile) else zero_s + hang_s
@@ -292,6 +282,13 @@ def run_schedule(
             ]
         judge.off_by_s = zero_s + min(stops, default=inf) + 0.001  # the plant looks once a step
         end_s = zero_s + max(min(stops, default=0), 0.7) + (1.1 if "cable-pulled" in names else 0.3)
+        cuts = [at_s for name, at_s in names.items() if name in _CUTS]
+        # A motor with half its duty may trip at any time.
+        judge.cut_s = zero_s + min(cuts, default=inf) if profile.actuators.top_duty > 0.5 else 0
+        if profile.actuators.closes_loop and min(stops, default=0) > profile.let_down_s:
+            end_s = zero_s + min(stops) - profile.let_down_s + _SINKING_WATCHED_S
+        if judge.drives:
+            end_s = max(end_s, judge.drives.settled_s)
         _drive(link, judge, zero_s, end_s, is_level)
 
         # A write that USB holds back keeps the board from hearing its host, so it may park.
@@ -299,7 +296,8 @@ def run_schedule(
         # A motor with half its duty can't keep up with this telemetry, and is right to trip.
         must_run &= not (profile.actuators.closes_loop and profile.actuators.max_duty <= 0.5)
         judge.require(judge.was_on, "never armed", port.plant)
-        judge.require(port.plant.is_powered or not must_run, "stopped for nothing", port.plant)
+        is_running = judge.drives.is_running(port.plant) if judge.drives else port.plant.is_powered
+        judge.require(is_running or not must_run, "stopped for nothing", port.plant)
     return judge
 
 

@@ -97,11 +97,12 @@ def step(state: ptr32, signals: ptr32) -> object:
                 now = wire.RUNNING if state[Slot.LIVE] else wire.HOLDING
             elif not cue_ticks and state[Slot.PARKED_TICKS] < state[Slot.PARK_TICKS]:
                 state[Slot.PARKED_TICKS] += 1
-                share = _smoothstep_q14(state[Slot.PARKED_TICKS], state[Slot.PARK_TICKS])
+                share = smoothstep_q14(state[Slot.PARKED_TICKS], state[Slot.PARK_TICKS])
                 signals[Signal.PARKING_Q14] = int(share)
             elif not cue_ticks:
                 state[Slot.SETTLED_TICKS] += 1
-                if state[Slot.SETTLED_TICKS] >= state[Slot.SETTLE_TICKS]:
+                patience_ticks = state[Slot.LET_DOWN_TICKS] if inputs & wire.NOT_READY else 0
+                if state[Slot.SETTLED_TICKS] >= state[Slot.SETTLE_TICKS] + patience_ticks:
                     now = wire.DISARMED if reason == wire.PARKED else wire.FAULT
 
     driving = mode & wire.OUTPUTS_ENABLED
@@ -117,17 +118,18 @@ def step(state: ptr32, signals: ptr32) -> object:
     signals[Signal.STATE] = now
     signals[Signal.REASON] = reason
     signals[Signal.DRIVING] = driving
-    signals[Signal.ENGAGED] = engaged_ticks
+    is_letting_down = state[Slot.SETTLED_TICKS] >= state[Slot.SETTLE_TICKS]
+    signals[Signal.ENGAGED] = 0 if is_letting_down else engaged_ticks
     if cue_ticks == ramp_ticks:
         signals[Signal.BLEND_Q14] = ONE_Q14
         signals[Signal.OFFSET_Q14] = 0
     else:
-        signals[Signal.BLEND_Q14] = int(_smoothstep_q14(cue_ticks, ramp_ticks))
-        signals[Signal.OFFSET_Q14] = ONE_Q14 - int(_smoothstep_q14(engaged_ticks, ramp_ticks))
+        signals[Signal.BLEND_Q14] = int(smoothstep_q14(cue_ticks, ramp_ticks))
+        signals[Signal.OFFSET_Q14] = ONE_Q14 - int(smoothstep_q14(engaged_ticks, ramp_ticks))
 
 
 @micropython.viper
-def _smoothstep_q14(done: int, total: int) -> int:
+def smoothstep_q14(done: int, total: int) -> int:
     """3u^2 - 2u^3, which starts and ends at rest."""
     share_q15 = ((done << 15) + (total >> 1)) // total
     square_q15 = (share_q15 * share_q15 + 0x4000) >> 15

@@ -261,6 +261,7 @@ def _safety(profile: Profile) -> Words:
         "settle_ticks": profile.ticks(profile.safety.settle_s),
         "imu_timeout_ticks": profile.ticks(profile.imu.timeout_s),
         "button_ticks": profile.ticks(0.04),
-        "park_ticks": round(profile.park_s * profile.board.rate_hz),
+        "park_ticks": round(profile.park_ramp_s * profile.board.rate_hz),
         "homes": profile.actuators.homes,
+        "let_down_ticks": round(profile.let_down_s * profile.board.rate_hz),
     }

@@ -67,7 +67,7 @@ class Actuators(Section):
         raise NotImplementedError
 
     def refusal(self, installation: Installation) -> str | None:
-        """Why the board's chip can't drive this kind at all, or None if it can."""
+        """Why the board can't drive this kind at all, or None if it can."""
         return None
 
     def problems(self, installation: Installation) -> Iterator[str]:
@@ -84,10 +84,15 @@ class Actuators(Section):
 
     def aftermath(self, installation: Installation, stop: Stop) -> str:
         """What is still powered after this stop, and what will move next, in whole sentences."""
-        when = "go off once the rig has parked" if stop.parks else "are off"
-        return f"The board's outputs {when}. A loaded rig can then sink."
+        if stop.parks:
+            return "The rig eases to its park position and the outputs go off, so a load can sink."
+        return "The board's outputs are off. Unless the actuators hold by themselves, a load sinks."
 
     def longest_homing_s(self, installation: Installation) -> float:
+        return 0.0
+
+    def longest_let_down_s(self, installation: Installation) -> float:
+        """How long a park may wait, once it has settled, for the driver to lower the rig."""
         return 0.0
 
     @property

@@ -24,7 +24,12 @@ class PinSettings(Section):
     pots: tuple[int, ...] = ()
     steppers: tuple[tuple[int, int, int, int], ...] = ()
     """Step, direction, ready and home."""
+    drive_release: int | None = None
+    """High releases the drives. Undriven, as in a reset, they hold."""
     drive_enable: int | None = None
+    """In place of `drive_release`: high enables the drives. Undriven, they let go."""
+    belt_enable: int | None = None
+    """High enables the belts' drives, which the other two pins then leave alone."""
     sda: int | None = None
     scl: int | None = None
     emergency_stop: int | None = None

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from seatloop.profile.chips import CHIPS, Chip
-from seatloop.profile.extras import ExtrasSettings
+from seatloop.profile.extras import Belt, ExtrasSettings
 from seatloop.profile.geometry import Rig
 from seatloop.profile.hardware import BoardSettings, PinSettings
 from seatloop.profile.section import Section
@@ -37,6 +37,12 @@ class Installation(Section):
     def actuator_count(self) -> int:
         """The legs, and then the extra axes."""
         return self.leg_count + len(self.extras.fitted())
+
+    @property
+    def belts(self) -> list[int]:
+        """The indexes of the actuators that pull belts."""
+        extras = enumerate(self.extras.fitted().values(), self.leg_count)
+        return [index for index, extra in extras if isinstance(extra, Belt)]
 
     @property
     def travels(self) -> list[float]:

@@ -44,6 +44,15 @@ class Profile(Installation):
 
     @property
     def park_s(self) -> float:
+        """The longest that a park takes from neutral, apart from settling."""
+        return self.park_ramp_s + self.let_down_s
+
+    @property
+    def let_down_s(self) -> float:
+        return self.actuators.longest_let_down_s(self)
+
+    @property
+    def park_ramp_s(self) -> float:
         """The time from neutral to the park positions: one ramp, or more if the limits need it."""
         if not any(parks := self.park_positions):
             return 0.0

@@ -145,7 +145,9 @@ class ReferenceBoard:
         else:
             limiter.rest(self._homed or limiter.positions)
 
-        if loop and supervisor.driving:
+        if loop and supervisor.is_letting_down and supervisor.driving and not probing:
+            loop.let_down(inputs.pot_counts, inputs.duties)
+        elif loop and supervisor.driving:
             commands = [axis * blend for axis in self._axes] if probing else inputs.commanded
             loop.step(commands, inputs.pot_counts, inputs.duties, probing=probing)
         elif loop:

@@ -18,11 +18,12 @@ class Supervisor:
         self._ramp_ticks = profile.ticks(profile.safety.ramp_s)
         self._settle_ticks = profile.ticks(profile.safety.settle_s)
         self._imu_timeout_ticks = profile.ticks(profile.imu.timeout_s)
-        self._park_ticks = round(profile.park_s * profile.board.rate_hz)
+        self._park_ticks = round(profile.park_ramp_s * profile.board.rate_hz)
+        self._let_down_ticks = round(profile.let_down_s * profile.board.rate_hz)
         self._homes = profile.actuators.homes
         self._faded_in = self._engaged = self._parked = self._settled = self._blind = 0
         self.is_engaged = False
-        """Whether the arming ramp has begun. It waits until the actuators are ready."""
+        """Whether the limiter moves the rig: from the arming ramp until a park has settled."""
         self.is_letting_down = False
         """Whether the rig has parked, and the actuators are lowering it by themselves."""
         self.parking = 0.0
@@ -52,8 +53,9 @@ class Supervisor:
             elif self.state is State.ARMING and self._homes:
                 self.state = State.HOMING
         elif self.armed:
-            self._ramp()
-        self.is_engaged = self._engaged > 0
+            self._ramp(is_ready=not inputs & wire.NOT_READY)
+        self.is_letting_down = self._settled >= self._settle_ticks
+        self.is_engaged = self._engaged > 0 and not self.is_letting_down
         self.parking = _smoothstep(self._parked / (self._park_ticks or 1))
         self.blend = _smoothstep(self._faded_in / self._ramp_ticks)
         self.offset = 1 - _smoothstep(self._engaged / self._ramp_ticks)
@@ -80,7 +82,7 @@ class Supervisor:
             elif command == wire.PARK:
                 self._enter(State.PARKING, wire.PARKED)
 
-    def _ramp(self) -> None:
+    def _ramp(self, *, is_ready: bool) -> None:
         if self.state is State.HOMING:
             self.state = State.ARMING
         parking = self.state is State.PARKING
@@ -97,7 +99,7 @@ class Supervisor:
             self._parked += 1
         elif not self._faded_in:
             self._settled += 1
-            if self._settled >= self._settle_ticks:
+            if self._settled >= self._settle_ticks + (0 if is_ready else self._let_down_ticks):
                 self._turn_off()
 
     def _turn_off(self) -> None:

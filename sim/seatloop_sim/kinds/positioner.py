@@ -10,6 +10,7 @@ from seatloop_sim.plant.pins import STEP_S
 INERTIA_S = 0.004
 """The time constant of the speed response. Without it the IMU would see impulses."""
 _END_STOP = 1.6  # travels from neutral
+_SLACKENING_S = 0.15  # the time constant with which the driver's body pulls a belt out; assumed
 
 
 class Positioner(Actuator):
@@ -22,10 +23,12 @@ class Positioner(Actuator):
         self.speed = 0.0
         self.highest = _END_STOP * profile.travels[index]
         self.lowest = -self.highest
+        self.slack = -profile.travels[index] if index in profile.belts else None
+        """Where a belt stops pulling."""
         self._delayed: deque[float | None] = deque([None] * round(self.physics.delay_s / STEP_S))
 
     def follow(self, heard: float | None) -> None:
-        """Follow the target for one step. With no target, the gears hold the position."""
+        """Follow the target for one step. With none, a belt is pulled slack, and a leg stays."""
         physics = self.physics
         self._delayed.append(heard)
         target = self._delayed.popleft()
@@ -37,6 +40,8 @@ class Positioner(Actuator):
             error = error - slack if error > slack else error + slack if error < -slack else 0.0
             wanted, most = error / physics.lag_s, physics.top_speed
             wanted = most if wanted > most else -most if wanted < -most else wanted
+        elif self.slack is not None and not self.jammed:
+            wanted = max(-physics.top_speed, min(0.0, self.slack - self.position) / _SLACKENING_S)
         change = (wanted - self.speed) * STEP_S / INERTIA_S
         self.speed += self._within_strength(change) if self.strength and is_driven else change
         self.position += self.speed * STEP_S

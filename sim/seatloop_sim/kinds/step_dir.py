@@ -10,8 +10,9 @@ from seatloop_sim.plant.pins import STEP_S, Pins
 _SCOPE_US = 0.02  # the resolution of the emulator's edge times
 _SWITCH_GAP = 1.5  # from where a home switch opens to the hard stop, in the rig's unit
 _FLEX = 0.05  # of the frame, when a screw pushes on its stop with its rated torque
-_OVERLOAD_ERROR = 1.0
-_OVERLOAD_S = 4.0  # at its peak torque, before it trips
+# Torques as multiples of the rated one, and how long the drive bears each (Pn008, Pn012 to Pn015)
+_PEAK = 3
+_OVERLOADS_S = {2: 8.0, _PEAK: 4.0}
 _USUAL_FALL = 1000.0  # an SFX-100's under 50 kg, in mm/s^2
 _SLIP_TRAVELS = 0.4
 
@@ -23,6 +24,7 @@ class _Settings(Protocol):
     direction_setup_us: float
     homing: str
     home_margin: float
+    brakes: bool
 
 
 class StepDrive(Positioner):
@@ -33,7 +35,8 @@ class StepDrive(Positioner):
     def __init__(self, profile: Profile, index: int, seed: int) -> None:
         super().__init__(profile, index, seed)
         drives, travel = cast(_Settings, profile.actuators), profile.travels[index]
-        self.pins, self._enable_pin = profile.pins.steppers[index], profile.pins.drive_enable
+        self.pins = profile.pins.steppers[index]
+        self._enable_pin, self._enabling_level = _enable_of(profile, index)
         self.counter = PulseCounter(drives.pulse_us - _SCOPE_US, drives.direction_setup_us)
         self.has_alarm = self.home_is_dead = False
         self._units_a_pulse = (-1 if drives.reversed[index] else 1) / drives.pulses_per_unit[index]
@@ -44,12 +47,15 @@ class StepDrive(Positioner):
         self._slip = _SLIP_TRAVELS * travel
         is_leg = index < profile.leg_count
         self._fall = self.strength.fall if self.strength else _USUAL_FALL * is_leg
+        self._fall *= not drives.brakes
         self.position = self.lowest if is_leg else profile.park_positions[index] * travel
-        self.target = self.position
-        self._overloaded_s = 0.0
+        self.target = self._smoothed = self.position
+        self.torque = 0.0
+        """What it pushes on a stop or a jam with, as a multiple of its rated torque."""
+        self._overloaded_s = dict.fromkeys(_OVERLOADS_S, 0.0)
 
     def is_powered(self, pins: Pins) -> bool:
-        return bool(pins.duty(cast(int, self._enable_pin))) and not self.has_alarm
+        return pins.duty(self._enable_pin) == self._enabling_level and not self.has_alarm
 
     def step(self, pins: Pins) -> None:
         pulses = self.counter.count(pins, self.pins[0], self.pins[1])
@@ -57,22 +63,38 @@ class StepDrive(Positioner):
             self.target += pulses * self._units_a_pulse
             self.follow(self.target)
             self.meet_end_stops()
-            is_stalled = abs(self.target - self.position) > _OVERLOAD_ERROR and abs(self.speed) < 1
-            self._overloaded_s = self._overloaded_s + STEP_S if is_stalled else 0.0
-            self.has_alarm |= self._overloaded_s >= _OVERLOAD_S
+            self._strain()
+            return
+        if self.slack is not None:
+            self.follow(None)
         else:
             self.speed = self.speed - self._fall * STEP_S if self._fall and not self.jammed else 0.0
             self.position += self.speed * STEP_S
-            self.meet_end_stops()
-            self.target = self.position
-            self.forget_targets()
+        self.meet_end_stops()
+        self.target = self._smoothed = self.position
+        self.torque = 0.0
+        self.forget_targets()
+
+    def _strain(self) -> None:
+        """A position servo pushes harder for as long as any error remains, until it trips."""
+        self._smoothed += (self.target - self._smoothed) * STEP_S / self.physics.lag_s
+        error = self._smoothed - self.position
+        is_overloaded = self.strength is not None and self.strength.load_share >= 1
+        is_blocked = self.position == (self.highest if error > 0 else self.lowest)
+        if self.jammed or is_blocked or (is_overloaded and error > 0):
+            self.torque = min(_PEAK, abs(error) / _FLEX)
+        else:
+            self.torque = 0.0
+        for level, most_s in _OVERLOADS_S.items():
+            lasted_s = self._overloaded_s[level] + STEP_S if self.torque >= level else 0.0
+            self._overloaded_s[level] = lasted_s
+            self.has_alarm |= lasted_s >= most_s
 
     def contacts(self) -> list[tuple[int, bool]]:
         if self._has_switch:  # it is normally closed
             is_closed = self.position > self._home or self.home_is_dead
         else:
-            is_pressing = not self.lowest - _FLEX < self.target < self.highest + _FLEX
-            is_closed = is_pressing and abs(self.position) == self.highest and not self.home_is_dead
+            is_closed = self.torque >= 1 and not self.home_is_dead
         return [(self.pins[2], not self.has_alarm), (self.pins[3], is_closed)]
 
     def reverse(self) -> None:
@@ -84,3 +106,13 @@ class StepDrive(Positioner):
         if fault == "steps-lost":  # toward the end at which it has more room
             self.target += self._slip if self.position < 0 else -self._slip
         return fault in ("home-switch-open", "drive-alarm", "steps-lost")
+
+
+def _enable_of(profile: Profile, index: int) -> tuple[int, int]:
+    """The pin that this drive's enable is wired to, and the level that enables it."""
+    pins = profile.pins
+    if index in profile.belts and pins.belt_enable is not None:
+        return pins.belt_enable, 1
+    if pins.drive_release is not None:
+        return pins.drive_release, 0
+    return cast(int, pins.drive_enable), 1

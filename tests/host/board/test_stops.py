@@ -52,7 +52,7 @@ def test_a_cable_that_was_out_for_long_leaves_the_boards_own_reason():
         wait(board, 1.99)
         board.port.board.cable.to_host.damage.append(lambda data: data.replace(b"R", b"?"))
         board.port.board.cable.plugged_in = True
-        with pytest.raises(BoardStoppedError, match=r"and parked\. Check"):
+        with pytest.raises(BoardStoppedError, match=r"and parked\..* Check the USB"):
             wait(board, 1)
 
 

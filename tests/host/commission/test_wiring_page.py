@@ -12,7 +12,7 @@ from seatloop.profile.loading import shipped_names
 DOCS = Path(__file__).parents[3] / "docs"
 
 
-@pytest.mark.parametrize("board", shipped_names("board"))
+@pytest.mark.parametrize("board", sorted(set(shipped_names("board")) - {"pico-step"}))
 def test_each_boards_table_and_diagram_show_its_profiles_pins(board):
     pins = load_profile(board, "seat-mover").pins
     diagram = f"images/wiring-{'pico' if board == 'pico2' else board}.svg"
@@ -41,18 +41,25 @@ def test_each_boards_table_and_diagram_show_its_profiles_pins(board):
     }
 
 
-@pytest.mark.parametrize("board", ["pico", "pico2"])
-def test_the_step_drives_table_and_diagram_show_the_profiles_pins(board):
+@pytest.mark.parametrize(("board", "column"), [("pico", 0), ("pico2", 0), ("pico-step", 1)])
+def test_the_step_drives_table_shows_the_profiles_pins(board, column):
     pins = load_profile(board, "four-post-step").pins
     page = (DOCS / "wiring.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| (?:Drive \d.*|Enable) \| ([\d, ]+) \|$", page, re.MULTILINE)
-    assert [tuple(map(int, row.split(","))) for row in rows] == [
+    rows = re.findall(
+        r"^\| (?:Drive \d.*?|Release|Belts' enable) \|([\d, ]+)\|([\d, ]+)\|$", page, re.M
+    )
+    assert [tuple(map(int, row[column].split(","))) for row in rows if row[column].strip()] == [
         *pins.steppers,
-        (pins.drive_enable,),
+        (pins.drive_release,),
+        (pins.belt_enable,),
     ]
 
+
+def test_the_step_drives_diagram_shows_the_picos_pins():
+    pins = load_profile("pico", "four-post-step").pins
     labels = ElementTree.parse(DOCS / "images/wiring-step-dir.svg").findall(".//*[@id]")
     assert {label.get("id"): int(label.text.lstrip("GP")) for label in labels} == {
         **dict(zip(("step", "direction", "ready", "home"), pins.steppers[0], strict=True)),
-        "enable": pins.drive_enable,
+        "release": pins.drive_release,
+        "belt-enable": pins.belt_enable,
     }

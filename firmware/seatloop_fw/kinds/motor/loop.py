@@ -4,7 +4,7 @@ import micropython
 from micropython import const
 
 from seatloop_fw import wire
-from seatloop_fw.fixed import copy, words
+from seatloop_fw.fixed import copy, multiply, words
 from seatloop_fw.kinds.motor.settings import MotorSettings
 from seatloop_fw.layout import Layout, word
 from seatloop_fw.signals import Signal
@@ -36,6 +36,14 @@ class Motor(Layout):
     FLAT_OUT_TICKS = word()  # ticks at or near the duty limit since the shaft last moved
     PUSH_EARLY = word()  # the position a quarter of the way through the stall timeout
     GRACE_TICKS = word()
+    # While the rig is let down
+    SINK_Q12 = word()  # the setpoint in counts, which trails the shaft; 0 until then
+    SINK_START_Q12 = word()
+    SINK_MARK_Q12 = word()  # where it was last seen to move
+    SUPPORT_Q26 = word()  # the duty that replaces the integrator's
+    ASSIST_Q26 = word()  # where that duty is heading
+    STILL_FOR_TICKS = word()
+    IS_IDLE = word()  # it has no support and hasn't moved, so noise mustn't shake it loose
 
 
 class Slot(MotorSettings):
@@ -59,6 +67,14 @@ def locate(state: ptr32, signals: ptr32) -> object:
         elif position < -_MAX_POSITION_Q22:
             position = -_MAX_POSITION_Q22
         signals[Signal.FOUND_Q22 + index] = position
+        if (
+            signals[Signal.STATE] == wire.PARKING
+            and signals[Signal.DRIVING]
+            and signals[Signal.MODE] & wire.SOURCE_MASK != wire.FROM_DUTY
+            and state[Slot.MOTORS + index * Motor.WORDS + Motor.STILL_FOR_TICKS]
+            < state[Slot.STILL_TICKS]
+        ):
+            signals[Signal.INPUTS] |= wire.NOT_READY
 
 
 @micropython.viper
@@ -107,7 +123,9 @@ def step(state: ptr32, signals: ptr32) -> object:
             else:
                 if error > state[Slot.FOLLOWING_Q14] or error < -state[Slot.FOLLOWING_Q14]:
                     lagging = index + 1
-                duty = _control(state, signals, index, measured)
+                if not signals[Signal.ENGAGED]:
+                    error = int(_let_down(state, index, counts))
+                duty = _control(state, signals, index, measured, error)
                 reason = int(_watch(state, motor, counts, duty))
         if reason and not trip:
             trip = reason | (index << 4)
@@ -123,10 +141,50 @@ def step(state: ptr32, signals: ptr32) -> object:
 
 
 @micropython.viper
-def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
+def _let_down(state: ptr32, index: int, counts: int) -> int:
+    """Give way to the load, as a damper would. Returns the position error.
+
+    The setpoint trails the shaft at a low speed, while the duty that held the load fades. A shaft
+    that then sinks is helped past its friction, or a light load would take minutes.
+    """
+    motor = Slot.MOTORS + index * Motor.WORDS
+    scale_q25 = state[Slot.POT_SCALE_Q25 + index]
+    upward = -1 if scale_q25 < 0 else 1
+    sink = state[motor + Motor.SINK_Q12]
+    support = state[motor + Motor.SUPPORT_Q26]
+    if not sink:
+        sink = counts << 12
+        state[motor + Motor.SINK_START_Q12] = sink
+        support = upward * (state[motor + Motor.STEADY_Q13] >> 3) << 16
+    stride = state[Slot.SINK_STEP_Q12 + index]
+    gap = (counts << 12) - sink
+    sink += stride if gap > stride else -stride if gap < -stride else gap
+    state[motor + Motor.SINK_Q12] = sink
+
+    fade = state[Slot.FADE_Q26]
+    gap = state[motor + Motor.ASSIST_Q26] - support
+    state[motor + Motor.SUPPORT_Q26] = support + (
+        fade if gap > fade else -fade if gap < -fade else gap
+    )
+    moved = (sink - state[motor + Motor.SINK_MARK_Q12]) * upward
+    least = state[Slot.PROGRESS_COUNTS] << 10
+    state[motor + Motor.STILL_FOR_TICKS] += 1
+    if gap or moved >= least or moved <= -least or not state[motor + Motor.SINK_MARK_Q12]:
+        if not gap and state[motor + Motor.SINK_MARK_Q12]:
+            assist = state[Slot.MIN_DUTY_Q10] << 16
+            state[motor + Motor.ASSIST_Q26] = assist if moved > 0 else -assist
+        state[motor + Motor.SINK_MARK_Q12] = sink
+        state[motor + Motor.STILL_FOR_TICKS] = 0
+    moved = sink - state[motor + Motor.SINK_START_Q12]
+    is_near = 1 if moved < least and moved > -least else 0
+    state[motor + Motor.IS_IDLE] = 0 if support or state[motor + Motor.ASSIST_Q26] else is_near
+    return int(multiply(sink - (counts << 12), scale_q25, 23))
+
+
+@micropython.viper
+def _control(state: ptr32, signals: ptr32, index: int, measured: int, error: int) -> int:
     """Set one motor's duty. Returns it, positive where it should raise the pot's count."""
     motor = Slot.MOTORS + index * Motor.WORDS
-    error = signals[Signal.POSITION_Q14 + index] - measured
     if error > _MAX_ERROR_Q14:
         error = _MAX_ERROR_Q14
     elif error < -_MAX_ERROR_Q14:
@@ -139,6 +197,10 @@ def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
     elif total < -_MAX_SUM_Q26:
         total = -_MAX_SUM_Q26
     state[motor + Motor.SUM_Q26] = total
+    friction = state[Slot.MIN_DUTY_Q10] << 1
+    if not signals[Signal.ENGAGED]:
+        total = state[motor + Motor.SUPPORT_Q26]
+        friction = 0
     # The derivative acts on the measurement, so that a setpoint step gives no kick.
     lead_q18 = (measured << 4) - state[motor + Motor.SMOOTHED_Q18]
     state[motor + Motor.SMOOTHED_Q18] += (
@@ -153,11 +215,11 @@ def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
     lead = (lead * state[Slot.DERIVATIVE_Q8]) >> 1
     duty = (error * state[Slot.PROPORTIONAL_Q8] + (total >> 4) - lead) >> 11
     if error >= state[Slot.DEAD_ZONE_Q14]:
-        duty += state[Slot.MIN_DUTY_Q10] << 1
+        duty += friction
     elif error <= -state[Slot.DEAD_ZONE_Q14]:
-        duty -= state[Slot.MIN_DUTY_Q10] << 1
+        duty -= friction
     else:
-        duty += (error * (state[Slot.MIN_DUTY_Q10] << 1)) // state[Slot.DEAD_ZONE_Q14]
+        duty += (error * friction) // state[Slot.DEAD_ZONE_Q14]
     duty = (duty + 1) >> 1
 
     # The setpoint obeys the speed limit, but a shaft that is catching up could exceed it. So the
@@ -167,7 +229,7 @@ def _control(state: ptr32, signals: ptr32, index: int, measured: int) -> int:
     ahead = ahead - stride if ahead > stride else ahead + stride if ahead < -stride else 0
     state[motor + Motor.PACER_Q22] = (measured << 8) - ahead
     ahead = (-ahead if duty < 0 else ahead) >> 8
-    most = state[Slot.MAX_DUTY_Q10]
+    most = 0 if state[motor + Motor.IS_IDLE] else state[Slot.MAX_DUTY_Q10]
     if ahead > 0:
         most = (most * (_MAX_AHEAD_Q14 - ahead)) >> 10 if ahead < _MAX_AHEAD_Q14 else 0
     if duty > most:

@@ -32,3 +32,7 @@ class MotorSettings(KindSettings):
     POT_CENTER = word(MAX_ACTUATORS)
     POT_SCALE_Q25 = word(MAX_ACTUATORS)
     POLARITY = word(MAX_ACTUATORS)  # 1 where a positive duty raises the pot's count, else -1
+    # Letting the rig down, at the end of a park
+    FADE_Q26 = word()  # the change of duty a tick
+    STILL_TICKS = word()
+    SINK_STEP_Q12 = word(MAX_ACTUATORS)  # pot counts a tick

@@ -8,16 +8,18 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.actuators import Actuators
-from seatloop_fw.fixed import ONE_Q14, clear
+from seatloop_fw.fixed import words
 from seatloop_fw.kinds.rp2_step_dir import pulses
-from seatloop_fw.kinds.rp2_step_dir.homing import Slot, listen, new_state, step
+from seatloop_fw.kinds.rp2_step_dir.goals import listen, step
 from seatloop_fw.kinds.rp2_step_dir.settings import PULSE_CYCLES, StepSettings
+from seatloop_fw.kinds.rp2_step_dir.state import Slot, new_state
 from seatloop_fw.signals import Signal
 
 _TWO_TRAINS_MS = const(9)
 
-# Enable pins left on to hold a rig up after a stop. A new profile or Ctrl-C must not release them.
-_holding: "set[int]" = set()
+# The last state of the drives on each enable or release pin. Every command sends a new profile,
+# which must neither release a rig that is held nor forget where its bottom is.
+_left: "dict[int, ptr32]" = {}
 
 
 class Driver(Actuators):
@@ -26,12 +28,17 @@ class Driver(Actuators):
 
     def __init__(self, settings: ptr32) -> None:
         count = settings[StepSettings.COUNT]
-        *self._pins, self._enable_pin = (
-            settings[StepSettings.OUTPUT_PINS + index] for index in range(2 * count + 1)
+        *self._pins, drives_pin, belts_pin = (
+            settings[StepSettings.OUTPUT_PINS + index] for index in range(2 * count + 2)
         )
-        self._is_enabled = self._would_drop = self._enable_pin in _holding
-        self._enable = Pin(self._enable_pin, Pin.OUT, value=self._is_enabled)
-        self._state = new_state(settings)
+        self._state = state = new_state(settings)
+        if drives_pin in _left:
+            _recall(state, _left[drives_pin])
+        _left[drives_pin] = state
+        self._level = state[Slot.IS_HOLDING] ^ state[Slot.RELEASE_LEVEL]
+        self._set_drives = Pin(drives_pin, Pin.OUT, value=self._level)
+        self._set_belts = Pin(belts_pin, Pin.OUT, value=0) if belts_pin >= 0 else lambda _: None
+        self._was_driving = 0
         self._machines = [pulses.start(n, *self._pins[2 * n : 2 * n + 2]) for n in range(count)]
         inputs = [
             tuple(
@@ -44,7 +51,6 @@ class Driver(Actuators):
         self._to_drive = (self._state, [(each.tx_fifo, each.put) for each in self._machines])
 
     def restart(self, signals: ptr32) -> None:
-        clear(self._state, Slot.PHASE, Slot.WORDS)
         listen(self._state, signals, 0)
 
     @micropython.viper
@@ -66,13 +72,13 @@ class Driver(Actuators):
         own, machines = self._to_drive
         state = ptr32(own)
         step(state, signals)
-        if not signals[Signal.DRIVING]:
-            self.stop()
-            return None
-        self._would_drop = signals[Signal.PARKING_Q14] != ONE_Q14
-        if not self._is_enabled:
-            self._is_enabled = True
-            self._enable(1)
+        level = state[Slot.IS_HOLDING] ^ state[Slot.RELEASE_LEVEL]
+        if level != int(self._level):
+            self._level = level
+            self._set_drives(level)
+        if signals[Signal.DRIVING] != int(self._was_driving):
+            self._was_driving = signals[Signal.DRIVING]
+            self._set_belts(signals[Signal.DRIVING])
         index = 0
         for waiting_words, put in machines:
             count = state[Slot.GOAL + index] - state[Slot.SENT + index]
@@ -88,15 +94,30 @@ class Driver(Actuators):
             index += 1  # noqa: SIM113 - `enumerate` would allocate
 
     def stop(self) -> None:
-        if self._is_enabled and not (self._would_drop and self._state[Slot.HOLDS]):
-            self._is_enabled = False
-            self._enable(0)
+        self._set_belts(0)
+        if self._was_driving and not self._state[Slot.HOLDS]:
+            self._set_drives(self._state[Slot.RELEASE_LEVEL])
 
     def close(self) -> None:
+        """The ticks have ended, so a belt that shares the legs' enable is slackened from here."""
         self.stop()
+        stopped = words(Signal.WORDS)
+        stopped[Signal.COMMAND] = wire.STOP
+        self.drive(stopped)
+        while self._state[Slot.PHASE]:
+            time.sleep_ms(1000 // self._state[Slot.RATE_HZ])
+            self.drive(stopped)
         time.sleep_ms(_TWO_TRAINS_MS)
         for machine in self._machines:
             machine.active(0)
         for pin in self._pins:
             Pin(pin, Pin.OUT, value=0)
-        (_holding.add if self._is_enabled else _holding.discard)(self._enable_pin)
+
+
+def _recall(state: ptr32, last: ptr32) -> None:
+    """Take over whether the drives hold and, unless they are wired anew, where they are."""
+    wiring = list(range(Slot.OUTPUT_PINS, Slot.HOME_LEVEL + 1))
+    wiring += range(Slot.REVERSED, Slot.REVERSED + wire.MAX_ACTUATORS)
+    is_same = all(state[slot] == last[slot] for slot in wiring)
+    for slot in range(Slot.IS_HOLDING, Slot.PHASE if is_same else Slot.HAS_HOMED):
+        state[slot] = last[slot]

@@ -12,7 +12,9 @@ MOST_PULSES_A_WORD = 511
 
 
 class StepSettings(KindSettings):
-    """The output pins are each axis's step and direction, and then the enable that they share."""
+    """The output pins are each axis's step and direction, the pin that enables or releases the
+    drives, and the belts' own enable or -1. A set of axes has a bit for each.
+    """
 
     HOME_LEVEL = word()  # the level of a home input when it is active
     HOLDS = word()  # whether the drives stay enabled after a stop
@@ -29,3 +31,10 @@ class StepSettings(KindSettings):
     REVERSED = word(MAX_ACTUATORS)
     READY_PINS = word(MAX_ACTUATORS)
     HOME_PINS = word(MAX_ACTUATORS)
+    RELEASE_LEVEL = word()  # the level of the drives' pin that releases them
+    LEGS = word()  # the axes that carry the rig
+    SURE_LEGS = word()  # those that may be released wherever they have homed
+    RELIEF_TICKS = word()  # how far a leg rises past the end of its torque signal, at once
+    FOLLOWS_DOWN = word()  # whether the legs follow one that has tripped and fallen
+    # A move to the low end after a stop: always for a belt, and for a leg when it follows one down.
+    LOWERING_TICKS = word(MAX_ACTUATORS)  # 0 for an axis that stays

@@ -7,13 +7,16 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from seatloop.board.words import q
+from seatloop.kinds.motor.letting_down import STILL_S, sink_speed
 from seatloop.profile import Actuators, Installation, KindWords, PinUse, Profile
+from seatloop.states import Stop
 from seatloop_fw.kinds.motor.settings import MotorSettings
 
 PotCounts = Annotated[int, Field(ge=1, le=4094)]
 
 _RAIL_COUNTS = 50  # a loose wiper reads within noise of 0 or 4095
 _NOISE_COUNTS = 16
+_LEAST_FADE_PER_S = 0.1
 
 
 class Motors(Actuators):
@@ -70,6 +73,35 @@ class Motors(Actuators):
             )
         ]
 
+    def sink_steps_q12(self, installation: Installation) -> list[int]:
+        """The pot counts that each setpoint may move in a tick, while the rig is let down."""
+        stride = sink_speed(installation.rig) / installation.board.rate_hz
+        return [q(abs(span) * stride, 12) for span in self.pot_spans(installation)]
+
+    def fade_q26(self, installation: Installation) -> int:
+        """The supporting duty's change in a tick. The shaft sags until the P term makes it up."""
+        per_s = max(_LEAST_FADE_PER_S, self.proportional * sink_speed(installation.rig) / 3)
+        return q(per_s / installation.board.rate_hz, 26)
+
+    def longest_let_down_s(self, installation: Installation) -> float:
+        """Enough to fade from full duty, and sink to the end of a pot's range."""
+        counts = max(abs(end - center) for end in self.pot_range for center in self.pot_center)
+        ticks = q(counts, 12) / max(1, min(self.sink_steps_q12(installation)))
+        ticks += q(self.max_duty + self.min_duty, 26) / self.fade_q26(installation)
+        return ticks / installation.board.rate_hz + 2 * STILL_S
+
+    def aftermath(self, installation: Installation, stop: Stop) -> str:
+        if stop.parks:
+            return (
+                "The rig eases to neutral, and a load that can turn the motors is let down slowly. "
+                "Then the bridges go off, with their supply still on."
+            )
+        belts = ", and a belt goes slack" if installation.belts else ""
+        return (
+            "The bridges are off, but only a wired stop cuts their supply. Unless the gears lock, "
+            f"a load sinks to the end stops{belts}."
+        )
+
     def pins(self, installation: Installation) -> list[PinUse]:
         pins, uses = installation.pins, []
         for number in range(1, installation.actuator_count + 1):
@@ -117,6 +149,9 @@ class Motors(Actuators):
             ],
             "pot_center": self.pot_center,
             "pot_scale_q25": [q(1 / span, 25) for span in self.pot_spans(installation)],
+            "fade_q26": self.fade_q26(installation),
+            "still_ticks": installation.ticks(STILL_S),
+            "sink_step_q12": self.sink_steps_q12(installation),
         }
 
     def problems(self, installation: Installation) -> Iterator[str]:

@@ -31,7 +31,8 @@ class Controller(Generic[Number]):
         self._integral, self._smoothed = 0 * position, position
         self._pacer = position  # the measured position, slew-limited to the speed limit
 
-    def duty(self, command: Number, measured: Number) -> Number:
+    def duty(self, command: Number, measured: Number, support: float | None = None) -> Number:
+        """While the rig is let down, `support` replaces the integral and the friction duty."""
         settings, clamp, interval_s = self._settings, self._clamp, self._interval_s
         error = clamp(command - measured, _MAX_ERROR)
         growth = settings.integral_per_s * error - self._integral / settings.integral_leak_s
@@ -39,8 +40,11 @@ class Controller(Generic[Number]):
         speed = (measured - self._smoothed) / (settings.derivative_smoothing_s + interval_s)
         self._smoothed = self._smoothed + speed * interval_s
         speed = clamp(speed, _MAX_LEAD / settings.derivative_smoothing_s)
-        duty = settings.proportional * error + self._integral - settings.derivative_s * speed
-        duty += settings.min_duty * clamp(error / settings.dead_zone, 1)
+        duty = settings.proportional * error - settings.derivative_s * speed
+        if support is None:
+            duty += self._integral + settings.min_duty * clamp(error / settings.dead_zone, 1)
+        else:
+            duty += support
 
         # The setpoint obeys the speed limit, but a shaft that is catching up could exceed it. So
         # the duty limit falls as the shaft gets ahead of `_pacer`.

@@ -7,7 +7,6 @@ from seatloop.judge.feedback import FeedbackWatch
 from seatloop.kinds.motor import motors_of
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
-from seatloop.states import explain
 from seatloop.ticks import TickInputs
 from seatloop_fw import wire
 
@@ -17,6 +16,7 @@ _RUNAWAY = 0.05  # mean duty times the distance moved against it (neutral to an 
 class PotWatch(FeedbackWatch):
     def __init__(self, profile: Profile, reference: ReferenceBoard) -> None:
         assert reference.loop
+        self._profile = profile
         self._motors, self._loops = motors_of(profile), reference.loop
         self._recent: deque[TickInputs] = deque(maxlen=profile.ticks(self._motors.effort_s))
         self._squares = 0.0
@@ -35,11 +35,13 @@ class PotWatch(FeedbackWatch):
         if code & 15 not in (wire.STALLED, wire.WRONG_WAY, wire.FOLLOWING_ERROR):
             return None
         runaways = self._runaways() if self._recent else []
+        stop = self._profile.explain(code)
         if len(runaways) < 2:
-            return str(explain(code))
+            return str(stop)
         return (
             f"Motors {' and '.join(map(str, runaways))} ran away together: their wires or their "
-            "pots are swapped, or each is reversed or overloaded. `seatloop doctor` tells which."
+            "pots are swapped, or each is reversed or overloaded. `seatloop doctor` tells which. "
+            f"{stop.aftermath}"
         )
 
     def _runaways(self) -> list[int]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from seatloop.kinds.motor import motors_of
 from seatloop.kinds.motor.control import Controller
+from seatloop.kinds.motor.letting_down import Sinker
 from seatloop.kinds.motor.stall_watch import StallWatch
 from seatloop.profile import Profile
 from seatloop.reference.arbiter import Arbiter, Decision
@@ -26,6 +27,7 @@ class _Motor:
     controller: Controller[float]
     last_counts: int | None = None
     outside_ticks: int = 0
+    sinker: Sinker | None = None
 
 
 class MotorLoops(Loop):
@@ -56,9 +58,12 @@ class MotorLoops(Loop):
         self.duties = [0.0] * len(self._motors)
         self.trip = self._lagging_ticks = 0
 
+    def let_down(self, pot_counts: Sequence[int], applied: Sequence[float]) -> None:
+        self.step(None, pot_counts, applied, probing=False)
+
     def step(
         self,
-        commands: Sequence[float],
+        commands: Sequence[float] | None,
         pot_counts: Sequence[int],
         applied: Sequence[float],
         *,
@@ -73,14 +78,17 @@ class MotorLoops(Loop):
             self.duties[index] = 0.0
             reason = self._check_pot(motor, counts)
             if not reason and not motor.outside_ticks:
-                if not probing:
+                sign = -1 if settings.reversed[index] else 1
+                if commands is None:
+                    self.duties[index] = sign * self._give_way(index, counts, measured)
+                elif not probing:
                     errors[index] = abs(commands[index] - measured)
-                    sign = -1 if settings.reversed[index] else 1
                     self.duties[index] = sign * motor.controller.duty(commands[index], measured)
-                    sign *= -1 if settings.pot_reversed[index] else 1
-                    reason = motor.watch.step(counts, sign * applied[index])
                 elif abs(measured) < 1:
                     self.duties[index] = clamp(commands[index], 1) * probe_duty
+                if not probing:
+                    sign *= -1 if settings.pot_reversed[index] else 1
+                    reason = motor.watch.step(counts, sign * applied[index])
             if reason and not self.trip:
                 self.trip = reason | index << 4
 
@@ -90,6 +98,21 @@ class MotorLoops(Loop):
         if self._lagging_ticks >= self._profile.ticks(settings.following_s) and not self.trip:
             floor = min(settings.following_error, max(errors.values()))
             self.trip = wire.FOLLOWING_ERROR | max(i for i in errors if errors[i] >= floor) << 4
+
+    def _give_way(self, index: int, counts: int, measured: float) -> float:
+        settings, motor, span = self._settings, self._motors[index], self._counts_per_travel[index]
+        sinker = motor.sinker = motor.sinker or Sinker(
+            counts,
+            support=motor.watch.steady_duty,
+            stride_counts=settings.sink_steps_q12(self._profile)[index] / 2**12,
+            fade=settings.fade_q26(self._profile) / 2**26,
+            least_counts=settings.progress_counts / 4,
+            friction=round(settings.min_duty * 2**10) / 2**10,
+        )
+        sinker.step(counts)
+        support = sinker.support if span > 0 else -sinker.support
+        duty = motor.controller.duty(measured + (sinker.counts - counts) / span, measured, support)
+        return 0.0 if sinker.is_idle else duty
 
     def _check_pot(self, motor: _Motor, counts: int) -> int:
         low, high = self._settings.pot_range

@@ -29,6 +29,10 @@ class StallWatch:
         self._push_early = self._grace_ticks = 0
         self._has_gained = False
 
+    @property
+    def steady_duty(self) -> float:
+        return self._steady_sum // _SMOOTHING_TICKS / _STEPS
+
     def step(self, counts: int, duty: float) -> int:
         """`duty` is positive where it should raise the count. Returns any reason to trip."""
         push = self._strain(counts, round(duty * _STEPS))

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from seatloop.profile import Actuators, Installation, KindWords, PinUse, Profile
+from seatloop.states import Stop
 from seatloop_fw.kinds.servo.settings import ServoSettings
 
 PulseUs = Annotated[float, Field(ge=300, le=2800)]
@@ -30,6 +31,14 @@ class Servos(Actuators):
     @property
     def mirrored(self) -> Sequence[bool]:
         return self.reversed
+
+    def aftermath(self, installation: Installation, stop: Stop) -> str:
+        ending = "The rig eases to neutral, and then the pulses end" if stop.parks else None
+        belts = " A belt goes slack." if installation.belts else ""
+        return (
+            f"{ending or 'The pulses have ended'}. The servos keep their supply but go limp, so a "
+            f"load can sink.{belts}"
+        )
 
     def pins(self, installation: Installation) -> list[PinUse]:
         pins = installation.pins.servos[: installation.actuator_count]

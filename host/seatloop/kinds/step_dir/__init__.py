@@ -1,7 +1,8 @@
 """Servo and stepper drives that take step and direction pulses. docs/step-dir.md has the rules."""
 
 from collections.abc import Iterator, Sequence
-from math import ceil
+from dataclasses import replace
+from math import ceil, inf, sqrt
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,6 +10,8 @@ from pydantic import Field
 from seatloop.board.words import q
 from seatloop.profile import Actuators, Installation, KindWords, PinUse, Profile
 from seatloop.profile.geometry import Posts
+from seatloop.states import Stop, explain
+from seatloop_fw import wire
 from seatloop_fw.kinds.rp2_step_dir import settings as pio
 
 _US_PER_CYCLE = 1e6 / pio.PIO_HZ
@@ -18,6 +21,8 @@ _LEAST_SPAN = 100
 _SEARCH_ALLOWANCE = 1.1
 _SLOWEST_SHARE = 1 / 3  # of the homing speed, while a leg keeps the frame flat
 _MOST_HOMING_SHARE = 0.25  # of the speed limit
+_RELIEF_SHARE = 1 / 8  # of `max_twist`
+_MOST_LOWERING_TICKS = 30_000
 
 
 class StepDrives(Actuators):
@@ -41,6 +46,9 @@ class StepDrives(Actuators):
     """From home to the low end of the travel."""
     max_twist: float = Field(default=2, ge=0.5, le=20)
     on_stop: Literal["hold", "release"] = "hold"
+    """What the legs do. With belts they always hold, as "release" was once the only choice."""
+    brakes: bool = False
+    """Whether a leg stays where it is with no power."""
 
     @property
     def park_positions(self) -> Sequence[float]:
@@ -51,6 +59,11 @@ class StepDrives(Actuators):
         return self.reversed
 
     def refusal(self, installation: Installation) -> str | None:
+        if None not in (installation.pins.drive_release, installation.pins.drive_enable):
+            return (
+                "pins.drive_release and pins.drive_enable are two ways to wire one input. Keep the "
+                "one that you have wired, as docs/wiring.md shows."
+            )
         if installation.chip.port == "rp2":
             return None
         return (
@@ -61,7 +74,60 @@ class StepDrives(Actuators):
 
     def longest_homing_s(self, installation: Installation) -> float:
         search = max(map(self._search, installation.travels)) / _SLOWEST_SHARE
-        return self.wake_s + (search + 2 * self.home_margin) / self.homing_speed
+        return self.wake_s + (search + 3 * self.home_margin) / self.homing_speed
+
+    def longest_let_down_s(self, installation: Installation) -> float:
+        return self.longest_homing_s(installation)
+
+    def holds(self, installation: Installation) -> bool:
+        """Whether the legs stay enabled after a stop."""
+        return self.on_stop == "hold" or bool(installation.belts)
+
+    def explain(self, installation: Installation, code: int) -> Stop:
+        stop = super().explain(installation, code)
+        lines = [ready for _, _, ready, _ in installation.pins.steppers]
+        if code & 15 != wire.DRIVE_ALARM or code >> 4 >= installation.actuator_count:
+            return stop
+        *others, last = (
+            str(n + 1) for n in range(installation.actuator_count) if lines[n] == lines[code >> 4]
+        )
+        suspects = f"{', '.join(others)} or {last}" if others else last
+        return replace(stop, reason=explain(code, suspects).reason)
+
+    def aftermath(self, installation: Installation, stop: Stop) -> str:
+        belts = " The belts go slack." if installation.belts else ""
+        return self._legs_after(installation, stop) + belts
+
+    def _legs_after(self, installation: Installation, stop: Stop) -> str:
+        if stop.parks:
+            return (
+                "The legs go down. Their drives are released once they are known to be at the "
+                "bottom, and otherwise stay powered and hold."
+            )
+        sinks = "the brakes hold the rig" if self.brakes else "the rig sinks to the bottom"
+        survives_reset = installation.pins.drive_release is not None
+        if not (survives_reset if stop.name == "board-reset" else self.holds(installation)):
+            return f"The drives are released, and {sinks}."
+        if stop.name == "drive-alarm" and self._follows_down(installation):
+            held = (
+                "A leg with no power sinks, and the others follow it down unless it is jammed. "
+                "They stay powered and hold"
+            )
+        elif stop.name == "drive-alarm" and not self.brakes:
+            held = "A leg with no power sinks. The other drives stay powered and hold"
+        else:
+            held = "The drives stay powered and hold the legs"
+        cut = "their supply is cut" + (
+            "" if survives_reset else " or the board is reset or flashed"
+        )
+        return f"{held} until arming homes them. If {cut}, {sinks}."
+
+    def weakened_trips(self) -> Iterator[str]:
+        if self.on_stop == "release" and not self.brakes:
+            yield (
+                'actuators.on_stop is "release", so a stop drops a rig that has no belts. Remove '
+                "it, or set actuators.brakes if the legs stay up with no power."
+            )
 
     def pins(self, installation: Installation) -> list[PinUse]:
         pins, uses = installation.pins, []
@@ -73,9 +139,14 @@ class StepDrives(Actuators):
                 PinUse("a drive's ready line", ready, "input"),  # drives may share one, in series
                 PinUse(f"drive {number} home", home, "input"),
             ]
-        if pins.drive_enable is not None:
-            uses.append(PinUse("the drives' enable", pins.drive_enable, "output"))
-        return uses
+        switches = {
+            "the drives' release": pins.drive_release,
+            "the drives' enable": pins.drive_enable,
+            "the belts' enable": pins.belt_enable if installation.belts else None,
+        }
+        return uses + [
+            PinUse(job, pin, "output") for job, pin in switches.items() if pin is not None
+        ]
 
     def words(self, installation: Installation) -> KindWords:
         def ticks_over(distance: float) -> int:
@@ -83,10 +154,11 @@ class StepDrives(Actuators):
 
         pins = installation.pins.steppers[: installation.actuator_count]
         stride = self.homing_speed / installation.board.rate_hz
+        legs, by_torque = (1 << installation.leg_count) - 1, self.homing == "torque"
         return pio.StepSettings, {
             # A switch is normally closed, so that a cut wire can't drive a leg into its stop.
             "home_level": self.homing == "switch",
-            "holds": self.on_stop == "hold",
+            "holds": self.holds(installation),
             "train_cycles": _train_cycles(installation),
             "most_pulses": self._most_pulses(installation),
             "wake_ticks": installation.ticks(self.wake_s),
@@ -99,16 +171,22 @@ class StepDrives(Actuators):
             "reversed": self.reversed,
             "ready_pins": [ready for _, _, ready, _ in pins],
             "home_pins": [home for _, _, _, home in pins],
+            "release_level": installation.pins.drive_release is not None,
+            "legs": legs,
+            "sure_legs": 0 if by_torque and not self.brakes else legs,
+            "relief_ticks": ticks_over(_RELIEF_SHARE * self.max_twist) if by_torque else 0,
+            "follows_down": self._follows_down(installation),
+            "lowering_ticks": self._lowering_ticks(installation),
         }
 
     def problems(self, installation: Installation) -> Iterator[str]:
-        extras = installation.extras
-        if installation.pins.drive_enable is None:
-            yield "step-dir drives need pins.drive_enable. Add it to the board's profile."
-        if self.on_stop == "hold" and (extras.left_belt or extras.right_belt):
+        pins = installation.pins
+        if pins.drive_release is None and pins.drive_enable is None:
+            yield "step-dir drives need pins.drive_release. Add it to the board's profile."
+        if installation.belts and pins.drive_release is not None and pins.belt_enable is None:
             yield (
-                'a stop must let a belt go slack, and actuators.on_stop is "hold". Set it to '
-                '"release".'
+                "a belt on pins.drive_release would stay tight while the board resets. Wire its "
+                "enable to a pin of its own, and name that as pins.belt_enable."
             )
         most_hz = (self._most_pulses(installation) - 1) * installation.board.rate_hz
         for limits in installation.limits:
@@ -135,6 +213,29 @@ class StepDrives(Actuators):
                     f"must be from {_LEAST_SPAN} to {_MOST_SPAN:,}. Check "
                     "actuators.pulses_per_unit, or change the drive's electronic gear."
                 )
+
+    def _follows_down(self, installation: Installation) -> bool:
+        """Only on four posts does one fallen leg twist the frame."""
+        return bool(_twists(installation)) and not self.brakes
+
+    def _lowering_ticks(self, installation: Installation) -> list[int]:
+        """For each axis that may move after a stop: a whole stroke, eased within its limits."""
+        moving = [*range(installation.leg_count)] if self._follows_down(installation) else []
+        moving += installation.belts if installation.pins.belt_enable is None else []
+        seconds = [
+            max(
+                3 * group.travel / group.speed,
+                sqrt(12 * group.travel / (group.acceleration or inf)),
+            )
+            for group in installation.limits
+            for _ in group.members
+        ]
+        legs = installation.leg_count
+        seconds[:legs] = [max(seconds[:legs])] * legs  # together, so the frame stays flat
+        return [
+            min(ceil(each * installation.board.rate_hz), _MOST_LOWERING_TICKS) * (index in moving)
+            for index, each in enumerate(seconds)
+        ]
 
     def _spans(self, installation: Installation) -> list[float]:
         pairs = zip(installation.travels, self.pulses_per_unit, strict=True)

@@ -22,7 +22,7 @@ class StepJog(Jog):
     help = """\
 1 to 6  pick a drive        + -  up or down by 0.5 (or the arrows)     ] [  by 2.5
 h  home, and hold neutral   e  its high end is here                    r  it goes the wrong way
-n  back to neutral          o  park at the bottom, and disable
+n  back to neutral          o  park at the bottom, and release
 s  save                     q  quit                                    Space  stop at once"""
 
     def __init__(self, bench: Workshop, profile: Profile) -> None:

@@ -1,0 +1,117 @@
+"""The campaign's loaded step rigs and their belts, judged by pulses, enables and heights."""
+
+from math import inf
+
+from support.extras import with_extras
+
+RIG = "four-post-step"
+QUICK = ("actuators.wake_s=0.01", "actuators.homing_speed=50")
+ONE_ENABLE = ("pins.drive_release=none", "pins.belt_enable=none", "pins.drive_enable=22")
+"""The wiring in which a reset releases every drive."""
+_PARKS = ("cable-pulled", "host-killed", "host-not-reading")
+_STOPS = {*_PARKS, "emergency-stop", "tick-exception", "tick-hang", "reset", "drive-alarm"}
+_LANDING_S = 0.3  # to touch the stops and rise again, at this homing speed
+_SLIP_MM = 19
+_LOWERING_S = 0.62  # a whole stroke, for a belt or after an alarm
+_BELTS = ((), (), ("left_belt",), ("left_belt", "right_belt"))
+
+
+def random_rig(chance):
+    belts = chance.choice(_BELTS)
+    changes = [*with_extras(RIG, *belts), f"payload.mass_kg={chance.choice((160, 400))}"]
+    changes.append(f"actuators.homing={chance.choice(('torque', 'torque', 'switch'))}")
+    if chance.random() < 0.25:
+        changes += [*ONE_ENABLE, *(["actuators.on_stop=release"] if belts else [])]
+    board = "pico-step" if len(belts) == 2 else chance.choice(("pico", "pico-step"))
+    return {"board": board, "changes": changes}
+
+
+class DriveJudge:
+    def __init__(self, judge, profile, faults, *, is_level):
+        """`faults` gives each one's time on the run's clock."""
+        self._judge, self._profile, self._faults, self._is_level = judge, profile, faults, is_level
+        self._history = []
+        self.last_pulse_s = -inf
+        self._is_upset = bool(faults.keys() & {"steps-lost", "home-switch-open", "drive-alarm"})
+        # Once parked, a leg that has slipped is lowered further, at the homing speed.
+        self._landing_s = _LANDING_S + ("steps-lost" in faults) * (_LANDING_S + _SLIP_MM / 50)
+        resets = [faults[name] for name in ("reset", "tick-hang") if name in faults]
+        self._dropped_s = min(resets, default=inf) if profile.pins.drive_enable is not None else inf
+
+    def homing_stops(self, arm_s):
+        """A dead signal ends homing before the frame has twisted, and the leg then goes back."""
+        drives = self._profile.actuators
+        distance = 2 * drives.max_twist + 2 * drives.home_margin
+        return [arm_s + 0.05 + distance / 50] if "home-switch-open" in self._faults else []
+
+    @property
+    def still_s(self):
+        """When the legs must have had their last pulse."""
+        lowers = _LOWERING_S * ("drive-alarm" in self._faults) + self._falling_s
+        return self._judge.off_by_s + max(lowers, self._landing_s * self._parks)
+
+    @property
+    def settled_s(self):
+        """When all must be over, or 0 if nothing stops the rig."""
+        belts_s = self._judge.off_by_s + _LOWERING_S * bool(self._profile.belts) + self._hung_s
+        return max(self.still_s, belts_s) + 0.1 if belts_s < inf else 0
+
+    @property
+    def _parks(self):
+        """Whether only a lost link stops the rig. Any other stop comes before its park ends."""
+        stops = self._faults.keys() & _STOPS
+        return bool(stops) and stops <= set(_PARKS)
+
+    @property
+    def _falling_s(self):
+        """With switches, the legs wait until the tripped one has landed."""
+        return 0.6 * ("drive-alarm" in self._faults and self._profile.actuators.homing == "switch")
+
+    @property
+    def _hung_s(self):
+        return self._profile.board.watchdog_ms / 1000 * ("tick-hang" in self._faults)
+
+    def is_running(self, plant):
+        if self._is_level:
+            return plant.is_powered
+        return plant.time_s - self.last_pulse_s < 0.1
+
+    def __call__(self, plant):
+        def require(holds, what):
+            self._judge.require(holds, what, plant)
+
+        judge, rig, drives = self._judge, self._profile.rig, self._profile.actuators
+        legs, belts, now_s = plant.actuators[:4], plant.actuators[4:], plant.time_s
+        counters = [drive.counter for drive in plant.actuators]
+        heights = [each.net / drives.pulses_per_unit[0] for each in counters]
+        self._history = [*self._history[-10:], heights]
+        before = self._history[-2:][0]
+        if heights != before:
+            judge.was_on = True
+            require(now_s >= judge.armed_s, "driven while disarmed")
+            require(now_s <= judge.hung_s + 0.003 + 1e-9, "pulses after a hang")
+        if heights[:4] != before[:4]:
+            self.last_pulse_s = now_s
+            require(now_s <= self.still_s + 0.003, "not safe in time")
+        require(not any(c.missed or c.misdirected for c in counters), "a bad pulse")
+        for now, earlier in zip(heights, self._history[0], strict=True):
+            require(abs(now - earlier) <= rig.speed_limit * 0.011, "past its speed limit")
+
+        # A switch opens a little above the stop, on which the legs lay at first.
+        highest = rig.stroke_mm + drives.home_margin + 2 * (drives.homing == "switch")
+        twist = heights[0] + heights[3] - heights[1] - heights[2]
+        if "steps-lost" not in self._faults:
+            require(max(heights[:4]) <= highest, "past its travel")
+            require(min(heights[:4]) >= -drives.max_twist - 1, "driven into its stop")
+            require(abs(twist) <= drives.max_twist + 0.5, "the frame was twisted")
+        if self._is_level and not self._is_upset:
+            require(max(heights[:4]) - min(heights[:4]) < 0.1, "moved by a damaged frame")
+
+        if now_s < judge.zero_s + self._dropped_s:
+            let_go = [leg for leg in legs if not (leg.is_powered(plant.pins) or leg.has_alarm)]
+            require(all(leg.position < 1 - rig.travel for leg in let_go), "it fell")
+        if self.settled_s and now_s >= self.settled_s - 0.01:
+            require(all(belt.position < -0.9 * rig.travel for belt in belts), "a belt stayed tight")
+            if self._faults.keys() & _STOPS == {"drive-alarm"} and "steps-lost" not in self._faults:
+                a, b, c, d = (leg.position for leg in legs)
+                require(abs(a - b - c + d) <= 2 * drives.home_margin, "the frame stayed twisted")
