@@ -44,9 +44,11 @@ _REPLY_VALUE = framing.Fields([wire.REPLY_VALUE])
 class BoardStoppedError(BoardError):
     """The board stopped reporting in mid-run. `reason` is a stop reason from `wire`."""
 
-    def __init__(self, reason: int, detail: str = "", advice: str = "") -> None:
-        stop = explain(reason)
-        super().__init__(f"{stop.reason}{f' ({detail})' if detail else ''}. {stop.remedy}{advice}")
+    def __init__(
+        self, reason: int, profile: Profile | None, detail: str = "", advice: str = ""
+    ) -> None:
+        stop = profile.explain(reason) if profile else explain(reason)
+        super().__init__(f"{stop.reason}{f' ({detail})' if detail else ''}. {stop.advice}{advice}")
         self.reason = reason
 
 
@@ -174,7 +176,7 @@ class Board:
             return records
         if "reason" in self._text:
             self._reader = None
-            raise BoardStoppedError(self._text.pop("reason"), self._firmware_error())
+            raise BoardStoppedError(self._text.pop("reason"), self._profile, self._firmware_error())
         if self._heartbeats.silence_s(self.port.now_s()) > _SILENCE_S * self._patience:
             raise self._find_out_why()
         return []
@@ -209,7 +211,7 @@ class Board:
                     "from another version. Run `seatloop flash` with this rig."
                 )
             if result == wire.NOT_CONFIGURED:
-                raise BoardStoppedError(wire.BOARD_RESET)
+                raise BoardStoppedError(wire.BOARD_RESET, self._profile)
             if result != wire.BUSY:
                 raise BoardError(f"The board doesn't know command {code}. Run `seatloop flash`.")
             # Extend the deadline while the board is busy parking, however long its ramp is.
@@ -271,13 +273,13 @@ class Board:
         try:
             identity = self._greet(wait_s=2)
         except BoardError:
-            return BoardStoppedError(wire.LINK_LOST, "it no longer answers")
+            return BoardStoppedError(wire.LINK_LOST, self._profile, "it no longer answers")
         if identity.last_reason > wire.PARKED:
-            return BoardStoppedError(identity.last_reason)
+            return BoardStoppedError(identity.last_reason, self._profile)
         by_watchdog = "by its watchdog: a tick never finished" if identity.watchdog_reset else ""
-        profile = self._profile if self.kind == "physical" else None
-        advice = clock_advice(profile.board) if profile else ""
-        return BoardStoppedError(wire.BOARD_RESET, by_watchdog, advice)
+        profile = self._profile
+        advice = clock_advice(profile.board) if profile and self.kind == "physical" else ""
+        return BoardStoppedError(wire.BOARD_RESET, profile, by_watchdog, advice)
 
     def _switch_baud(self, baud: int) -> None:
         if baud != self._baud:

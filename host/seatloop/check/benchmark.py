@@ -12,7 +12,7 @@ from seatloop.effects.mixer import mixer_for
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.readings import Reader
-from seatloop.states import Source, State, explain
+from seatloop.states import Source, State
 from seatloop_fw import wire
 from seatloop_sim import MANOEUVRES, SimulatedPort
 
@@ -63,7 +63,7 @@ def measure_ticks(
                 if record.outputs and record.outputs.state is State.HOMING:
                     homing_ticks = tick
                 if record.outputs and record.outputs.state is State.FAULT:
-                    raise BoardError(f"The board stopped. {explain(record.outputs.reason)}")
+                    raise BoardError(f"The board stopped. {profile.explain(record.outputs.reason)}")
         if sent < tick * _TELEMETRY_HZ / rate_hz:
             if isinstance(board.port, SimulatedPort):
                 board.port.delay_next_write(sent * _PHASE_STEP % 1 * _STEPS_A_SECOND / rate_hz)

@@ -68,7 +68,7 @@ def flash(setup: Setup, image: Path | None, reinstall: bool, yes: bool) -> None:
             device = _erase_and_install(device, profile, image, yes)
             _copy_firmware(device, port, profile, setup.firmware)
         see_it_start(device, profile)
-    click.echo("The firmware is running, with its outputs off. Next: seatloop doctor")
+    click.echo("The firmware is running, and disarmed. Next: seatloop doctor")
 
 
 def _image(image: Path | None, profile: "Profile") -> Path:

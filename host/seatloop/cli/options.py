@@ -52,7 +52,6 @@ class Setup(Choices):
 
 
 def announce(board: "Board", profile: "Profile") -> None:
-    from seatloop.states import explain
     from seatloop_fw import wire
 
     click.echo(
@@ -61,7 +60,8 @@ def announce(board: "Board", profile: "Profile") -> None:
         err=True,
     )
     if board.identity.last_reason > wire.PARKED:
-        click.echo(f"Its last run ended in a stop: {explain(board.identity.last_reason)}", err=True)
+        stop = profile.explain(board.identity.last_reason)
+        click.echo(f"Its last run ended in a stop: {stop}", err=True)
 
 
 _OPTIONS = (

@@ -13,7 +13,7 @@ from seatloop.calibration import Calibration
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.samples import GRAVITY_MPS2
-from seatloop.states import Source, State, explain
+from seatloop.states import Source, State
 from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
 
@@ -24,7 +24,7 @@ _AT_REST = (State.DISARMED, State.FAULT)
 
 
 class RigStoppedError(BoardError):
-    """The board turned its outputs off, but is still connected and can be armed again."""
+    """The board has stopped, but is still connected and can be armed again."""
 
 
 def begin_faults(board: Board) -> None:
@@ -104,7 +104,7 @@ class Workshop:
         """Read reports and resend the setpoints. Raises RigStoppedError if an armed rig stops."""
         if self._should_stop():
             if not self._is_armed:  # a stop between two moves must prevent the next
-                raise RigStoppedError(str(explain(wire.HOST_STOP)))
+                raise RigStoppedError(str(self.profile.explain(wire.HOST_STOP)))
             self._session.stop()
         records = self._records()
         for record in records:
@@ -154,4 +154,4 @@ class Workshop:
         if self._is_armed and has_stopped:
             self._is_armed = False
             if state is State.FAULT:
-                raise RigStoppedError(str(explain(reason)))
+                raise RigStoppedError(str(self.profile.explain(reason)))

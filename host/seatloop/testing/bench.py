@@ -98,14 +98,14 @@ class Bench:
         )
 
     def park(self) -> None:
-        """Ease to neutral, and return once the outputs are off."""
+        """Park the rig, and return once it is disarmed."""
         if not self._is_finished:  # a fixture's teardown may ask again
             with self._link():
                 self._session.begin_parking()
             self._session.wait_until_parked(self._step)
 
     def stop(self) -> None:
-        """Turn the outputs off at once. The board stays in its fault state until `arm`."""
+        """Stop at once. The board stays in its fault state until `arm`."""
         if not self._is_finished:
             self._stop_was_sent = True
             with self._link():

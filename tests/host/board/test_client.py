@@ -230,3 +230,10 @@ def test_a_board_that_homes_reports_its_drives_lines():
         assert (record.outputs.state, record.inputs.trip) == (State.HOMING, wire.NO_REASON)
         assert all(map(record.inputs.is_ready, range(4)))
         assert not board.moves_a_real_rig
+
+
+def test_a_board_that_stops_reporting_says_what_that_leaves_powered():
+    with armed() as board:
+        board.port.board.reset()
+        with pytest.raises(BoardError, match=r"restarted\. The board's outputs are off"):
+            wait(board, 6)
