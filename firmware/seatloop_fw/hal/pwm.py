@@ -6,21 +6,17 @@ import micropython
 from machine import PWM, Pin
 from micropython import const
 
-from seatloop_fw.fixed import words
-from seatloop_fw.hal.chip import IS_CLASSIC_ESP32, IS_RP2, IS_RP2350
+from seatloop_fw.hal.chip import IS_CLASSIC_ESP32, IS_RP2
 from seatloop_fw.hal.clock import CLOCK_MASK, ticks_us
+
+if IS_RP2:
+    from seatloop_fw.hal.rp2_pwm import Registers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 _FASTEST_TICK_HZ = const(1000)
-# The rp2's PWM registers (RP2040 datasheet, section 4.5.3). The address is given in 4096-byte
-# pages, because a viper literal must be below 2^30.
-_RP2_PAGE = 0x400A8 if IS_RP2350 else 0x40050
-_SLICE_WORDS = const(5)
-_COMPARE = const(3)
-_TOP = const(4)
 
 
 class Outputs:
@@ -35,10 +31,7 @@ class Outputs:
         self.set_duty: list[Callable[[int], object]] = [pwm.duty_u16 for pwm in self._outputs]
         if IS_CLASSIC_ESP32 and frequency_hz < _FASTEST_TICK_HZ:
             self.set_duty = [_Paced(pwm, self._period_ms).set_duty for pwm in self._outputs]
-        self._pin_words = words(len(pins))
-        for index, pin in enumerate(pins):
-            self._pin_words[index] = pin
-        self.set_duties = self._write_registers if IS_RP2 else self._write_each
+        self.set_duties = Registers(pins).write if IS_RP2 else self._write_each
         """Takes a 16-bit duty for each output."""
 
     @micropython.viper
@@ -46,19 +39,6 @@ class Outputs:
         set_duty = self.set_duty
         for index in range(count):
             set_duty[index](duties[index])
-
-    @micropython.viper
-    def _write_registers(self, duties: ptr32, count: int) -> object:
-        registers = ptr32(int(_RP2_PAGE) << 12)
-        pins = ptr32(self._pin_words)
-        for index in range(count):
-            first = (pins[index] >> 1 & 7) * _SLICE_WORDS
-            period = registers[first + _TOP] + 1
-            duty = duties[index] + (duties[index] >> 15)  # so that 65535 is always high
-            level = (duty * (period >> 8) + (duty * (period & 0xFF) >> 8) + 128) >> 8
-            shift = (pins[index] & 1) << 4  # the two pins of a slice share the register
-            others = registers[first + _COMPARE] & (0xFFFF << (16 - shift))
-            registers[first + _COMPARE] = others | (level << shift)
 
     def close(self) -> None:
         """Release the pins. Set duty 0 first: on rp2, deinit() in mid-pulse leaves a pin high."""
