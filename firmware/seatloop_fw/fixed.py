@@ -20,6 +20,10 @@ def words(count: int) -> ptr32:
     return result
 
 
+def table(*values: int) -> ptr32:
+    return array("i", values)  # type: ignore[return-value]
+
+
 def octets(count: int) -> ptr8:
     """Zeroed bytes."""
     return bytearray(count)  # type: ignore[return-value]
@@ -39,6 +43,13 @@ def clear(target: ptr32, start: int, end: int) -> object:
 
 
 @micropython.viper
+def within(value: int, limit: int) -> int:
+    if value > limit:
+        return limit
+    return value if value > -limit else -limit
+
+
+@micropython.viper
 def multiply(a: int, b: int, shift: int) -> int:
     """a * b / 2^shift, rounded. Factors within +-2^29; a shift of 16 to 30."""
     a_high = a >> 15
@@ -47,19 +58,6 @@ def multiply(a: int, b: int, shift: int) -> int:
     b &= 0x7FFF
     middle = a_high * b + b_high * a + (a * b >> 15) + (1 << (shift - 16))
     return (a_high * b_high << (30 - shift)) + (middle >> (shift - 15))
-
-
-@micropython.viper
-def turn(values: ptr32, x_slot: int, y_slot: int, cosine_q15: int, sine_q15: int) -> object:
-    """Express a 2D vector, within +-2^28, in axes that are rotated by the given angle."""
-    x_high = values[x_slot] >> 14
-    y_high = values[y_slot] >> 14
-    x_low = values[x_slot] & 0x3FFF
-    y_low = values[y_slot] & 0x3FFF
-    low = (x_low * cosine_q15 + y_low * sine_q15) >> 14
-    values[x_slot] = (x_high * cosine_q15 + y_high * sine_q15 + low + 1) >> 1
-    low = (y_low * cosine_q15 - x_low * sine_q15) >> 14
-    values[y_slot] = (y_high * cosine_q15 - x_high * sine_q15 + low + 1) >> 1
 
 
 @micropython.viper

@@ -2,11 +2,6 @@
 
 from machine import Timer
 
-# Import the drivers early, before a classic ESP32's heap grows into the memory that machine code
-# needs.
-import seatloop_fw.kinds.controller.driver
-import seatloop_fw.kinds.motor.driver
-import seatloop_fw.kinds.servo.driver  # noqa: F401
 from seatloop_fw.actuators import Actuators
 from seatloop_fw.fixed import copy, words
 from seatloop_fw.hal import last_outputs, speed
@@ -20,7 +15,8 @@ class Hardware:
 
     def __init__(self, settings: ptr32) -> None:
         speed.run_at(settings[BoardSettings.CLOCK_MHZ])
-        # The outputs go first, so that they are off while the IMU takes its time to start.
+        # The outputs go first, so that they are off while the IMU takes its time to start. Their
+        # machine code must also be loaded before the tick's buffers grow a classic ESP32's heap.
         actuators = _open_actuators(settings)
         try:
             self.tick = Tick(settings, Imu(settings), actuators)

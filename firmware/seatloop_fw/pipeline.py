@@ -1,10 +1,15 @@
-"""Runs the stages in order. They do all of a tick's arithmetic, and communicate by `signals`."""
+"""Runs the stages in order. They do all of a tick's arithmetic, and communicate by `signals`.
+
+A stage that only some profiles or sources use is imported once one of them does, because a classic
+ESP32 has little room for machine code.
+"""
 
 import micropython
 
 from seatloop_fw import wire
 from seatloop_fw.fixed import ONE_Q14, clear, copy, multiply, words
 from seatloop_fw.settings import (
+    BoardSettings,
     CrashSettings,
     EffectsSettings,
     EstimatorSettings,
@@ -22,9 +27,7 @@ from seatloop_fw.settings import (
 from seatloop_fw.signals import Signal
 from seatloop_fw.stages import (
     crash,
-    effects,
     estimator,
-    extras,
     legs,
     limiter,
     motion,
@@ -34,6 +37,8 @@ from seatloop_fw.stages import (
     tilt,
     washout,
 )
+from seatloop_fw.stages.effects import Slot as EffectsSlot
+from seatloop_fw.stages.extras import Slot as ExtrasSlot
 from seatloop_fw.stages.legs import step as solve_legs
 from seatloop_fw.stages.limiter import step as limit
 from seatloop_fw.stages.motion import wait as wait_for_sample
@@ -42,6 +47,12 @@ from seatloop_fw.stages.sensor import step as calibrate
 from seatloop_fw.stages.shaping import step as shape
 from seatloop_fw.stages.tilt import step as find_up
 from seatloop_fw.stages.washout import step as wash_out
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_READERS = ("from_telemetry", "from_axes", "from_axes", "from_imu", "from_imu")  # by source
 
 
 class Scales:
@@ -54,6 +65,9 @@ class Scales:
 
 class Pipeline:
     def __init__(self, settings: ptr32) -> None:
+        if settings[BoardSettings.IMU_OFF_RIG] and settings[Settings.TILT + TiltSettings.IN_CAR]:
+            # It is large, so it must come before the reports' buffer grows a classic ESP32's heap.
+            import seatloop_fw.stages.car_tilt  # noqa: F401
         self._settings = settings
         self.signals = words(Signal.WORDS)
         self.events = words(crash.Events.WORDS)
@@ -64,9 +78,9 @@ class Pipeline:
         self.estimator = words(estimator.Slot.WORDS)
         self.shaping = words(shaping.Slot.WORDS)
         self.washout = words(washout.Slot.WORDS)
-        self.effects = words(effects.Slot.WORDS)
+        self.effects = words(EffectsSlot.WORDS)
         self.legs = words(legs.Slot.WORDS)
-        self.extras = words(extras.Slot.WORDS)
+        self.extras = words(ExtrasSlot.WORDS)
         self.limiter = words(limiter.Slot.WORDS)
         self.safety = words(safety.Slot.WORDS)
 
@@ -80,9 +94,9 @@ class Pipeline:
             (self.estimator, Settings.ESTIMATOR, EstimatorSettings.WORDS, estimator.Slot.WORDS),
             (self.shaping, Settings.SHAPING, ShapingSettings.WORDS, shaping.Slot.WORDS),
             (self.washout, Settings.WASHOUT, WashoutSettings.WORDS, washout.Slot.WORDS),
-            (self.effects, Settings.EFFECTS, EffectsSettings.WORDS, effects.Slot.WORDS),
+            (self.effects, Settings.EFFECTS, EffectsSettings.WORDS, EffectsSlot.WORDS),
             (self.legs, Settings.LEGS, LegsSettings.WORDS, legs.Slot.WORDS),
-            (self.extras, Settings.EXTRAS, ExtrasSettings.WORDS, extras.Slot.WORDS),
+            (self.extras, Settings.EXTRAS, ExtrasSettings.WORDS, ExtrasSlot.WORDS),
             (self.limiter, Settings.LIMITER, LimiterSettings.WORDS, limiter.Slot.WORDS),
             (self.safety, Settings.SAFETY, SafetySettings.WORDS, safety.Slot.WORDS),
         ):
@@ -105,6 +119,33 @@ class Pipeline:
         if mode & wire.SOURCE_MASK == wire.FROM_TELEMETRY:
             signals[Signal.HAS_EFFECTS] = self.effects[EffectsSettings.WEIGHT_Q16]
         signals[Signal.SCALE_Q14] = ONE_Q14
+        self._load_stages(mode & wire.SOURCE_MASK)
+
+    def _load_stages(self, source: int) -> None:
+        self._take = _step_of(_READERS[source])
+        self._correct_tilt: Callable[[ptr32, ptr32, ptr32], object] | None = None
+        if source >= wire.FROM_IMU and self.tilt[TiltSettings.IN_CAR]:
+            self._ride_in_car()
+        else:
+            self._remove_bias, self.bias = _step_of("rest"), self.sensor
+        if self.signals[Signal.HAS_EFFECTS]:
+            self._add_effects = _step_of("effects")
+        if self.signals[Signal.EXTRA_COUNT]:
+            self._move_extras = _step_of("extras")
+
+    def _ride_in_car(self) -> None:
+        """In a car, acceleration doesn't average out, and a smooth corner looks like rest."""
+        from seatloop_fw.stages import car_tilt
+
+        self.tilt[TiltSettings.WEIGHT_Q22] = 0
+        self.bias = car_tilt.new_state(self.tilt[TiltSettings.RATE_HZ])
+        car_tilt.begin(self.bias, self.tilt)
+        self._remove_bias = car_tilt.remove_bias
+        if self.tilt[TiltSettings.LEVEL]:
+            clear(self.sensor, SensorSettings.GYROSCOPE_MATRIX_Q14, SensorSettings.OFFSETS_Q16)
+            clear(self.sensor, SensorSettings.OFFSETS_Q16 + 3, SensorSettings.REST_TICKS)
+        else:
+            self._correct_tilt = car_tilt.step
 
     def step(self, frame: ptr32) -> None:
         """Run one tick. `frame` is its sample, and is valid only if `SAMPLE_TAKEN` is set."""
@@ -120,14 +161,13 @@ class Pipeline:
         signals[Signal.MOTION] = 0
         if source >= wire.FROM_IMU and inputs & wire.IMU_READ:
             calibrate(self.sensor, signals)
+            self._remove_bias(self.bias, signals)
             find_up(self.tilt, signals)
-            motion.from_imu(self.motion, signals, self.tilt)
+            self._take(self.motion, signals, self.tilt)
         elif source >= wire.FROM_IMU or not inputs & wire.SAMPLE_TAKEN:
             wait_for_sample(self.motion, signals)
-        elif source == wire.FROM_TELEMETRY:
-            motion.from_telemetry(self.motion, signals, frame)
         else:
-            motion.from_axes(self.motion, signals, frame)
+            self._take(self.motion, signals, frame)
         if signals[Signal.COMMAND]:
             self._obey(signals[Signal.COMMAND])
 
@@ -135,23 +175,25 @@ class Pipeline:
         shape(self.shaping, signals)
         wash_out(self.washout, signals)
         if signals[Signal.HAS_EFFECTS]:
-            effects.step(self.effects, signals, frame)
+            self._add_effects(self.effects, signals, frame)
         solve_legs(self.legs, signals)
         if signals[Signal.EXTRA_COUNT]:
-            extras.step(self.extras, signals, frame)
+            self._move_extras(self.extras, signals, frame)
         limit(self.limiter, signals)
 
     @micropython.viper
     def observe(self, signals: ptr32) -> object:
         """Run the stages that can wait until the outputs have been written."""
+        is_source = signals[Signal.MODE] & wire.SOURCE_MASK >= wire.FROM_IMU
+        was_read = signals[Signal.INPUTS] & wire.IMU_READ
+        if is_source and was_read and self._correct_tilt:
+            self._correct_tilt(self.bias, signals, self.tilt)
         if signals[Signal.MOTION] & (wire.ARRIVED | wire.BROKEN):
             crash.step(self.crash, signals, self.events)
             estimator.step(self.estimator, signals)
-        if (
-            signals[Signal.MODE] & wire.SOURCE_MASK < wire.FROM_IMU
-            and signals[Signal.INPUTS] & wire.IMU_READ
-        ):
+        if was_read and not is_source:
             calibrate(self.sensor, signals)
+            self._remove_bias(self.bias, signals)
             find_up(self.tilt, signals)
 
     def _obey(self, command: int) -> None:
@@ -160,3 +202,10 @@ class Pipeline:
             copy(self.washout, self._settings, Settings.WASHOUT, WashoutSettings.WORDS)
         elif command == wire.END_INPUT:
             self.signals[Signal.MOTION] = wire.INTERRUPTED | wire.BROKEN
+
+
+def _step_of(stage: str) -> "Callable[..., object]":
+    step: Callable[..., object] = __import__(
+        "seatloop_fw.stages." + stage, None, None, ("step",)
+    ).step
+    return step

@@ -55,9 +55,11 @@ print("done")
 LIVE = wire.OUTPUTS_ENABLED
 
 
-def scenario(rig, mode, ticks):
+def scenario(rig, mode, ticks, *changes):
     """`ticks` yields each tick's frame fields or None, its IMU counts and its pots."""
-    profile = load_profile("pico", rig, overrides=["safety.ramp_s=0.2", "cueing.preset=race"])
+    profile = load_profile(
+        "pico", rig, overrides=["safety.ramp_s=0.2", "cueing.preset=race", *changes]
+    )
     words, sequence = [*compile_settings(profile), mode, profile.actuators.closes_loop], 0
     for tick, (fields, counts, pots) in enumerate(ticks):
         sequence = (sequence + bool(fields)) & wire.SEQUENCE_MASK
@@ -105,7 +107,9 @@ def extremes(seed, *, axes=False):
 def real_inputs():
     return {
         "hit": scenario("seat-mover", wire.FROM_TELEMETRY | LIVE, around_a_real_hit()),
-        "wall": scenario("stewart", wire.FROM_IMU | LIVE, around_a_real_wall()),
+        "wall": scenario(
+            "stewart", wire.FROM_IMU | LIVE, around_a_real_wall(), "imu.carried_by=car"
+        ),
     }
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import support.firmware  # noqa: F401
 from seatloop_fw import fixed
+from seatloop_fw.stages import from_telemetry
 
 
 def within(bits):
@@ -42,7 +43,7 @@ def test_length(x, y, z):
 def test_turn(x, y, angle):
     values = array("i", [x, y])
     cosine, sine = round(32768 * cos(angle)), round(32768 * sin(angle))
-    fixed.turn(values, 0, 1, cosine, sine)
+    from_telemetry.turn(values, 0, 1, cosine, sine)
     exact = [(x * cosine + y * sine) / 32768, (y * cosine - x * sine) / 32768]
     assert list(values) == pytest.approx(exact, abs=1)
 

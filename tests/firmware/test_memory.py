@@ -8,9 +8,12 @@ import pytest
 from seatloop.board.flashing.files import firmware_files
 from seatloop.profile import load_profile
 from seatloop.profile.chips import CHIPS
+from seatloop.states import Source
+from seatloop_sim.boards.virtual import VirtualBoard
 from seatloop_sim.plant.bench import Plant
 from support import esp32_memory
 from support.commands import require_emulator
+from support.extras import with_extras
 from support.machine_code.mpy import compile_module, firmware_sources
 
 SOURCES = firmware_sources()
@@ -18,23 +21,24 @@ HEAP_BLOCK_BYTES = 16
 PATIENCE_S = 10  # on the board's clock
 
 # In place of main.py. The second profile stands for the one that a host sends.
-WEIGHER = b"""
+WEIGHER = """
 import gc, json, sys
-
-def weigh():
-    gc.collect()
-    return gc.mem_alloc()
-
 from seatloop_fw.program import Commands, Link
-loaded_bytes = weigh()
+
 commands = Commands(Link())
 commands.boot()
 commands.boot()
-assert commands.tick
-running_bytes = weigh()
+commands.tick.restart({source})
+gc.collect()
+heap_bytes = gc.mem_alloc()
 commands.close_hardware()
-print("weighed", json.dumps([loaded_bytes, running_bytes, list(sys.modules)]))
+print("weighed", json.dumps([heap_bytes, list(sys.modules)]))
 """
+EXTRAS = "seatloop_fw.stages.extras"
+HEAVIEST = {
+    "a game": (Source.TELEMETRY, ["effects.road=1"]),
+    "a car": (Source.IMU, ["imu.carried_by=car", "imu.off_rig=true"]),
+}
 
 
 def function_sizes(chip, sources):
@@ -56,25 +60,44 @@ def require_code_to_fit(sources):
     )
 
 
-def weigh_heap(rig):
-    """Once loaded, and with a profile: an emulated Pico's, less the machine code kept there."""
-    from seatloop_sim.boards.emulated import EmulatedPico
+def weigh(board_name, rig, source, changes=(), *, emulated=False):
+    """The heap in use, and the firmware's modules that are loaded, once a run has begun."""
+    profile, printed = load_profile(board_name, rig, overrides=changes), b""
+    files = firmware_files(profile, compiled=emulated)
+    files["main.py"] = WEIGHER.format(source=int(source)).encode()
+    if emulated:
+        from seatloop_sim.boards.emulated import EmulatedPico
 
-    profile, printed = load_profile("pico", rig), b""
-    files = firmware_files(profile, compiled=True) | {"main.py": WEIGHER}
-    with contextlib.closing(EmulatedPico(Plant(profile), files)) as board:
+        board = EmulatedPico(Plant(profile), files)
+    else:
+        board = VirtualBoard(Plant(profile), files, "cpython")
+    with contextlib.closing(board):
         while b">>> " not in printed and board.time_s() < PATIENCE_S:
             board.step()
             printed += board.cable.host_read()
     assert b"weighed " in printed, printed.decode(errors="replace")
-    loaded_bytes, running_bytes, modules = json.loads(printed.split(b"weighed ")[1].split(b"\n")[0])
-    sizes = function_sizes("rp2040", {name: SOURCES[name] for name in SOURCES.keys() & modules})
-    code_bytes = sum(size + -size % HEAP_BLOCK_BYTES for size in sizes)
-    return loaded_bytes - code_bytes, running_bytes - code_bytes
+    heap_bytes, modules = json.loads(printed.split(b"weighed ")[1].split(b"\n")[0])
+    return heap_bytes, {name: SOURCES[name] for name in SOURCES.keys() & modules}
 
 
-def test_the_machine_code_fits():
-    require_code_to_fit(SOURCES)
+def test_a_board_loads_only_what_its_profile_and_source_use():
+    optional = {"from_telemetry", "from_imu", "from_axes", "rest", "car_tilt", "effects", "extras"}
+    optional |= {"servo", "motor", "controller"}
+
+    def loaded(*run):
+        return optional & {part for name in weigh("esp32", *run)[1] for part in name.split(".")}
+
+    assert loaded("seat-mover", Source.TELEMETRY) == {"from_telemetry", "rest", "servo"}
+    assert loaded("seat-mover-wiper", *HEAVIEST["a car"]) == {"from_imu", "car_tilt", "motor"}
+    belt = with_extras("seat-mover", "left_belt")
+    assert loaded("seat-mover", Source.AXES, belt) == {"from_axes", "rest", "extras", "servo"}
+
+
+@pytest.mark.parametrize("run", HEAVIEST)
+def test_the_machine_code_fits(run):
+    """With motors, which take the most, and room for a belt."""
+    sources = weigh("esp32", "seat-mover-wiper", *HEAVIEST[run])[1]
+    require_code_to_fit(sources | {EXTRAS: SOURCES[EXTRAS]})
 
 
 def test_twice_the_machine_code_is_refused_with_the_excess():
@@ -85,15 +108,10 @@ def test_twice_the_machine_code_is_refused_with_the_excess():
 
 
 @pytest.mark.long
-def test_the_heap_fits_with_the_rig_that_needs_most():
+@pytest.mark.parametrize("run", HEAVIEST)
+def test_the_heap_leaves_room_for_the_last_stage_to_load(run):
+    """It is an emulated Pico's, less the machine code kept there."""
     require_emulator()
-    loaded_bytes, running_bytes = weigh_heap("seat-mover-wiper")
-    assert 0 < loaded_bytes < running_bytes
-    esp32_memory.require_within(
-        "The heap, once loaded,", loaded_bytes, esp32_memory.LOADING_BUDGET_BYTES
-    )
-    esp32_memory.require_within(
-        "The heap, with a profile,",
-        running_bytes,
-        esp32_memory.running_budget_bytes(code_bytes_of(SOURCES)),
-    )
+    heap_bytes, sources = weigh("pico", "seat-mover-wiper", *HEAVIEST[run], emulated=True)
+    heap_bytes -= sum(size + -size % HEAP_BLOCK_BYTES for size in function_sizes("rp2040", sources))
+    esp32_memory.require_within("The heap", heap_bytes, esp32_memory.LOADING_BUDGET_BYTES)

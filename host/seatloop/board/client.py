@@ -203,7 +203,8 @@ class Board:
             if result == wire.HARDWARE_ERROR:
                 raise BoardError(
                     f"The board refused its profile: {self._firmware_error()}. Check [pins] "
-                    "and board.chip against the board that is plugged in."
+                    "and board.chip against the board that is plugged in. After a MemoryError, "
+                    "reset the board, which unloads what earlier profiles used."
                 )
             if result == wire.BAD_SETTINGS:
                 raise BoardError(

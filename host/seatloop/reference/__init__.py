@@ -16,8 +16,8 @@ from seatloop.reference.crash_tracker import CrashTracker
 from seatloop.reference.cueing import Washout
 from seatloop.reference.estimator import GForceEstimator, Rejection
 from seatloop.reference.felt import FeltMotion
-from seatloop.reference.inertial import TiltFilter
 from seatloop.reference.kinematics import Kinematics
+from seatloop.reference.tilt import TiltFilter
 
 __all__ = [
     "Crash",

@@ -30,7 +30,15 @@ class ReferenceBoard:
     ) -> None:
         rate_hz = profile.board.rate_hz
         self.arbiter = arbiter = Arbiter()
-        self.inertial = Inertial(profile.imu, start.calibration, start.scales, rate_hz, arbiter)
+        self._follows_imu = start.source in (Source.IMU, Source.INJECTED_IMU)
+        self.inertial = Inertial(
+            profile.imu,
+            start.calibration,
+            start.scales,
+            rate_hz,
+            arbiter,
+            is_source=self._follows_imu,
+        )
         self.detector = CrashDetector("car", profile.crash, notify, trimmed=True, arbiter=arbiter)
         self.estimator = Estimator(profile.estimator, arbiter)
         self.washout = Washout(profile.cueing, rate_hz, arbiter)
@@ -44,7 +52,6 @@ class ReferenceBoard:
         """The latest sample that the cueing was given. None after an interruption."""
         self._effects = EffectsStage(profile) if profile.effects.gains else None
         self._source = start.source
-        self._follows_imu = start.source in (Source.IMU, Source.INJECTED_IMU)
         self._takes_axes, self._is_probing = (start.source is s for s in (Source.AXES, Source.DUTY))
         self._interval_s = 1 / rate_hz
         self._travel = profile.rig.travel

@@ -76,6 +76,19 @@ def imu_on_its_own():
     assert twin.events, "the knock must count as a crash"
 
 
+def imu_in_a_car():
+    """A winding road, and a hit that clips."""
+    twin = _twin("seat-mover", Source.IMU, "imu.carried_by=car", age_us=2000)
+    for tick in range(400):
+        counts = [
+            part + round(500 * sin(tick / (40 + 9 * at))) for at, part in enumerate(_LEVEL_COUNTS)
+        ]
+        if 220 <= tick < 225:
+            counts[0] = -32768
+        twin.tick(counts=counts)
+        yield twin
+
+
 def motors(source):
     """Shafts that follow their duty, until one jams, runs backwards, jumps or loses its wire."""
     twin = _twin("seat-mover-wiper", source, "actuators.following_s=0.2")
@@ -175,6 +188,7 @@ SCENARIOS = {
     "extra axes": extra_axes,
     "direct cue and road effects": road_effects,
     "IMU on its own": imu_on_its_own,
+    "IMU in a car": imu_in_a_car,
     "motors, closed loop": partial(motors, Source.TELEMETRY),
     "motors, probed": partial(motors, Source.DUTY),
     **{f"{rig}, out of reach": partial(out_of_reach, rig) for rig in shipped_names("rig")},
