@@ -25,7 +25,7 @@ coverage: .venv/installed-test
 	PYTHONPATH=tests/tools $(PYTEST) -m "not long" --cov -p guest_coverage \
 		tests/firmware tests/rules/test_limits.py tests/rules/test_motors.py tests/rules/test_safety.py \
 		tests/rules/test_homing.py tests/host/board tests/host/drive/test_lost_and_fast.py \
-		tests/host/drive/test_controllers.py
+		tests/host/drive/test_controllers.py tests/end_to_end/test_letting_down.py
 
 lint: .venv/installed-lint .stubs/rp2 .stubs/esp32
 	$(BIN)/ruff check .
