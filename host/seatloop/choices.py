@@ -86,7 +86,7 @@ def open_input(
             name, game_settings(choices), columns=dict(choices.columns), plays_replay=plays_replay
         )
         game = recording.game if recording.game in shipped_names("game") else None
-        return recording, choices.profile(game, recorded_rig(Path(name)))
+        return recording, _as_carried(choices.profile(game, recorded_rig(Path(name))), recording)
     manoeuvre = name.partition(":")[2] or "lap"
     if manoeuvre not in MANOEUVRES:
         raise InputError(
@@ -98,3 +98,19 @@ def open_input(
 
     recording = Recording(f"car:{manoeuvre}", "the built-in car", "telemetry", None, drive, [])
     return recording, choices.profile()
+
+
+def _as_carried(profile: "Profile", recording: "Recording") -> "Profile":
+    """An IMU's recording says what carried it, unless the profile does."""
+    from seatloop.profile.loading import with_changes
+
+    if not (found := recording.carriage):
+        return profile
+    carried_by = profile.imu.carried_by or found.carried_by
+    if carried_by != found.carried_by:
+        recording.warnings.append(
+            f'imu.carried_by is "{carried_by}", but this recording says "{found.carried_by}". If G '
+            "reads wrong, remove that setting."
+        )
+    level = ["imu.level=true"] * found.level
+    return with_changes(profile, f"imu.carried_by={carried_by}", *level)

@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from seatloop.inputs import open_recording
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names
+from seatloop.samples import GRAVITY_MPS2
 from support.commands import seatloop, summary_in, trace_in
 from support.recordings import recording
+from support.roads import RATE_HZ, g_in, lagged, smoothed
 
 # The crashes that must be reported, and those that may be.
 CRASHES_S = {
@@ -49,6 +52,23 @@ def test_a_whole_recording_passes_with_exactly_its_crashes(name, tmp_path):
     for detector in filter(None, (summary["firmware"], summary["desktop"])):
         found = [s for s in starts_s(detector) if all(abs(s - near) > 0.5 for near in allowed)]
         assert found == approx(required, abs=0.15)
+    if "phyphox" in name:
+        long_g, lateral_g = error_against_gps_g(name, trace_in(tmp_path))
+        print(f"{name}: {long_g:.3f} and {lateral_g:.3f} g RMS")
+        assert long_g <= 0.07 and lateral_g <= 0.025
+
+
+def error_against_gps_g(name, trace):
+    """From 20 s on, with both sides smoothed over 2 s. The GPS speed is half a second late."""
+    gps = np.loadtxt(recording(name.replace(".zip", ".gps-speed.csv")), delimiter=",", skiprows=1)
+    yaw = np.array(
+        [(s.time_s, s.rates_radps[2]) for s in open_recording(recording(name)).samples()]
+    )
+    times_s = np.arange(20, yaw[-1, 0], 1 / RATE_HZ)
+    speed = np.interp(times_s, gps[:, 0] - 0.5, gps[:, 1])
+    truth = np.column_stack([np.gradient(speed, times_s), -speed * np.interp(times_s, *yaw.T)])
+    errors = g_in(trace, times_s) - lagged(truth / GRAVITY_MPS2)
+    return [np.sqrt(np.mean(smoothed(error, 2) ** 2)) for error in errors.T]
 
 
 @pytest.mark.sampled(every=4)

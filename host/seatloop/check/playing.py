@@ -75,7 +75,7 @@ def check_live_imu(
     inertial = run.comparison.reference.inertial
 
     def record(_: object) -> None:
-        force, rates = inertial.force_mps2, inertial.rates_radps
+        force, rates = inertial.measured
         session.note_sample(
             ImuSample(time_s=session.time_s, specific_force_mps2=force, rates_radps=rates)
         )

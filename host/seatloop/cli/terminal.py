@@ -68,6 +68,8 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
         click.echo(firmware_note)
     if summary.input.source == "telemetry":
         click.echo(summary.cue.message)
+    elif summary.input.carriage:
+        click.echo(summary.input.carriage)
     click.echo(
         f"Peaks: braking {firmware.peak_braking_g:.2f} g, "
         f"cornering {firmware.peak_cornering_g:.2f} g"

@@ -33,7 +33,7 @@ def open_imu_csv(channels: Channels) -> Recording:
 
 def _forces(channels: Channels) -> list[Column]:
     """Where the header has no unit, gravity shows it."""
-    from seatloop.inputs.mounting import Survey  # late, since it brings in numpy
+    from seatloop.inputs.survey import Survey  # late, since it brings in numpy
 
     try:
         return [channels.require(name) for name in FORCES]

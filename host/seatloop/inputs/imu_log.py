@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from seatloop.errors import InputError
 from seatloop.inputs.pace import Pace
-from seatloop.inputs.recording import Recording, recording
+from seatloop.inputs.recording import Carriage, Recording, recording
 from seatloop.inputs.source import Source
 from seatloop.rotations import IDENTITY, Matrix, added, rotate
 from seatloop.samples import GRAVITY_MPS2, ImuSample, Vector
@@ -19,6 +19,11 @@ Axes = Literal["phone", "sensor", "car"]
 
 _UP_MPS2: Vector = (0.0, 0.0, GRAVITY_MPS2)
 _FADE_S = 0.1  # a sudden step to rest would look like a hit
+_WITH_NO_GYROSCOPE = {
+    "car": "There is no gyroscope data, so the car is taken to be level, and a hill or banking "
+    "reads as G. Record with the gyroscope if you can.",
+    "hand": "There is no gyroscope data, so the sensor is taken not to turn.",
+}
 _SIDES = {
     "phone": ("top", "left edge", "screen", "bottom", "right edge", "back"),
     "sensor": ("+x axis", "+y axis", "+z axis", "-x axis", "-y axis", "-z axis"),
@@ -28,17 +33,25 @@ _SIDES = {
 def imu_recording(
     source: Source, description: str, read: Callable[[], Iterator[ImuSample]], axes: Axes
 ) -> Recording:
-    from seatloop.inputs.mounting import Survey  # late, since it brings in numpy
+    # Late, since they bring in numpy.
+    from seatloop.inputs.mounting import mounting_of
+    from seatloop.inputs.survey import Survey
 
     survey = Survey(read())
     pace = Pace(source, survey.times_s)
     pace.warn_if_hits_can_hide()
-    to_car, missing_mps2, rest_mps2 = IDENTITY, None, _UP_MPS2
+    to_car, missing_mps2, rest_mps2, carriage = IDENTITY, None, _UP_MPS2, Carriage("hand")
     if survey.is_long_enough and _lacks_gravity(source, survey.rest_size):
-        missing_mps2 = _UP_MPS2
+        missing_mps2, carriage = _UP_MPS2, Carriage("car", level=True)
     elif survey.is_long_enough:
-        to_car = _chosen(source, survey.mounting(), axes)
+        # One that only lay still or was tilted needs no car's filter, which takes time to level.
+        if survey.was_pushed and not survey.was_handled:
+            carriage = Carriage("car", level=not survey.has_gyroscope)
+        if carriage.carried_by == "car" or axes != "car":
+            to_car = _chosen(source, mounting_of(survey), axes)
         rest_mps2 = rotate(to_car, survey.gravity_mps2)
+    if not survey.has_gyroscope and not missing_mps2:
+        source.warn(_WITH_NO_GYROSCOPE[carriage.carried_by])
 
     def samples() -> Iterator[ImuSample]:
         stream = read() if to_car == IDENTITY else (_turned(to_car, each) for each in read())
@@ -49,7 +62,7 @@ def imu_recording(
             )
         return _resting_in_holes(stream, pace, rest_mps2)
 
-    return recording(source, description, "imu", samples)
+    return replace(recording(source, description, "imu", samples), carriage=carriage)
 
 
 def _lacks_gravity(source: Source, rest_mps2: float) -> bool:
@@ -79,15 +92,14 @@ def _chosen(source: Source, mounting: "Mounting", axes: Axes) -> Matrix:
     forward, _, up = (_side(device, direction) for direction in mounting.to_car)
     tilt = f", {mounting.tilt_deg:.0f} degrees from flat" if mounting.tilt_deg else ""
     found = f"The {device} was mounted with its {up} upward{tilt}."
-    if axes == "car":
-        facing = f" Its {forward} faced forward." if mounting.is_from_corners else ""
-        source.warn(
-            f"{found}{facing} These columns should be x forward, y left and z up, so braking and "
-            "cornering will read wrong. Say which is which with --column."
-        )
-        return IDENTITY
+    if (forward, up) == (_SIDES[device][0], _SIDES[device][2]) and axes == "car":
+        source.warn(f"{found} Its readings were levelled.")
+        return mounting.to_car
     how = "as its corners show" if mounting.is_from_corners else "which is a guess"
-    source.warn(f"{found} Its readings were turned so that its {forward} faces forward, {how}.")
+    found += f" Its readings were turned so that its {forward} faces forward, {how}."
+    if axes == "car":
+        found += " These columns should be x forward, y left and z up: name them with --column."
+    source.warn(found)
     return mounting.to_car
 
 

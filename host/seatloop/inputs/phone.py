@@ -44,12 +44,6 @@ def typical_size(sensor: Iterable[Reading]) -> float | None:
     return median(sizes) if sizes else None
 
 
-def warn_if_no_rates(source: Source, rates: Iterable[Reading]) -> None:
-    """An app writes a gyroscope's columns even for a phone that has none."""
-    if next(iter(rates), None) is None:
-        source.warn("There is no gyroscope data, so the phone is taken not to turn.")
-
-
 def imu_samples(
     source: Source, force: Iterable[Reading], rates: Iterable[Reading]
 ) -> Iterator[ImuSample]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from seatloop.errors import InputError
 from seatloop.inputs.imu_log import imu_recording
-from seatloop.inputs.phone import imu_samples, readings, typical_size, warn_if_no_rates
+from seatloop.inputs.phone import imu_samples, readings, typical_size
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
 from seatloop.inputs.spikes import Reading
@@ -32,7 +32,6 @@ def open_phyphox(source: Source) -> Recording | None:
             'Record again with "Acceleration with g".'
         )
     gyroscope = next(iter(_tables(files, _RATE)), None)
-    warn_if_no_rates(source, _read(gyroscope, _RATE) if gyroscope else ())
 
     def samples() -> Iterator[ImuSample]:
         return imu_samples(

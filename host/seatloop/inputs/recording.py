@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import inf, isfinite
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from seatloop.errors import InputError
 from seatloop.games.glitches import GlitchFilter
@@ -21,6 +21,13 @@ Kind = Literal["telemetry", "imu"]
 Row = TypeVar("Row")
 
 
+class Carriage(NamedTuple):
+    """What an IMU's recording says of the `[imu]` settings of these names."""
+
+    carried_by: Literal["car", "hand"]
+    level: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Recording:
     name: str
@@ -33,6 +40,8 @@ class Recording:
     """Streams from the start on each call. Times start at 0 and strictly increase."""
     warnings: list[str]
     """Filled while the samples are read, each once."""
+    carriage: Carriage | None = None
+    """Of an IMU."""
 
 
 def recording(

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from seatloop.errors import InputError
-from seatloop.inputs.recording import Kind, Recording, recording
+from seatloop.inputs.recording import Carriage, Kind, Recording, recording
 from seatloop.inputs.source import Source
 from seatloop.samples import ImuSample, Interruption, Sample, Surface, TelemetrySample
 
@@ -30,7 +32,8 @@ def open_run(source: Source) -> Recording | None:
         )
     kind: Kind = "imu" if isinstance(first, ImuSample) else "telemetry"
     game = facts.get("game") or None
-    return recording(source, "seatloop run", kind, lambda: _samples(source), game)
+    opened = recording(source, "seatloop run", kind, lambda: _samples(source), game)
+    return replace(opened, carriage=_carriage(source)) if kind == "imu" else opened
 
 
 def recorded_rig(path: Path) -> dict[str, Any] | None:
@@ -38,12 +41,28 @@ def recorded_rig(path: Path) -> dict[str, Any] | None:
     source = Source(path)
     if not source.head.startswith(_MAGIC):
         return None
-    try:
-        profile = json.loads(_facts(source)["profile"])
+    with _profile_of(source) as profile:
         names = ["rig", "actuators", "cueing", "estimator", "crash", "safety", "plant"]
         names += [name for name in ("effects", "extras", "motor", "payload") if name in profile]
         return {name: profile[name] for name in names}
-    except (KeyError, TypeError, ValueError, RecursionError):
+
+
+def _carriage(source: Source) -> Carriage:
+    """As the run took it. One that names none had the hand's filter."""
+    with _profile_of(source) as profile:
+        imu = profile["imu"]
+        return (
+            Carriage("car", bool(imu["level"]))
+            if imu.get("carried_by") == "car"
+            else Carriage("hand")
+        )
+
+
+@contextmanager
+def _profile_of(source: Source) -> Iterator[Any]:
+    try:
+        yield json.loads(_facts(source)["profile"])
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         raise InputError(f"The profile in {source.name} is damaged. Name one with --rig.") from None
 
 

@@ -14,7 +14,6 @@ from seatloop.inputs.phone import (
     paired,
     readings,
     typical_size,
-    warn_if_no_rates,
 )
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
@@ -40,7 +39,6 @@ def open_sensor_logger(source: Source) -> Recording | None:
         return None
     force = _force(source, tables)
     gyroscope = next((tables[sensor] for sensor in _GYROSCOPES if sensor in tables), None)
-    warn_if_no_rates(source, _read(gyroscope) if gyroscope else ())
     return imu_recording(
         source,
         "Sensor Logger export",

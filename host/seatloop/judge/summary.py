@@ -32,6 +32,14 @@ class PlayedInput(InputFacts):
     source: str
     start_s: float
     end_s: float
+    carried_by: Literal["car", "hand"] | None = None
+    """Of an IMU that is the motion source."""
+
+    @property
+    def carriage(self) -> str:
+        """A sentence, or nothing."""
+        places = {"car": "in a car", "hand": "in the hand, or at rest"}
+        return f"The IMU was taken to be {places[self.carried_by]}." if self.carried_by else ""
 
 
 @dataclass(frozen=True)
