@@ -10,6 +10,7 @@ from mcap.reader import make_reader
 from seatloop_sim.faults import FAULTS
 from support.campaign import random_schedule, run_schedule
 from support.commands import require_emulator, seatloop, summary_in, trace_in
+from support.extras import with_extras
 from support.mutants import firmware_with
 
 SLALOM = ("car:slalom", "--start", 5, "--end", 8)
@@ -68,6 +69,50 @@ def test_the_campaign_catches_unsafe_firmware(tmp_path, mutation, faults, is_lev
     firmware = firmware_with(tmp_path, *mutation)
     assert run_schedule(faults, is_level=is_level).broken == {}
     assert broken in run_schedule(faults, is_level=is_level, firmware=firmware).broken
+
+
+@pytest.mark.sampled(every=4)
+@pytest.mark.parametrize(
+    ("mutation", "fault", "rig", "changes", "broken"),
+    [
+        (
+            (
+                "kinds/rp2_step_dir/goals.py",
+                "| state[Slot.PHASE_TICKS] and not state[Slot.HOLDS]:",
+                "| state[Slot.PHASE_TICKS]:",
+            ),
+            "emergency-stop@0.6",
+            "four-post-step",
+            (),
+            "it fell",
+        ),
+        (
+            ("kinds/rp2_step_dir/driver.py", "belts(signals[Signal.DRIVING])", "belts(1)"),
+            "emergency-stop@0.6",
+            "four-post-step",
+            with_extras("four-post-step", "left_belt"),
+            "a belt stayed tight",
+        ),
+        (
+            ("kinds/rp2_step_dir/goals.py", "followed = 1  #", "followed = -1  #"),
+            "drive-alarm@0.6",
+            "four-post-step",
+            (),
+            "the frame stayed twisted",
+        ),
+        (
+            ("kinds/motor/loop.py", "|= wire.NOT_READY", "|= 0"),
+            "host-killed@0.3",
+            "seat-mover-wiper",
+            ["plant.load_duty=0.15"],
+            "it fell",
+        ),
+    ],
+    ids=["released legs", "a held belt", "no following down", "no letting down"],
+)
+def test_the_campaign_catches_what_gravity_does(tmp_path, mutation, fault, rig, changes, broken):
+    firmware = firmware_with(tmp_path, *mutation)
+    assert broken in run_schedule([fault], rig, changes=changes, firmware=firmware).broken
 
 
 @pytest.mark.sampled(every=5)

@@ -6,6 +6,7 @@ from pytest import approx
 from seatloop.profile import load_profile
 from seatloop_sim.plant.bench import Plant
 from seatloop_sim.plant.platform import Platform
+from support.extras import with_extras
 
 
 def plant_with(*overrides, rig="seat-mover"):
@@ -100,3 +101,15 @@ def test_the_imu_feels_heave_and_the_rate_of_tilt():
         rise_mm, lean_mm = 1000 * (step / 1000) ** 2, 30 * step / 1000
         felt = platform.step([rise_mm + lean_mm, rise_mm - lean_mm] * 2)
     assert (felt[2], felt[3]) == approx((9.80665 + 2, 30 / 300), abs=0.002)
+
+
+@pytest.mark.parametrize("rig", ["seat-mover", "seat-mover-wiper", "four-post-step"])
+def test_a_belt_with_no_power_is_pulled_slack(rig):
+    pins = ("pins.motors=[[2, 10, 11], [3, 12, 13], [4, 5, 6]]", "pins.pots=[26, 27, 28]")
+    profile = load_profile("pico", rig, overrides=(*with_extras(rig, "left_belt"), *pins))
+    plant = Plant(profile)
+    belt = plant.actuators[-1]
+    belt.position = belt.shaft = profile.rig.travel
+    for _ in range(1200):
+        belt.step(plant.pins)
+    assert belt.position < -0.95 * profile.rig.travel

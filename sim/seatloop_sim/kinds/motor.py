@@ -2,7 +2,7 @@
 
 import random
 from collections import deque
-from math import copysign
+from math import copysign, inf
 from typing import Protocol, cast
 
 from seatloop.physics.strength import plant_of, strength_of
@@ -12,6 +12,7 @@ from seatloop_sim.plant.actuator import Actuator
 from seatloop_sim.plant.pins import STEP_S, Pins
 
 _END_STOP = 1.6  # travels from neutral
+_BELT_PULL = 0.4  # the driver's body on a tight belt, as a share of the stall torque; assumed
 _FULL_SCALE_COUNTS = 4095
 # What a BTS7960 takes off each pulse: mid-range for its slew resistor (datasheet 4.2.3).
 _HIGH_SIDE_LOSS_S = 2e-6
@@ -46,6 +47,7 @@ class Motor(Actuator):
         self._is_ibt2 = motors.wiring == "ibt2"
         self._physics = plant_of(profile, strength_of(profile, index))
         self._end_stop = _END_STOP * profile.travels[index]
+        self._slack = -profile.travels[index] if index in profile.belts else inf
         self._delayed: deque[float | None] = deque([None] * round(profile.plant.delay_s / STEP_S))
         self._speed = 0.0
         self._last_duty = 0.0
@@ -106,6 +108,8 @@ class Motor(Actuator):
         torque = -physics.load_duty
         if drive is not None:
             torque += self.direction * drive - self._speed / physics.top_speed
+        elif self.shaft > self._slack:  # the body also damps it
+            torque -= _BELT_PULL + self._speed / physics.top_speed
         gain = physics.top_speed * STEP_S / physics.lag_s
         speed = self._speed + torque * gain
         self._speed = copysign(max(0.0, abs(speed) - physics.friction_duty * gain), speed)
