@@ -27,7 +27,7 @@ from seatloop.samples import Interruption, TelemetrySample
 MAX_ROWS = 2_000_000
 
 _ACCELERATIONS = ("longitudinal", "lateral")
-_PLACE = ("latitude", "longitude")
+_PLACE = {"latitude": tau / 4, "longitude": tau}
 _CONTINUOUS = ("speed", *_ACCELERATIONS, *TURNING)
 _SLOWEST_STEP_S, _FILLED_STEP_S = 2.0, 0.1
 _RIGHTWARD = ("latacc", "gpslatacc", "gpsgyro", "gforcey")
@@ -98,7 +98,8 @@ def _loaded(
         readings[is_wild] = nan
     log = dict(zip(names, readings.T, strict=True))
     for name in log.keys() & _PLACE:
-        log[name][log[name] == 0] = nan  # as a receiver writes it before its first fix
+        # A receiver writes zero before its first fix, and some loggers write other units.
+        log[name][(log[name] == 0) | (abs(log[name]) > _PLACE[name])] = nan
     log = _without_empty(log)
     leaders = log.keys() & _ACCELERATIONS or log.keys() & {"speed"}
     is_filled = np.ones(len(table), bool)
@@ -214,7 +215,9 @@ def _settle_the_signs(
     """Loggers differ in their signs. The speed shows one, and a compass bearing the other."""
     first = parts[0]
     signs = {}
-    for channel in _ACCELERATIONS if "bearing" in first else _ACCELERATIONS[:1]:
+    # A longitude may be positive to the west, so the path never overrules a sign that is known.
+    has_compass = "bearing" in names or ("bearing" in first and not knows_left)
+    for channel in _ACCELERATIONS if has_compass else _ACCELERATIONS[:1]:
         if not first.keys() >= {channel, f"derived {channel}"}:
             continue
         signs[channel], is_exercised = _agreement(parts, channel)
@@ -226,7 +229,7 @@ def _settle_the_signs(
     channel = next(name for name in ("lateral", *TURNING) if name in first)
     if not knows_left and channel != "bearing" and not signs.get("lateral"):
         side, other = ("right", "") if key(names[channel]) in _RIGHTWARD else ("left", "-")
-        signs["lateral" if channel == "lateral" else "derived lateral"] = -1 if other == "" else 1
+        signs["lateral" if channel == "lateral" else "derived lateral"] = 1 if other else -1
         source.warn(
             f"{names[channel]} is taken to be positive in {side} turns, which the log can't "
             f"confirm. If the rig leans the wrong way, add --column "

@@ -15,13 +15,19 @@ from seatloop.games.damage import PER_MPS
 from seatloop.games.glitches import HALTING_MPS, glitch_warning
 from seatloop.games.motion import SLOWEST_FOR_CRASHES_S, STANDSTILL_MPS, overshot
 from seatloop.inputs.source import Source
+from seatloop.inputs.speed_steps import (
+    DRIFT_MPS2,
+    SMALLEST_STEP_MPS,
+    SpeedSteps,
+    fix_period_s,
+    longest_hold_s,
+)
 from seatloop.inputs.traces import (
     LONGEST_HOLD_S,
     SLOPE_SPAN_S,
     Log,
     Rows,
     Values,
-    fixes,
     running_median,
     runs,
     slope,
@@ -33,11 +39,6 @@ _LONGEST_HIT_S = 0.3
 _INSTANT_S = 0.02
 """The most that one row's acceleration stands for in a hit, and the least that a hit lasts."""
 _JOLT_MPS2, _DRIVING_TIME_S = 1.5 * GRAVITY_MPS2, 0.05
-_STEP_MPS2, _STEP_UNAIDED_MPS2 = 1.75 * GRAVITY_MPS2, 2.5 * GRAVITY_MPS2
-_SPEED_NOISE_MPS, _DRIFT_MPS2 = 0.5, 0.3 * GRAVITY_MPS2
-_SMALLEST_STEP_MPS = 1.0
-_STEP_WINDOW_S = 0.04
-_LASTING_S = 1.5  # longer than a wheel stays locked
 _SLOWEST_COURSE_MPS = 3.0
 _SLOWEST_FIX_S = 0.15  # a slower receiver is a phone's, whose errors look like hits
 _AGREEMENT = 0.25
@@ -80,25 +81,22 @@ def put_in_hits(part: Log, hits: list[Hit]) -> None:
 class _Search:
     def __init__(self, part: Log, step_s: float, measured: set[str], source: Source) -> None:
         self._part, self._step_s, self._measured, self._source = part, step_s, measured, source
+        self._glitch: str | None = None
         times_s = self._times_s = part["time"]
         self._steps_s = np.diff(times_s, prepend=times_s[0] - step_s)
         self._speeds_mps = abs(part.get("speed", 0 * times_s))
-        self._fixes = fixes(self._speeds_mps)
-        holds_s = np.diff(times_s[self._fixes[1:]])
-        holds_s = holds_s[holds_s < 2 * LONGEST_HOLD_S]
-        self._fix_s = max(step_s, float(np.median(holds_s)) if len(holds_s) > 1 else 0.0)
-        self._hold_s = 2.5 * self._fix_s
-        """A speed that stays for longer is steady, or has lost its fix."""
+        self._fix_s = fix_period_s(times_s, self._speeds_mps, step_s)
 
         self._driving_mps2 = np.array([self._driving(name) for name in _AXES])
         self._extra_mps2 = np.array(
             [(part[n] - self._driving_mps2[at]) * (n in measured) for at, n in enumerate(_AXES)]
         )
-        self._driven_mps = np.cumsum(self._driving_mps2 * self._steps_s, 1)
-        self._driven_mps[0] = np.cumsum(
-            self._driving_mps2[0] * np.copysign(self._steps_s, part.get("speed", 1))
+        forward_mps, left_mps = self._driving_mps2 * self._steps_s
+        self._driven_left_mps = np.cumsum(left_mps)
+        driven_mps = np.cumsum(forward_mps * np.copysign(1, part.get("speed", 1)))
+        self._speed = SpeedSteps(
+            times_s, self._speeds_mps, driven_mps, self._fix_s, is_aided="longitudinal" in measured
         )
-        self._unexplained_mps = self._unexplained()
 
     def hits(self) -> list[Hit]:
         # In a slow log, a kerb or a twitch of the wheel is a single row too.
@@ -108,13 +106,15 @@ class _Search:
         starts_s = self._times_s[[jolt[0] for jolt in jolts]]
         is_free = np.ones(len(jolts), bool)
         hits = []
-        for before, after in self._speed_steps():
-            change_mps = self._change_mps(before, after)
+        for row in self._speed.regained:
+            self._calm_what_is_derived(row - 1, row)
+        for before, after in self._speed.find(np.hypot(*self._driving_mps2)):
+            change_mps = self._speed.change_mps(before, after)
             if self._is_reset(before, after, jolted):
                 is_free[self._near(starts_s, before, after, 0)] = False
                 self._calm(np.arange(before, min(after + 2, len(self._times_s))))
                 hit = None
-            elif self._lasts(before, after, change_mps):
+            elif self._speed.lasts(before, after):
                 near = self._near(starts_s, before, after, LONGEST_HOLD_S)
                 near = [n for n in near if is_free[n] and self._fits(jolts[n], before, change_mps)]
                 is_free[near] = False
@@ -133,78 +133,11 @@ class _Search:
     def _driving(self, name: str) -> Values:
         values, reach_s = self._part[name], _LONGEST_HIT_S
         if name == "longitudinal" and name not in self._measured:
-            values = slope(self._times_s, self._part["speed"], self._fix_s, self._hold_s)
+            values = slope(
+                self._times_s, self._part["speed"], self._fix_s, longest_hold_s(self._fix_s)
+            )
             reach_s = max(reach_s, 3 * self._fix_s)
         return running_median(self._times_s, values, self._step_s, reach_s)
-
-    def _unexplained(self) -> Values:
-        """At each fix: the running total of the changes of speed that driving doesn't explain."""
-        rows = self._fixes
-        changes_mps, driven_mps = (
-            np.diff(v[rows]) for v in (self._speeds_mps, self._driven_mps[0])
-        )
-        # After a long hold, the speed may have been steady, or may be catching up.
-        holds_s = np.diff(self._times_s[rows])
-        most_mps = 1.5 * driven_mps
-        caught_up_mps = np.clip(changes_mps, np.minimum(0, most_mps), np.maximum(0, most_mps))
-        is_long = holds_s > self._hold_s
-        if "longitudinal" not in self._measured:
-            # A speed that changes at most fixes on either side wasn't steady.
-            is_live = np.convolve(np.pad(~is_long, 9), np.ones(17), "valid")[1:-1] > 12
-            is_live &= np.minimum(*(self._speeds_mps[each] for each in (rows[:-1], rows[1:]))) > 0
-            for row in rows[1:][is_long & is_live & (abs(changes_mps) > _SMALLEST_STEP_MPS)]:
-                self._calm_what_is_derived(row - 1, row)
-            caught_up_mps = np.where(is_live, changes_mps, caught_up_mps)
-        explained_mps = np.where(is_long, caught_up_mps, driven_mps)
-        return np.cumsum(np.r_[0, changes_mps - explained_mps])
-
-    def _speed_steps(self) -> list[tuple[int, int]]:
-        """The last row before each, and the first row that has all of it."""
-        rows, totals_mps = self._fixes, self._unexplained_mps
-        times_s, window_s = self._times_s[rows], max(_STEP_WINDOW_S, self._fix_s)
-        earlier = np.maximum(0, np.searchsorted(times_s, times_s - 0.99 * window_s, "right") - 1)
-        # A speed that lags differs from the acceleration by as much as the driving is hard.
-        hard_mps2 = np.hypot(*self._driving_mps2)
-        lagged_mps2 = np.interp(times_s - self._fix_s - SLOPE_SPAN_S / 2, self._times_s, hard_mps2)
-        least_mps2 = _STEP_MPS2 if "longitudinal" in self._measured else _STEP_UNAIDED_MPS2
-        limits_mps2 = np.maximum(least_mps2, 1.25 * np.maximum(hard_mps2[rows], lagged_mps2))
-        spans_s = np.clip(times_s - times_s[earlier], window_s, 2.5 * window_s)
-        spans_s[times_s - times_s[earlier] > 2.5 * window_s] = window_s
-        is_step = abs(totals_mps - totals_mps[earlier]) > limits_mps2 * spans_s + _SPEED_NOISE_MPS
-        steps = []
-        for run in runs(np.flatnonzero(is_step), times_s, 2.5 * window_s):
-            # The fixes at either end may hold a little of it.
-            first, last = max(1, earlier[run[0]]), min(run[-1] + 1, len(rows) - 1)
-            span = np.arange(first, last + 1)
-            span = span[times_s[span] > times_s[run[0]] - 2.5 * window_s]
-            span = span[times_s[span] < times_s[run[-1]] + 1.5 * window_s]
-            sign = np.sign(totals_mps[run[0]] - totals_mps[earlier[run[0]]])
-            shares_mps = sign * (totals_mps[span] - totals_mps[span - 1])
-            is_part = (shares_mps > _DRIFT_MPS2 * self._fix_s) | np.isin(span, run) * (
-                abs(shares_mps) > _DRIFT_MPS2 * self._fix_s
-            )
-            span = span[is_part] if is_part.any() else run
-            steps.append((int(rows[span[0]]) - 1, int(rows[span[-1]])))
-        return steps
-
-    def _total_mps(self, rows: Rows | int) -> Values:
-        return self._unexplained_mps[np.searchsorted(self._fixes, rows, "right") - 1]
-
-    def _change_mps(self, before: int, after: int) -> float:
-        return float(self._total_mps(after) - self._total_mps(before))
-
-    def _lasts(self, before: int, after: int, change_mps: float) -> bool:
-        """A wheel that locks or spins, or a bad fix, comes back."""
-        reach_s = max(_LASTING_S, 3 * self._fix_s)
-        first, end = np.searchsorted(
-            self._times_s, (self._times_s[before] - reach_s, self._times_s[after] + reach_s)
-        )
-        earlier, later = (
-            np.sign(change_mps) * self._total_mps(np.arange(*span))
-            for span in ((first, before + 1), (after, end))
-        )
-        kept_mps = min(later.min() - earlier[-1], later[0] - earlier.max())
-        return abs(change_mps) > _SMALLEST_STEP_MPS and kept_mps > 0.4 * abs(change_mps)
 
     def _is_reset(self, before: int, after: int, jolted: Rows) -> bool:
         """By the position. Without one, a car that is put at rest, or under way, with no jolt."""
@@ -252,13 +185,13 @@ class _Search:
 
     def _seen_mps(self, before: int, after: int) -> tuple[float, float | None]:
         """What the speed and the heading show of a hit: forward, and left if there is a heading."""
-        forward_mps = self._forward(before) * self._change_mps(before, after)
+        forward_mps = self._forward(before) * self._speed.change_mps(before, after)
         speed_mps = self._speeds_mps[after]
         course = self._part.get("course")
         if course is None or speed_mps < _SLOWEST_COURSE_MPS or self._fix_s > _SLOWEST_FIX_S:
             return forward_mps, None
         first, last = max(0, before - 1), min(after + 1, len(self._times_s) - 1)
-        driven_mps = self._driven_mps[1, last] - self._driven_mps[1, first]
+        driven_mps = self._driven_left_mps[last] - self._driven_left_mps[first]
         turn_rad = course[last] - course[first] - driven_mps / speed_mps
         return forward_mps - speed_mps * (1 - cos(turn_rad)), speed_mps * sin(turn_rad)
 
@@ -270,7 +203,7 @@ class _Search:
         rows = np.concatenate(jolts)
         felt_mps = self._felt_mps(rows)
         if self._is_resolved(rows):  # it can only have missed some, as when the sensor clips
-            forward_mps = self._forward(before) * self._change_mps(before, after)
+            forward_mps = self._forward(before) * self._speed.change_mps(before, after)
             is_short = felt_mps[0] / forward_mps < 1 - _AGREEMENT / 2
             strongest = max(jolts, key=lambda jolt: hypot(*self._felt_mps(jolt)))
             hit = self._hit(strongest, is_short * (forward_mps - felt_mps[0]), 0.0)
@@ -291,8 +224,8 @@ class _Search:
             return None
         span_s = self._times_s[after] - self._times_s[before]
         if self._fix_s > _SLOWEST_FIX_S:
-            is_seen &= self._lasts(before, after, self._change_mps(before, after))
-        if is_seen and seen_mps > HALTING_MPS + _DRIFT_MPS2 * span_s:
+            is_seen &= self._speed.lasts(before, after)
+        if is_seen and seen_mps > HALTING_MPS + DRIFT_MPS2 * span_s:
             self._calm(rows)
             return self._hit(rows, forward_mps, self._sideways_mps(felt_mps, forward_mps, left_mps))
         if len(rows) > 1 and not self._is_slow:
@@ -301,17 +234,14 @@ class _Search:
         if len(rows) > 1 or (self._is_slow and "speed" not in self._part):  # nothing refutes it
             return self._hit(rows, *felt_mps)
         if not self._speeds_mps[after] < STANDSTILL_MPS < self._speeds_mps[before]:  # or a halt
-            self._warn_of_glitch(self._times_s[rows[0]])
+            self._glitch = self._glitch or glitch_warning(self._times_s[rows[0]])
+            self._source.warn(self._glitch)
         return None
-
-    def _warn_of_glitch(self, time_s: float) -> None:
-        if not any(glitch_warning(0)[-40:] in text for text in self._source.warnings):
-            self._source.warn(glitch_warning(time_s))
 
     @staticmethod
     def _sideways_mps(felt_mps: Values, forward_mps: float, left_mps: float | None) -> float:
         """Without a heading that turned, in the jolt's proportion, and no more than it gave."""
-        if left_mps and abs(left_mps) > _SMALLEST_STEP_MPS:
+        if left_mps and abs(left_mps) > SMALLEST_STEP_MPS:
             return left_mps
         return float(felt_mps[1] * min(1, abs(forward_mps) / max(abs(felt_mps[0]), 1e-9)))
 
@@ -328,8 +258,7 @@ class _Search:
         """The slope of the speed has spread the step out."""
         if "longitudinal" not in self._measured:
             reach_s = SLOPE_SPAN_S / 2 + self._fix_s
-            fix = self._fixes[np.searchsorted(self._fixes, before, "right") - 1]
-            start_s = max(self._times_s[fix], self._times_s[before] - LONGEST_HOLD_S)
+            start_s = max(self._speed.fix_before_s(before), self._times_s[before] - LONGEST_HOLD_S)
             span_s = start_s - reach_s, self._times_s[after] + reach_s
             rows = slice(*np.searchsorted(self._times_s, span_s))
             self._part["longitudinal"][rows] = self._driving_mps2[0, rows]

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from math import radians
 
+from seatloop.errors import InputError
 from seatloop.inputs import units
 from seatloop.inputs.channels import TURNING, Channels
 from seatloop.inputs.recording import Recording
@@ -12,7 +14,8 @@ from seatloop.inputs.table import Column, Table, UnitError, find_table
 from seatloop.samples import GRAVITY_MPS2
 
 CAR = ("speed", "longitudinal", "lateral")
-_EXTRAS = ("throttle", "brake", "handbrake", "gear", "rpm", "latitude", "longitude", "x", "y")
+_EXTRAS = ("throttle", "brake", "handbrake", "gear", "rpm")
+_PLACE = ("latitude", "longitude", "x", "y")
 _NOT_A_LOGGERS = {"vx", "vy", "ax", "ay", "az"}
 
 Usual = Mapping[str, Column | None]
@@ -24,6 +27,7 @@ def open_trackaddict(source: Source) -> Recording | None:
     if table is None:
         return None
     usual = {
+        "time": None if "time" in source.columns else table.first(["time"]),
         "longitudinal": table.first(["accely"], GRAVITY_MPS2),
         "lateral": table.first(["accelx"], GRAVITY_MPS2),
         "bearing": table.first(["heading"], radians(1)),
@@ -57,12 +61,16 @@ def _car_columns(channels: Channels, usual: Usual) -> dict[str, Column]:
     """The user's columns come first, then the format's, and then any with a known name."""
     named = channels.table.source.columns
     found: dict[str, Column | None] = {}
-    for name in CAR + TURNING + _EXTRAS:
+    for name in CAR + TURNING + _EXTRAS + _PLACE:
         is_needed = name in CAR or (name in TURNING and not found["lateral"])
         if name in named:
             found[name] = _named(channels, name, usual)
         elif name in usual:
             found[name] = usual[name]
+        elif name in _PLACE:  # it only checks the others, so no way of writing it stops a log
+            with suppress(InputError):
+                column = channels.find(name)
+                found[name] = column and replace(column, may_hold_text=True)
         else:
             with suppress(*() if is_needed else [UnitError]):
                 found[name] = channels.find(name)
@@ -98,7 +106,7 @@ def open_car_log(
         table.source,
         description,
         {name: table.names[column.index] for name, column in columns.items()},
-        read(wanted) if read else table.rows([channels.time, *wanted]),
+        read(wanted) if read else table.rows([usual.get("time") or channels.time, *wanted]),
         knows_left=knows_left or bool(named.keys() & turning),
         doubts=set(doubts) - named.keys(),
     )

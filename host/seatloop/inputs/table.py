@@ -49,6 +49,8 @@ class Column:
     scale: float = 1.0
     is_time: bool = False
     """Its cells may be dates, or times of day."""
+    may_hold_text: bool = False
+    """A cell that is no number counts as empty."""
 
 
 class UnitError(InputError):
@@ -137,6 +139,7 @@ class Table:
         preview = list(islice(rows, _PREVIEW_ROWS))
         read = NumberReader(cells[i] for _, cells, _ in preview for _, i, _ in used).read
         clocks = {c.index: Days() for c in columns if c and c.is_time and self.holds_clock_times(c)}
+        lenient = {c.index for c in columns if c and c.may_hold_text}
         last_cells = [cells[-1] for _, cells, ended in preview if ended]
         for line_number, cells, ended in chain(preview, rows):
             if not ended and _looks_cut(cells[-1], last_cells):
@@ -147,6 +150,8 @@ class Table:
                 for place, index, scale in used:
                     if index in clocks and (value := clocks[index].read(cells[index])) is not None:
                         values[place] = value
+                    elif index in lenient and not is_number(cells[index]):
+                        continue
                     elif (value := read(cells[index])) is not None:
                         values[place] = value * scale
             except ValueError as error:

@@ -73,6 +73,21 @@ def test_a_replay_moves_nothing(game, tmp_path, console):
 
 
 @pytest.mark.slow
+def test_a_reversed_sign_holds_the_rig_and_says_so(tmp_path):
+    listener = Listener("beamng", port=0)
+    with stepped(feed := GameFeed(listener, quick_profile), tmp_path) as bench:
+        bench.start()
+        for car in (replace(circling(n / 50), left_mps2=-CORNERING_MPS2) for n in range(200)):
+            bench.udp.sendto(PACKETS["beamng"](car), (LOOPBACK, listener.ports[0]))
+            bench.wait(1 / 50)
+        assert feed.interruption == "reversed sign" and "doctor --from" in feed.why_held
+        summary = bench.finish()
+    assert feed.why_held in summary["warnings"]
+    roll_deg = trace_in(tmp_path)["roll_deg"]
+    assert min(roll_deg) < -2 and roll_deg[-1] == approx(0, abs=0.1)
+
+
+@pytest.mark.slow
 def test_the_real_iracing_map_drives_the_rig(tmp_path):
     (path := tmp_path / IRACING_NAME).write_bytes(real_map())
     feed = GameFeed(Listener("iracing", map_path=path), quick_profile)

@@ -21,7 +21,7 @@ def settle(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     poll = Listener.poll
 
-    def run(pushes, garble):
+    def run(pushes, garble, turn_radps=0.0):
         printed, time_s = "", 0.0
 
         def drive_and_poll(listener, timeout_s):
@@ -30,7 +30,7 @@ def settle(tmp_path, monkeypatch, capsys):
             order = printed.rpartition("Now: ")[2]
             push = next((push for name, push in pushes.items() if order.startswith(name)), (0, 0))
             time_s += 0.02
-            car = captures.Car(time_s, 0, 0, 0, 0, 0, *garble(*push))
+            car = captures.Car(time_s, 0, 0, 0, 0, turn_radps * time_s, *garble(*push))
             game.sendto(captures.racer(car), (LOOPBACK, listener.ports[0]))
             return poll(listener, timeout_s)
 
@@ -56,6 +56,14 @@ def test_axes_that_are_right_leave_no_file(settle, tmp_path):
     printed = settle(OBEDIENT, lambda *push: push)
     assert "time_per_update" in printed and "forward is +x, left is +y" in printed
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("side", "turn_radps", "saved"), [(-1, 0.3, 'left = "-y"'), (1, -0.3, "check_signs = false")]
+)
+def test_a_contradiction_that_holds_the_rig_is_settled(settle, tmp_path, side, turn_radps, saved):
+    settle(OBEDIENT, lambda forward, left: (forward, side * left), turn_radps)
+    assert saved in (tmp_path / "game-racer.toml").read_text()
 
 
 def test_a_driver_who_never_turns_is_asked_to_try_again(settle, tmp_path):

@@ -147,6 +147,12 @@ def test_dates_are_times_even_past_midnight(read, form, rate_hz):
     assert_the_drive(read(lines("timestamp,speed_mps,lon_acc_g,lat_g\n", cells))[0])
 
 
+@pytest.mark.parametrize("latitude", ["N52 01.2", 520120000])
+def test_positions_in_a_form_that_is_unknown_are_left_out(read, latitude):
+    cells = [(*row[:4], latitude, -row[6]) for row in drive(20)]
+    assert_the_drive(read(lines("time_s,speed_mps,lon_acc_g,lat_g,Latitude,Longitude\n", cells))[0])
+
+
 def vbox(start_s, names, values, unit="kmh", per_mps=3.6):
     rows = []
     for t, v, forward, left, bearing, *_ in drive(20):
