@@ -19,6 +19,7 @@ from support.campaign_drives import ONE_ENABLE
 from support.checks import bends, checked
 from support.commands import require_emulator, seatloop, summary_in, trace_in
 from support.extras import with_extras
+from support.mutants import firmware_with
 from support.recordings import recording
 
 RIG = "four-post-step"
@@ -27,10 +28,10 @@ BELT = with_extras(RIG, "left_belt")
 BOTH = ["sim://", pytest.param("emu://", marks=pytest.mark.long)]
 
 
-def homed(url, *changes, name="pico"):
+def homed(url, *changes, name="pico", **options):
     if url == "emu://":
         require_emulator()
-    board = armed(load_profile(name, RIG, overrides=(*QUICK, *changes)), url)
+    board = armed(load_profile(name, RIG, overrides=(*QUICK, *changes)), url, **options)
     assert hold(board, [0] * 4, 0.7)[-1].outputs.state is State.RUNNING
     return board
 
@@ -221,8 +222,11 @@ def test_after_an_alarm_the_frame_ends_flat_and_homes_again():
 
 
 @pytest.mark.slow
-def test_homing_from_a_steep_tilt_overloads_no_drive():
-    with homed("sim://", "board.rate_hz=250") as board:
+@pytest.mark.parametrize("backs_off", [True, False])
+def test_homing_from_a_steep_tilt_overloads_a_drive_unless_it_backs_off(tmp_path, backs_off):
+    pressing = ("kinds/rp2_step_dir/homing.py", "_relieve(state, index, signalling & bit)", "pass")
+    firmware = None if backs_off else firmware_with(tmp_path, *pressing)
+    with homed("sim://", "board.rate_hz=250", firmware=firmware) as board:
         hold(board, [0.9, 0.9, -0.9, -0.9], 0.4)
         board.command(wire.STOP)
         wait(board, 0.05)
@@ -230,7 +234,8 @@ def test_homing_from_a_steep_tilt_overloads_no_drive():
         board.configure(load_profile("pico", RIG, overrides=["board.rate_hz=250"]))
         board.start(Source.AXES, outputs=True)
         board.command(wire.ARM)
-        assert wait(board, 10.5)[-1].outputs.state in (State.ARMING, State.HOLDING)
+        reason = wait(board, 10.5)[-1].outputs.reason
+        assert reason & 15 == (wire.NO_REASON if backs_off else wire.DRIVE_ALARM)
 
 
 def test_the_doctor_names_a_drive_that_is_not_ready():

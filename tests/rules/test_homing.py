@@ -11,6 +11,7 @@ from seatloop_fw import wire
 from seatloop_fw.kinds.rp2_step_dir import goals
 from seatloop_fw.kinds.rp2_step_dir.state import Slot, new_state
 from seatloop_fw.settings import Settings
+from support.extras import with_extras
 from support.twins import FirmwareTwin, profile_with
 
 PULSES_A_MM = 100
@@ -219,7 +220,7 @@ def test_a_park_releases_them_at_a_bottom_that_is_known(height, change):
 
 @pytest.mark.parametrize("slip", [19, -19])
 def test_after_lost_steps_a_park_still_ends_flat_at_the_bottom(slip):
-    legs = flying("safety.ramp_s=1")
+    legs = flying("safety.ramp_s=1", "safety.settle_s=2")
     legs.run(0.6)
     legs.heights[0] += slip
     assert legs.park().state is State.DISARMED
@@ -285,3 +286,19 @@ def test_with_switches_they_follow_once_it_has_landed():
     legs.signals_home = lambda index, _: index == 0
     legs.run(0.7)
     assert legs.heights[1:] == approx([3] * 3, abs=0.45)
+
+
+def test_a_slide_stays_parked_while_the_legs_home_again():
+    legs = flying(*with_extras("four-post-step", "traction_loss"), heights=[0] * 5).park()
+    assert legs.heights == approx([3, 3, 3, 3, 50], abs=0.45) and not legs.is_holding
+
+
+@pytest.mark.parametrize(
+    ("belts", "holds"), [((), False), (("left_belt",), True)], ids=["no belt", "a belt"]
+)
+def test_a_profile_that_says_release_is_obeyed_unless_it_has_a_belt(belts, holds):
+    changes = (*with_extras("four-post-step", *belts), "actuators.on_stop=release")
+    legs = flying(*changes, heights=[0] * (4 + len(belts)))
+    legs.tick(command=wire.STOP)
+    legs.run(0.7)
+    assert legs.is_holding == holds

@@ -37,7 +37,7 @@ class Driver(Actuators):
         _left[drives_pin] = state
         self._level = state[Slot.IS_HOLDING] ^ state[Slot.RELEASE_LEVEL]
         self._set_drives = Pin(drives_pin, Pin.OUT, value=self._level)
-        self._set_belts = Pin(belts_pin, Pin.OUT, value=0) if belts_pin >= 0 else lambda _: None
+        self._set_belts = Pin(belts_pin, Pin.OUT, value=0) if belts_pin >= 0 else _no_pin
         self._was_driving = 0
         self._machines = [pulses.start(n, *self._pins[2 * n : 2 * n + 2]) for n in range(count)]
         inputs = [
@@ -112,6 +112,10 @@ class Driver(Actuators):
             machine.active(0)
         for pin in self._pins:
             Pin(pin, Pin.OUT, value=0)
+
+
+def _no_pin(_level: int) -> None:
+    pass
 
 
 def _recall(state: ptr32, last: ptr32) -> None:

@@ -125,8 +125,8 @@ class StepDrives(Actuators):
     def weakened_trips(self) -> Iterator[str]:
         if self.on_stop == "release" and not self.brakes:
             yield (
-                'actuators.on_stop is "release", so a stop drops a rig that has no belts. Remove '
-                "it, or set actuators.brakes if the legs stay up with no power."
+                'actuators.on_stop is "release", which a rig with belts ignores, and which drops '
+                "any other at a stop. Remove it, or set actuators.brakes if its legs can't fall."
             )
 
     def pins(self, installation: Installation) -> list[PinUse]:
