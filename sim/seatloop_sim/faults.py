@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import inf, isfinite
+from math import inf, isfinite, radians
 
 from seatloop.errors import BoardError
 from seatloop_sim.boards.board import SimulatedBoard
@@ -12,6 +12,8 @@ from seatloop_sim.plant.bench import Plant
 
 _BOOT_TEXT = b"rst:0x1 (POWERON_RESET),boot:0x13\r\nMicroPython v1.25.0\r\n>>> "
 _BLACKOUT_S = 1.0
+_ASKEW_RAD = radians(15)
+_SHORT_SHARE = 0.5
 
 
 @dataclass
@@ -185,6 +187,10 @@ class FaultSchedule:
             imu.brown_out(self._board.plant.time_s)
             fault.took_effect = True
 
+    def imu_askew(self, fault: Fault) -> None:
+        self._board.plant.imu_yaw_rad = _ASKEW_RAD
+        fault.took_effect = self._board.plant.imu is not None
+
     def tick_exception(self, fault: Fault) -> None:
         fault.took_effect = self._board.raise_in_tick()
 
@@ -203,6 +209,14 @@ class FaultSchedule:
 
     def actuator_jammed(self, fault: Fault) -> None:
         self._board.plant.actuators[0].jammed = fault.took_effect = True
+
+    def actuator_short(self, fault: Fault) -> None:
+        self._board.plant.shorten(0, _SHORT_SHARE)
+        fault.took_effect = True
+
+    def controller_reset(self, fault: Fault) -> None:
+        controller = self._board.plant.controller
+        fault.took_effect = controller is not None and controller.restart()
 
     def actuator_reversed(self, fault: Fault) -> None:
         self._board.plant.actuators[0].reverse()
@@ -232,10 +246,13 @@ FAULTS: dict[str, Callable[[FaultSchedule, Fault], None]] = {
         FaultSchedule.imu_holds_bus,
         FaultSchedule.imu_stuck,
         FaultSchedule.imu_brown_out,
+        FaultSchedule.imu_askew,
         FaultSchedule.tick_exception,
         FaultSchedule.tick_hang,
         FaultSchedule.emergency_stop,
         FaultSchedule.actuator_jammed,
+        FaultSchedule.actuator_short,
+        FaultSchedule.controller_reset,
         FaultSchedule.actuator_reversed,
         FaultSchedule.actuators_swapped,
         FaultSchedule.reset_on_connect,

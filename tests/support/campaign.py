@@ -29,6 +29,7 @@ QUICK = (
 _MOTOR_FAULTS = ("pot-loose", "motor-reversed", "actuator-jammed")
 _DRIVE_FAULTS = ("home-switch-open", "drive-alarm", "steps-lost")
 _NOT_FOR_THE_BOARD = ("power-cut-in-write", "actuator-reversed", "actuators-swapped")
+_NOT_FOR_THE_BOARD += ("imu-askew", "actuator-short", "controller-reset")
 _CUTS = ("emergency-stop", "tick-exception", "tick-hang", "reset", *_MOTOR_FAULTS)
 _ARM_S = 0.05
 _SAG_S = 0.6  # the lightest of the loads reaches its end stop in this

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from math import inf
 from typing import Protocol, TypeVar
 
@@ -16,7 +17,7 @@ from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.readings import Reader, Reading
 from seatloop.samples import ImuSample, Sample, TelemetrySample
-from seatloop.states import Source, State
+from seatloop.states import Source, State, Stop
 from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
 
@@ -96,6 +97,8 @@ class Session:
         self.latest: TickOutputs | None = None
         self.is_lost = False
         """The board has gone, and takes no more commands."""
+        self.halted: Stop | None = None
+        """Why the host itself has stopped the rig, until it is armed again."""
         self.watchers: list[Callable[[TickRecord], None]] = []
         """Called in order with each tick. The observers are among them."""
         self.thinner = Thinner(most_samples_hz(profile))
@@ -113,7 +116,7 @@ class Session:
         if not is_configured:
             board.configure(profile, calibration)
         if board.relay:
-            self.watchers.append(board.relay.take_tick)
+            self.watchers.append(self._relay_tick)
         elif profile.actuators.is_relayed:
             outputs = False  # there is no controller to relay them to
         self.start, clock_us = board.start(source, outputs=outputs, mends=mends)
@@ -141,6 +144,13 @@ class Session:
 
     def tick_of(self, time_s: float) -> int:
         return self.zero_tick + round((time_s - self.start_s) * self._rate_hz)
+
+    def explain(self, code: int) -> Stop:
+        """Decode a stop code. To the board, a fault that the host found is only a Stop."""
+        profile, cause = self.profile, self.halted
+        if cause and code == wire.HOST_STOP:
+            return replace(cause, aftermath=profile.actuators.aftermath(profile, cause))
+        return profile.explain(code)
 
     def add_observer(self, observer: Observer) -> None:
         self._observers.append(observer)
@@ -216,6 +226,7 @@ class Session:
         """Arm the rig. Arming is a deliberate act, so it also clears a latched fault."""
         if self.state is State.FAULT:
             self.board.command(wire.CLEAR)
+            self.halted = None
         self.board.command(wire.ARM, due_tick=due_tick)
 
     def home(self) -> None:
@@ -248,8 +259,17 @@ class Session:
         self.wait_until_parked(step)
 
     def stop(self) -> None:
-        """Turn the outputs off at once, and latch."""
-        self.board.command(wire.STOP)
+        """Stop at once, holding what can be held, and latch."""
+        if self.board.relay:
+            self.board.relay.hold()
+        if not self.is_lost:
+            self.board.command(wire.STOP)
+
+    def halt(self, cause: Stop) -> None:
+        """Stop, for a fault that only the host can see."""
+        if not self.halted and not self.is_at_rest:
+            self.halted = cause
+            self.stop()
 
     def tune(self, profile: Profile) -> None:
         """Apply a profile's cueing in mid-run."""
@@ -295,13 +315,25 @@ class Session:
         """Note that the link has failed. The results so far can still be written."""
         self.is_lost = True
         self._digest(inf)
+        if self.board.relay:
+            self.board.relay.come_to_rest()
         for observer in self._observers:
             observer.note_loss(error)
 
     def finish(self) -> dict[str, int]:
         """End the reports. Returns the board's counters, unless it is lost."""
         self._digest(inf)
-        return {} if self.is_lost else self.board.finish()
+        counters = {} if self.is_lost else self.board.finish()
+        if self.board.relay:
+            self.board.relay.come_to_rest()
+        return counters
+
+    def _relay_tick(self, record: TickRecord) -> None:
+        relay = self.board.relay
+        assert relay
+        relay.take_tick(record)
+        if relay.trouble:
+            self.halt(relay.trouble)
 
     def _put_clock_back(self, ticks: int) -> None:
         self.zero_tick += ticks

@@ -12,7 +12,6 @@ from seatloop.judge.summary import Stop
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
 from seatloop.samples import Interruption, Sample, TelemetrySample
-from seatloop.states import explain
 from seatloop_fw import wire
 
 _MAX_STOPS = 1000
@@ -44,8 +43,8 @@ class Log(Observer):
         if outputs := record.outputs:
             reason_before, self._reason = self._reason, outputs.reason
             if outputs.reason and outputs.reason != reason_before:
-                message = self._motion.explain_trip(outputs.reason) or explain(outputs.reason)
-                self._note_stop(outputs.reason, str(message))
+                stop = session.explain(outputs.reason)
+                self._note_stop(stop.name, self._motion.explain_trip(outputs.reason) or str(stop))
             if record.tick % session.row_ticks == 0 and record.tick >= session.zero_tick:
                 self._recorder.row(session.time_s, record.inputs, outputs, self._reference)
 
@@ -62,10 +61,10 @@ class Log(Observer):
 
     def note_loss(self, error: BoardError) -> None:
         code = error.reason if isinstance(error, BoardStoppedError) else wire.LINK_LOST
-        self._note_stop(code, str(error))
+        self._note_stop(self._session.explain(code).name, str(error))
 
-    def _note_stop(self, code: int, message: str) -> None:
-        stop = Stop(self._session.time_s, explain(code).name, message)
+    def _note_stop(self, name: str, message: str) -> None:
+        stop = Stop(self._session.time_s, name, message)
         self._recorder.event(stop.time_s, "stop", {"name": stop.name, "message": message})
         if len(self.stops) < _MAX_STOPS:
             self.stops.append(stop)

@@ -48,11 +48,18 @@ class Driver:
         session = self._run.session
         session.arm()
         session.home()
-        plan = Plan(session.profile, self._mode.reach, [0.0] * (session.tick + 1) * session.homes)
+        idle_ticks = (session.tick + 1) * session.homes
+        if relay := session.board.relay:
+            idle_ticks += round(relay.waking_s * session.profile.board.rate_hz)
+        plan = Plan(session.profile, self._mode.reach, [0.0] * idle_ticks)
         rest, moving = plan.add_probe()
         if not self._follow(plan):
             return None
-        probe = read_probe(self._capture(), self._mode, rest, moving)
+        try:
+            probe = read_probe(self._capture(), self._mode, rest, moving)
+        except BoardError as error:  # it may be jammed, and a park would drive against that
+            session.stop()
+            raise BoardError(f"{error} {session.explain(wire.HOST_STOP).aftermath}") from error
         plan.add_steps_and_tones(min(probe.speed, session.profile.rig.speed_limit))
         return Observations(plan, probe, self._capture()) if self._follow(plan) else None
 

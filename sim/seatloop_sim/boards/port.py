@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 from seatloop.errors import BoardError, PortLostError
 from seatloop.profile import Profile
 from seatloop.samples import ImuSample
-from seatloop_sim.plant.pins import CONTROLLER_LINE, STEP_S
+from seatloop_sim.plant.pins import STEP_S
 
 if TYPE_CHECKING:
     from seatloop_sim.boards.board import SimulatedBoard
@@ -123,11 +123,6 @@ class SimulatedPort:
     def time_of(self, board_clock_us: int) -> float:
         """When, on this port's clock, the board's own clock last read that."""
         return self.board.time_s() - ((self.board.clock_us() - board_clock_us) & _CLOCK_MASK) / 1e6
-
-    def send_to_controller(self, data: bytes) -> None:
-        """As the computer would on a second port, to a rig that has its own."""
-        for byte in data:
-            self.plant.pins.send(CONTROLLER_LINE, byte)
 
     def play_imu(self, samples: Iterator[ImuSample], start_s: float) -> None:
         self.plant.play_imu(samples, start_s)

@@ -1,11 +1,13 @@
 """Everything on the bench but the board: actuators, the platform, the IMU and the switches."""
 
 from collections.abc import Callable, Iterator
+from math import cos, sin
 from typing import Literal
 
 from seatloop.profile import Profile
 from seatloop.samples import ImuSample
 from seatloop_sim.imu import Chip, MotionLog, Playback, make_chip
+from seatloop_sim.kinds.controller import stand_in_for
 from seatloop_sim.plant.actuator import Actuator
 from seatloop_sim.plant.pins import STEP_S, Pins
 from seatloop_sim.plant.platform import Platform
@@ -23,6 +25,11 @@ class Plant:
         self.platform = Platform(profile.rig)
         kind = profile.actuators.part(Actuator, profile.actuators.simulator)
         self.actuators = [kind(profile, n, seed + n) for n in range(profile.actuator_count)]
+        self.controller = stand_in_for(profile, self.actuators)
+        """The rig's own controller, if it has one."""
+        self.imu_yaw_rad = 0.0
+        """How far the IMU is turned to the left on its mounting."""
+        self._short: dict[int, tuple[float, float]] = {}
         if any(positions := [actuator.position for actuator in self.actuators]):
             for _ in range(_SETTLING_STEPS):  # or the IMU would feel the jump to the start pose
                 self.platform.step(positions)
@@ -44,10 +51,16 @@ class Plant:
         return any(actuator.is_powered(self.pins) for actuator in self.actuators)
 
     def step(self) -> None:
+        if self.controller:
+            self.controller.step()
         for actuator in self.actuators:
             actuator.step(self.pins)
         self.pins.end_step()
-        self._felt.append(self.platform.step([actuator.position for actuator in self.actuators]))
+        positions = [actuator.position for actuator in self.actuators]
+        for index, (start, share) in self._short.items():
+            positions[index] = start + share * (positions[index] - start)
+        felt = self.platform.step(positions)
+        self._felt.append(_turned(felt, self.imu_yaw_rad) if self.imu_yaw_rad else felt)
         self.steps += 1
         for watcher in self.watchers:
             watcher(self)
@@ -61,6 +74,10 @@ class Plant:
         one, other = self.actuators[first], self.actuators[second]
         for name in one.WIRES:
             vars(one)[name], vars(other)[name] = vars(other)[name], vars(one)[name]
+
+    def shorten(self, index: int, share: float) -> None:
+        """From where it stands, let only this share of an actuator's motion reach the platform."""
+        self._short[index] = (self.actuators[index].position, share)
 
     def analog_inputs(self) -> list[tuple[int, int]]:
         return [reading for actuator in self.actuators for reading in actuator.analog_inputs()]
@@ -86,3 +103,9 @@ class Plant:
         if self.imu:
             self.imu.motion = Playback(samples, start_s)
             self.imu.ideal = True
+
+
+def _turned(felt: tuple[float, ...], yaw_rad: float) -> tuple[float, ...]:
+    """The specific force and the rates, as an IMU that is turned about z reads them."""
+    (x, y, z, roll, pitch, yaw), c, s = felt, cos(yaw_rad), sin(yaw_rad)
+    return (c * x + s * y, c * y - s * x, z, c * roll + s * pitch, c * pitch - s * roll, yaw)

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 STEP_S = 0.001
-CONTROLLER_LINE = -1
-"""A pseudo-pin for the computer's serial line to a rig's own controller."""
 
 
 class Pins:
