@@ -94,7 +94,7 @@ def showing_status(drive: Drive, stream: TextIO) -> Iterator[None]:
 
 @contextlib.contextmanager
 def parking_on_signals(drive: Drive) -> Iterator[None]:
-    """Ctrl-C or a request to end parks the rig. Ctrl-C once more turns it off at once."""
+    """Ctrl-C or a request to end parks the rig. Ctrl-C once more stops it at once."""
     was_asked = False
 
     def handle(number: int, _frame: object) -> None:

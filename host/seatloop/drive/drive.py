@@ -17,7 +17,7 @@ from seatloop.board.client import Board
 from seatloop.drive.feed import HEAD_START_S, Feed
 from seatloop.drive.status import Status, StatusMaker, listed, packet_drops
 from seatloop.errors import BoardError
-from seatloop.judge.run import Run
+from seatloop.judge.run import NOT_FOLLOWING, Run
 from seatloop.judge.summary import RunSummary
 from seatloop.profile import Profile
 from seatloop_fw import wire
@@ -26,7 +26,7 @@ _POLL_S = 0.001
 _PUBLISH_S = 1 / 40
 _RUN_OUT_S = 0.15  # for samples and commands that are still on their way to show
 _SLOWEST_PACE = 0.9
-_OWN_STOPS = ("parked", "stopped")
+_OWN_STOPS = ("parked", "stopped", NOT_FOLLOWING)  # the last fails the run as a motion verdict
 
 
 class Command(StrEnum):
@@ -99,7 +99,7 @@ class Drive:
         if will_arm:
             self._commands.appendleft(Command.ARM)
         session = self.feed.open_session(self.board, outputs=self._outputs)
-        self.run = Run(session, self.feed.facts, self._folder)
+        self.run = Run(session, self.feed.facts, self._folder, guards=True)
         session.watchers.append(self._statuses.take_tick)
         return self.run
 
@@ -117,7 +117,7 @@ class Drive:
         self._publish_when_due(run)
 
     def park(self, run: Run) -> None:
-        """Returns once the outputs are off. A stop is still obeyed meanwhile."""
+        """Returns once the rig is at rest. One that has been stopped stays where it is."""
         self.is_ending = True
         session = run.session
         session.begin_parking()
@@ -139,8 +139,6 @@ class Drive:
         run.warnings += feed.warnings
         if feed.counts:
             run.packets = asdict(feed.counts)
-            if not feed.samples:
-                run.warnings.append("No motion came, so the rig didn't move.")
             if drops := packet_drops(feed):
                 run.warnings.append(f"Packets that never reached the rig: {listed(drops)}.")
         return run.close(fail_on_fault=any(stop.name not in _OWN_STOPS for stop in run.stops))

@@ -6,8 +6,8 @@ from time import perf_counter
 
 from seatloop.board.records import TickRecord
 from seatloop.drive.feed import Feed
-from seatloop.judge.run import Run
-from seatloop.states import Source, State, explain
+from seatloop.judge.run import NOT_FOLLOWING, Run
+from seatloop.states import Source, State
 from seatloop_fw import wire
 
 _RATE_WINDOW_S = 1.0
@@ -82,8 +82,9 @@ class StatusMaker:
         if session.is_lost:
             state, why, remedy = str(State.FAULT), "The board is lost", run.stops[-1].message
         elif reason > wire.PARKED:
-            why, remedy = explain(reason).reason, explain(reason).remedy
-            state = STOPPED if reason == wire.HOST_STOP else state
+            stop = session.explain(reason)
+            why, remedy = stop.reason, stop.aftermath if stop.name == NOT_FOLLOWING else stop.advice
+            state = STOPPED if stop.name == STOPPED else state
         elif is_ending:
             why = "the drive is over"
         elif session.state is State.DISARMED:

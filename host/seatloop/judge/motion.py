@@ -1,7 +1,9 @@
 """Whether the rig follows its command, by the IMU on it. docs/checking.md has the method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import degrees, hypot
+from operator import add
 from typing import Literal
 
 import numpy as np
@@ -9,12 +11,16 @@ import numpy as np
 from seatloop.board.records import TickRecord
 from seatloop.judge.feedback import FeedbackWatch
 from seatloop.judge.fitting import ROW_S, SPAN_ROWS, Fit, Fitter
+from seatloop.judge.inquiry import Inquiry
 from seatloop.judge.lag import MOST_LAG_ROWS, LagMeter
+from seatloop.judge.leaning import ROWS as LEAN_ROWS
+from seatloop.judge.leaning import LeanFinder
 from seatloop.judge.slipping import ROWS as SLIP_ROWS
 from seatloop.judge.slipping import SlipFinder
 from seatloop.judge.slopes import Array
-from seatloop.judge.stories import stories_of, tell
+from seatloop.judge.stories import stories_of
 from seatloop.profile import Profile
+from seatloop.profile.extras import Belt
 from seatloop.reference.board import ReferenceBoard
 from seatloop.samples import GRAVITY_MPS2
 from seatloop.states import Source
@@ -27,18 +33,7 @@ _METERED_ROWS = 288
 _KEPT_ROWS = _METERED_ROWS + _LOOK_ROWS + MOST_LAG_ROWS
 _FIRST_PULSE_ROWS = 25  # skipped: a servo moved while unpowered may still be returning
 _BLIND_S = 0.05
-# Motion smaller than these, as RMS change over a span, could be lost in a dead band or backlash.
-_LEAST_TRAVEL = 0.015
-_LEAST_TURN_DEG = 0.1
-_CLEARLY_BETTER = 1 / 3
-_WELL_EXPLAINED = 0.08
-_NO_BETTER = 1.25
-_BAFFLED_LOOKS = 12
-_BAFFLING = (
-    "The rig didn't move as it was commanded, and no single fault explains how. Run `seatloop "
-    "calibrate` with the IMU firmly fixed, check the measurements in [rig], and run `seatloop "
-    "doctor`."
-)
+_TRIP_FREE_S = 5.0  # of driving, that clear a motor's trip where there is no IMU to do it
 
 
 @dataclass(frozen=True)
@@ -49,66 +44,81 @@ class MotionVerdict:
     message: str
 
 
+@dataclass
+class Lapse:
+    """The fault that was found in one arming."""
+
+    tick: int
+    message: str
+    suspects: list[int]
+    """The stories that must be ruled out before the rig follows again."""
+
+
 class MotionJudge:
     def __init__(
         self, profile: Profile, start: RunStart, reference: ReferenceBoard, *, has_imu: bool
     ) -> None:
-        self.wrong_from_tick: int | None = None
+        self.lapses: list[Lapse] = []
         self.complaint = ""
-        """What is wrong and what to do, as soon as it is known."""
-        self._reference, self._age_s = reference, start.scales.age_s
+        """What is wrong and what to do, from when it is known until the rig follows again."""
+        self.is_alarmed = False
+        """Whether a fault has been found since the rig was last armed."""
+        self.is_excused = False
+        """Set it while the actuators may still be waking. It lapses once they have followed."""
+        self._profile, self._reference, self._age_s = profile, reference, start.scales.age_s
         self._why_not = _why_not(profile, start, has_imu)
         self._feedback = profile.actuators.part(FeedbackWatch, ".judging")(profile, reference)
         self._stories = stories_of(profile)
-        self._fitter = Fitter(profile.rig, self._stories)
-        # A traction-loss slide also yaws the IMU, and no fault hypothesis models that.
-        self._heeds_yaw = not profile.extras.traction_loss
-        self._fitter.turns_deg[:, 2] *= self._heeds_yaw
+        self._fitter = Fitter(profile, self._stories)
         top_stride = profile.rig.speed_limit / profile.rig.travel * ROW_S
-        self._slips = (
-            SlipFinder(self._fitter.turns_deg, top_stride) if profile.actuators.homes else None
-        )
+        self._slips = SlipFinder(self._fitter.turns_deg, top_stride)
+        self._inquiry = Inquiry(profile, self._stories)
+        self._leans = LeanFinder(profile, self._fitter)
         self._lag = LagMeter()
         self._leg_count = profile.leg_count
+        extras = profile.extras.fitted().values()
+        self._slides_m = np.array([e.travel / 1000 * (not isinstance(e, Belt)) for e in extras])
         self._tick_s = 1 / profile.board.rate_hz
         self._row_ticks, self._blind_ticks = profile.ticks(ROW_S), profile.ticks(_BLIND_S)
-        self._tick = self._read_tick = -1
+        self._tick = self._read_tick = self._armed_tick = -1
         self._commanded = list(start.positions)
-        self._sums = [0.0] * 4  # of the rates and the upward acceleration
+        self._sums = [0.0] * 7  # of the rates, the upward acceleration and the force
         self._models: Array | None = None
         self._rows: list[tuple[Array, list[float]]] = []
         self._kept = (np.empty(0), np.empty(0))
         self._good_rows = self._unmetered_rows = 0
-        self._was_armed = self._has_followed = False
-        self._alarmed_looks = self._baffled_looks = 0
-        self._ruled_out = np.arange(len(self._stories)) == 0
-        self._evidence = np.zeros((2, len(self._stories)))
-        self._witnesses = 0
+        self._is_armed = self._was_armed = self._has_followed = False
+        self._ruled_out = self._inquiry.ruled_out.copy()
 
-    def take(self, record: TickRecord) -> None:
-        """A tick that the reference has just taken."""
+    def take(self, record: TickRecord, *, is_obeyed: bool = True) -> None:
+        """A tick that the reference has just taken, and whether its positions were passed on."""
         supervisor = self._reference.supervisor
         is_driving = supervisor.driving and supervisor.is_engaged
+        is_next, self._tick = record.tick == self._tick + 1, record.tick
+        if supervisor.driving and not self._is_armed:
+            self._begin_arming()
+        self._is_armed = supervisor.driving
         if is_driving:
             self._feedback.take(record.inputs)
-        is_next, self._tick = record.tick == self._tick + 1, record.tick
         if self._why_not:
+            if is_driving and (self._tick - self._armed_tick) * self._tick_s > _TRIP_FREE_S:
+                self.complaint = ""
             return
         if record.outputs:
             self._commanded = record.outputs.positions
         if record.inputs.flags & wire.IMU_READ:
             self._read_tick = record.tick
-        is_blind = record.tick - self._read_tick > self._blind_ticks
-        if not is_driving or is_blind or not is_next:
+        is_seen = is_driving and is_obeyed and record.tick - self._read_tick <= self._blind_ticks
+        if not is_seen or not is_next:
             self._break_off()
         self._was_armed |= is_driving
 
-        inertial, sums = self._reference.inertial, self._sums
-        roll, pitch, yaw = inertial.rates_radps
-        yaw *= self._heeds_yaw
-        rise = hypot(*inertial.force_mps2) - GRAVITY_MPS2
-        self._sums = [sums[0] + roll, sums[1] + pitch, sums[2] + yaw, sums[3] + rise]
-        if is_driving and not is_blind and record.tick % self._row_ticks == 0:
+        force = self._reference.inertial.force_mps2
+        if self._is_armed and not is_driving and self._profile.actuators.homes:
+            self._leans.take_homing(force)
+        felt = (*self._reference.inertial.rates_radps, hypot(*force) - GRAVITY_MPS2, *force)
+        self._sums = list(map(add, self._sums, felt))
+        if is_seen and record.tick % self._row_ticks == 0:
             self._add_row()
 
     def explain_trip(self, code: int) -> str | None:
@@ -119,8 +129,9 @@ class MotionJudge:
 
     def conclude(self) -> MotionVerdict:
         self._break_off()
-        if self._baffled_looks >= _BAFFLED_LOOKS / 3 and not self._has_followed:
-            self._complain(self.complaint or _BAFFLING)
+        self._inquiry.conclude()
+        if self._inquiry.finding and not self.is_alarmed:
+            self._complain(self._inquiry.finding)
         return self.so_far()
 
     def so_far(self) -> MotionVerdict:
@@ -132,10 +143,11 @@ class MotionJudge:
             return MotionVerdict("unmeasured", None, None, self._excuse())
         lag_ms = round(1000 * max(0.0, lag_rows * ROW_S - self._age_s), 1)
         message = (
-            f"The rig follows its command, {lag_ms:.0f} ms late and within {rms_deg:.2f} degrees "
-            f"RMS over {self._lag.rows * ROW_S:.0f} s."
+            f"The rig follows its command{' again' * bool(self.lapses)}, {lag_ms:.0f} ms late and "
+            f"within {rms_deg:.2f} degrees RMS over {self._lag.rows * ROW_S:.0f} s."
         )
-        if unseen := [self._stories[index].claim for index in np.flatnonzero(~self._ruled_out)]:
+        claims = (self._stories[index].claim for index in np.flatnonzero(~self._ruled_out))
+        if unseen := list(dict.fromkeys(claims)):
             others = f", or {len(unseen) - 1} like it" if unseen[1:] else ""
             message += f' This input could not have shown the fault "{unseen[0]}"{others}.'
         return MotionVerdict("follows", lag_ms, rms_deg, message)
@@ -152,10 +164,20 @@ class MotionJudge:
         message = f"The rig's motion is unmeasured, because {cause}."
         return f"{message} {self._feedback.account()}".rstrip() if self._why_not else message
 
+    def _begin_arming(self) -> None:
+        """The rig may have been mended or harmed meanwhile, so it is judged afresh."""
+        if self.is_alarmed:
+            self._lag, self._has_followed = LagMeter(), False
+            self._ruled_out[1:] = False
+        self.is_alarmed, self._armed_tick = False, self._tick
+        self._inquiry = Inquiry(self._profile, self._stories)
+        self._leans = LeanFinder(self._profile, self._fitter)
+
     def _add_row(self) -> None:
-        commanded = np.array(self._commanded[: self._leg_count])
-        is_first, self._models = self._models is None, self._fitter.follow(self._models, commanded)
-        self._rows += [(self._models, self._sums)] * (_KEPT_ROWS if is_first else 1)
+        commanded = np.array(self._commanded)
+        legs, slides_m = commanded[: self._leg_count], commanded[self._leg_count :] * self._slides_m
+        is_first, self._models = self._models is None, self._fitter.follow(self._models, legs)
+        self._rows += [(self._models, [*self._sums, *slides_m])] * (_KEPT_ROWS if is_first else 1)
         self._good_rows = -_FIRST_PULSE_ROWS if is_first else self._good_rows + 1
         self._unmetered_rows += self._good_rows > 0
         if self._good_rows > 0 and self._good_rows % _LOOK_ROWS == 0:
@@ -167,11 +189,11 @@ class MotionJudge:
         self._models, self._unmetered_rows, self._rows = None, 0, []
 
     def _arrays(self) -> tuple[Array, Array]:
-        """The latest rows: each model's lifts, and what was felt."""
+        """The latest rows: each model's lifts, and the sums followed by the slides' positions."""
         if self._rows:
             models, sums = zip(*self._rows[-_KEPT_ROWS:], strict=True)
-            per_sum = [degrees(self._tick_s)] * 3 + [self._tick_s]
-            lifts, felt = self._fitter.lifts(np.array(models)), np.multiply(sums, per_sum)
+            lifts, felt = self._fitter.lifts(np.array(models)), np.array(sums)
+            felt[:, :4] *= [degrees(self._tick_s)] * 3 + [self._tick_s]
             if (new := len(felt)) < _KEPT_ROWS:
                 lifts = np.concatenate([self._kept[0][new:], lifts])
                 felt = np.concatenate([self._kept[1][new:], felt])
@@ -180,7 +202,11 @@ class MotionJudge:
 
     def _meter(self, lifts: Array, felt: Array) -> None:
         # The first model has full speed and almost no lag, so it stands for the command itself.
-        self._lag.add(lifts[:, 0] @ self._fitter.turns_deg, felt[:, :3], self._unmetered_rows)
+        asked_deg, felt_deg = (
+            lifts[:, 0] @ self._fitter.turns_deg,
+            self._fitter.aligned(felt[:, :3]),
+        )
+        self._lag.add(asked_deg, felt_deg, self._unmetered_rows)
         self._unmetered_rows = 0
 
     def _look(self) -> None:
@@ -188,57 +214,43 @@ class MotionJudge:
         lifts, felt = self._arrays()
         if self._unmetered_rows >= _METERED_ROWS:
             self._meter(lifts, felt)
-        rows = self._good_rows - SPAN_ROWS
-        if rows < _WINDOW_ROWS[0]:
-            return
-        counts = sorted({min(rows, window) for window in _WINDOW_ROWS})
-        fits = [self._fitter.fit(lifts, felt, count) for count in counts]
-        alarming = [fit for fit in fits if _is_alarming(fit)]
-        self._alarmed_looks = self._alarmed_looks + 1 if alarming else 0
-        for fit in alarming:
-            self._evidence += np.log([fit.misses_deg, fit.heave_misses()])
-            self._witnesses += 1
-        if self._alarmed_looks >= 2:
-            self._complain(self._likeliest())
-        elif not alarming:
-            self._note_sound([fit for fit in fits if _is_telling(fit)])
-        is_due = self._good_rows + _FIRST_PULSE_ROWS >= SLIP_ROWS and not self.complaint
-        if self._slips and is_due and (slip := self._slips.find(lifts, felt[:, :3])):
+        if self._good_rows == _LOOK_ROWS:
+            roll, pitch, _ = np.radians(lifts[-_LOOK_ROWS:, 0].mean(0) @ self._fitter.turns_deg)
+            up = np.array([-pitch, roll, 1]) / hypot(pitch, roll, 1)
+            self._fitter.alignment.level(felt[-1, 4:7] - felt[-_LOOK_ROWS, 4:7], up)
+        if (rows := self._good_rows - SPAN_ROWS) >= _WINDOW_ROWS[0]:
+            counts = sorted({min(rows, window) for window in _WINDOW_ROWS})
+            self._weigh([Fit(self._fitter, lifts, felt, count) for count in counts])
+        if self._profile.actuators.homes and not self.is_alarmed:
+            self._look_for_slips(lifts, felt)
+
+    def _weigh(self, fits: list[Fit]) -> None:
+        inquiry = self._inquiry
+        inquiry.look(fits)
+        if self.is_excused and not self._has_followed and inquiry.is_uneasy:
+            inquiry.forget_doubts()
+            self._good_rows = self._unmetered_rows = 0
+        if inquiry.finding:
+            self._complain(inquiry.finding, inquiry.suspects)
+        elif inquiry.has_followed and not self.is_alarmed:
+            self._has_followed = True
+            self._ruled_out |= inquiry.ruled_out
+            if self.complaint and inquiry.ruled_out[self.lapses[-1].suspects].all():
+                self.complaint = ""
+
+    def _look_for_slips(self, lifts: Array, felt: Array) -> None:
+        rows, slip = self._good_rows + _FIRST_PULSE_ROWS, None
+        if rows > LEAN_ROWS:
+            slip = self._leans.find(lifts, felt[:, 4:7], felt[:, 7:], _LOOK_ROWS)
+        if rows >= SLIP_ROWS:
+            slip = self._slips.find(lifts, self._fitter.aligned(felt[:, :3])) or slip
+        if slip and not self._inquiry.is_uneasy:  # a jam or a short actuator also leaves a lean
             self._complain(slip)
 
-    def _note_sound(self, fits: list[Fit]) -> None:
-        followed = [fit for fit in fits if fit.misses_deg[0] < fit.felt_deg / 2]
-        for fit in followed:
-            is_worse = fit.misses_deg > fit.misses_deg[0] / _CLEARLY_BETTER
-            self._ruled_out |= is_worse & (fit.stakes >= _LEAST_TRAVEL)
-        if followed:
-            self._has_followed, self._baffled_looks = True, 0
-        elif fits and fits[0].asked_travel >= 3 * _LEAST_TRAVEL:
-            self._baffled_looks += 1
-            if self._baffled_looks >= _BAFFLED_LOOKS:
-                self._complain(self.complaint or _BAFFLING)
-
-    def _likeliest(self) -> str:
-        left = np.arange(1, len(self._stories))
-        for misses in np.exp(self._evidence / self._witnesses):
-            left = left[misses[left] <= _NO_BETTER * misses[left].min()]
-        return tell([self._stories[index] for index in left])
-
-    def _complain(self, message: str) -> None:
-        self.complaint = message
-        if self.wrong_from_tick is None:
-            self.wrong_from_tick = self._tick
-
-
-def _is_telling(fit: Fit) -> bool:
-    return fit.asked_deg >= _LEAST_TURN_DEG and fit.asked_travel >= _LEAST_TRAVEL
-
-
-def _is_alarming(fit: Fit) -> bool:
-    if fit.misses_deg[0] < _WELL_EXPLAINED * fit.felt_deg:
-        return False  # one smooth move can fit "reversed and delayed" even better
-    is_better = fit.misses_deg < _CLEARLY_BETTER * fit.misses_deg[0]
-    return bool((is_better & (fit.stakes >= _LEAST_TRAVEL)).any())
+    def _complain(self, message: str, suspects: Sequence[int] = ()) -> None:
+        tick = self.lapses.pop().tick if self.is_alarmed else self._tick
+        self.lapses.append(Lapse(tick, message, list(suspects)))
+        self.complaint, self.is_alarmed = message, True
 
 
 def _why_not(profile: Profile, start: RunStart, has_imu: bool) -> str:

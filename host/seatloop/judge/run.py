@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from seatloop.board.records import TickRecord
 from seatloop.board.session import Session
 from seatloop.errors import BoardError
 from seatloop.judge.comparison import TOLERANCES, Comparison, Failure
@@ -28,7 +29,9 @@ from seatloop.judge.warnings import warnings_for
 from seatloop.profile import Profile
 from seatloop.profile.checks import weakened_trips
 from seatloop.profile.loading import with_changes
-from seatloop.states import Source
+from seatloop.states import Source, Stop
+
+NOT_FOLLOWING = "not-following"
 
 
 def imu_profile(profile: Profile) -> Profile:
@@ -39,7 +42,12 @@ def imu_profile(profile: Profile) -> Profile:
 class Run:
     """Judges a new session. A lost tick fails it, unless the session has lost reports resent."""
 
-    def __init__(self, session: Session, facts: InputFacts, folder: Path) -> None:
+    def __init__(
+        self, session: Session, facts: InputFacts, folder: Path, *, guards: bool | None = None
+    ) -> None:
+        """With `guards`, it stops a rig that doesn't follow. By default it guards any real rig."""
+        self._guards = session.board.moves_a_real_rig if guards is None else guards
+        self._had_motion = self._was_driven = False
         self.session, self._facts, self._folder = session, facts, folder
         self.warnings: list[str] = []
         self.packets: dict[str, int] | None = None
@@ -55,7 +63,7 @@ class Run:
         self.cue = CueObserver(session, reference, folder)
         self._desktop = DesktopCrashLog(profile)
         session.add_observer(self.comparison)
-        session.watchers.append(self.motion.take)
+        session.watchers.append(self._watch_motion)
         session.add_observer(self.cue)
         session.add_observer(log)
         session.add_observer(self._desktop)
@@ -82,7 +90,8 @@ class Run:
         self._desktop.close()
         self.recorder.close()
         self.cue.close()
-        faults = [stop for stop in self.stops if stop.name != "parked"]
+        told_otherwise = ("parked",) if is_scripted else ("parked", NOT_FOLLOWING)
+        faults = [stop for stop in self.stops if stop.name not in told_otherwise]
         faults.sort(key=lambda stop: stop.name == "stopped")  # the user's own Stop comes last
         if faults and (fail_on_fault or session.is_lost):
             stopped = Failure(faults[0].time_s, "stop", str(faults[0]), faults[0].name)
@@ -93,29 +102,50 @@ class Run:
             comparison.fail(Failure(session.time_s, "samples", message))
         comparison.conclude()
         motion = self.motion.conclude()
-        for failure in self._other_failures(motion):
+        mode: Mode = "script" if is_scripted else "drive" if session.mends else "check"
+        for failure in self._other_failures(mode):
             if is_scripted:
                 self.warnings.append(failure.message)
             else:
                 comparison.fail(failure)
-        mode: Mode = "script" if is_scripted else "drive" if session.mends else "check"
         summary = self._summary(mode, counters, motion)
         summary = replace(summary, warnings=[*self.warnings, *self._other_warnings(summary)])
         write_summary(self._folder, asdict(summary))
         write_junit(self._folder / "junit.xml", summary)
         return summary
 
-    def _other_failures(self, motion: MotionVerdict) -> Iterator[Failure]:
+    def _watch_motion(self, record: TickRecord) -> None:
+        motion, relay = self.motion, self.session.board.relay
+        supervisor = self.comparison.reference.supervisor
+        self._had_motion |= supervisor.live
+        self._was_driven |= supervisor.blend > 0
+        motion.is_excused = bool(relay and relay.may_be_waking)
+        motion.take(record, is_obeyed=not (relay and relay.is_behind))
+        if motion.is_alarmed and self._guards:
+            reason = "The rig wasn't following its command, and was stopped"
+            self.session.halt(Stop(NOT_FOLLOWING, reason, motion.complaint))
+
+    def _other_failures(self, mode: Mode) -> Iterator[Failure]:
         session, coverage = self.session, self.comparison.coverage
         if refusal := coverage.refusal():
             yield Failure(session.time_s, "input", refusal)
         elif coverage.is_all_paused and not session.mends:
             message = "The game was paused or in a menu throughout. Use a part where the car moves."
             yield Failure(session.time_s, "input", message)
-        if self.motion.wrong_from_tick is not None:
-            time_s = session.time_of(self.motion.wrong_from_tick)
-            message = f"By {time_s:.1f} s the rig wasn't following its command. {motion.message}"
+        for lapse in self.motion.lapses:
+            time_s = session.time_of(lapse.tick)
+            message = f"By {time_s:.1f} s the rig wasn't following its command. {lapse.message}"
             yield Failure(time_s, "motion", message)
+        if mode == "drive" and (cause := self._why_idle()):
+            yield Failure(session.time_s, "idle", f"Nothing was driven, because {cause}.")
+
+    def _why_idle(self) -> str:
+        if self._had_motion:
+            is_idle = self.session.start.outputs_enabled and not self._was_driven
+            return "the rig wasn't armed and ready while the motion came" if is_idle else ""
+        if self.comparison.coverage.is_all_paused:
+            return "the game was paused or in a menu throughout"
+        return "no motion came"
 
     def _other_warnings(self, summary: RunSummary) -> Iterator[str]:
         yield from warnings_for(summary)

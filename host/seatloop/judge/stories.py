@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from seatloop.judge.slopes import Array
 from seatloop.profile import Profile
 
 _IF_UNCALIBRATED = "If the IMU isn't flat with its x arrow forward, run `seatloop calibrate` first."
+_SHARES = (0.45, 1.9, 3.2)  # each stands for those around it
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Story:
     remedy: str
     mixing: Array
     """Commanded positions times this are the true ones."""
+    scaled_leg: int | None = None
+    """The actuator that moves the right way by the wrong amount, if that is the story."""
 
 
 def stories_of(profile: Profile) -> list[Story]:
@@ -58,11 +61,28 @@ def stories_of(profile: Profile) -> list[Story]:
             Story(claim, f"Exchange their plugs, or reorder [pins]. {_IF_UNCALIBRATED}", mixing)
         )
     remedy = f"Find each one's direction with `seatloop jog`. {_IF_UNCALIBRATED}"
-    return [*stories, Story("every actuator is reversed", remedy, -sound)]
+    stories.append(Story("every actuator is reversed", remedy, -sound))
+    for index, share in product(range(count), _SHARES):
+        claim = f"actuator {index + 1} moves far {'more' if share > 1 else 'less'} than it is told"
+        remedy = f"Check its coupling, and its entry in actuators.{actuators.scale_key}."
+        stories.append(Story(claim, remedy, sound + (share - 1) * np.diag(sound[index]), index))
+    return stories
 
 
-def tell(stories: Sequence[Story]) -> str:
+def whole_rig_story(profile: Profile, share: float) -> Story:
+    return Story(
+        f"the rig moves far {'more' if share > 1 else 'less'} than it is told",
+        f"Check actuators.{profile.actuators.scale_key}, the measurements in [rig], and the "
+        "actuators' supply.",
+        share * np.eye(profile.leg_count),
+    )
+
+
+def tell(stories: Sequence[Story], share: float | None = None) -> str:
     """The diagnosis. It lists several stories if the motion so far can't tell them apart."""
-    claims = ", or ".join(story.claim for story in stories)
-    remedy = "`seatloop doctor` moves one at a time, and tells which." if stories[1:] else ""
-    return f"{claims[0].upper()}{claims[1:]}. {stories[0].remedy} {remedy}".rstrip()
+    claims = list(dict.fromkeys(story.claim for story in stories))
+    if share is not None:
+        claims[0] += f" ({100 * share:.0f} % of its command)"
+    text = ", or ".join(claims)
+    remedy = "`seatloop doctor` moves one at a time, and tells which." if claims[1:] else ""
+    return f"{text[0].upper()}{text[1:]}. {stories[0].remedy} {remedy}".rstrip()

@@ -57,9 +57,8 @@ def measure_actuator(
     (folder / RUN_FOLDER).mkdir(exist_ok=True)
     facts = InputFacts(f"actuator {mode.index + 1}", "steps and a sweep")
     session = Session(board, profile, Source.AXES, outputs=True)
-    run = Run(session, facts, folder / RUN_FOLDER)
-    if session.simulation and board.moves_a_real_rig:
-        session.simulation.keep_real_time()
+    # The rig may be far from its profile, and the IMU any way up, so the probe is the only guard.
+    run = Run(session, facts, folder / RUN_FOLDER, guards=False)
     driver = Driver(run, mode, progress, wants_stop)
     try:
         if not board.imu["name"]:

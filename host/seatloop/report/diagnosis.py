@@ -34,6 +34,10 @@ _REMEDIES = {
         "Keep the seat empty until the rig follows its setpoints. Correct the cause given above, "
         "confirm each actuator's direction with `seatloop jog`, and run this again."
     ),
+    "idle": (
+        "Start the game and drive, with the rig armed. If its telemetry doesn't arrive, "
+        "`seatloop doctor --from GAME` shows what to set."
+    ),
     "ticks": (
         "Tick reports did not reach this computer. Use a short USB cable with no hub, close busy "
         "programs, and run this again. If reports are still lost, lower `board.rate_hz`."

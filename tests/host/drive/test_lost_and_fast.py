@@ -1,4 +1,4 @@
-"""A live run whose reports are lost, whose game is too fast, or whose rig goes wrong."""
+"""A live run whose reports are lost, or whose game is too fast."""
 
 import contextlib
 from dataclasses import asdict
@@ -15,8 +15,7 @@ from seatloop.judge.summary import InputFacts
 from seatloop.profile import load_profile
 from seatloop.states import Source
 from seatloop_fw import wire
-from support.captures import circle
-from support.driving import QUICK_RAMPS, stepped_game
+from support.driving import QUICK_RAMPS
 from support.mutants import firmware_with
 from support.twins import CLASSICAL, pushed
 
@@ -147,14 +146,3 @@ def test_a_game_that_is_faster_than_the_tick_builds_no_queue(
     assert max(waits_s[-100:]) <= most_ticks * 0.004 + 1e-6
     assert (summary["verdict"], summary["counters"]["dropped_samples"]) == ("pass", 0)
     assert summary["thinned_samples"] == summary["samples"] - len(sent_s) > 300
-
-
-def test_a_drive_says_that_an_actuator_is_jammed_while_it_goes_on(tmp_path):
-    packets = [packet for _, packet in circle("dirt", 100)]
-    with stepped_game("dirt", tmp_path, faults=["actuator-jammed@0"]) as bench:
-        bench.start().wait(1)
-        bench.play(packets)
-        status = bench.status()
-        assert bench.finish()["failure"]["channel"] == "motion"
-    assert status.state == "running"
-    assert status.motion.startswith("Actuator 1 is jammed or dead.")

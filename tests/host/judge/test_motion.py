@@ -1,10 +1,15 @@
 """The rig's motion is judged by its IMU alone. The plant's settings say what is true."""
 
+import re
+from math import cos, radians, sin
+
+import numpy as np
 import pytest
 from pytest import approx
 
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names
+from seatloop.rotations import from_angles
 from seatloop_sim.imu.catalogue import CHIP_NAMES
 from support.checks import bends, checked
 from support.commands import seatloop, summary_in
@@ -159,3 +164,88 @@ def test_a_corner_alone_cannot_show_swapped_plugs_and_the_verdict_says_so(tmp_pa
     motion = checked(tmp_path, corner, faults=["actuators-swapped@0"])["motion"]
     assert motion["verdict"] == "follows"
     assert 'not have shown the fault "actuators 1 and 2 are swapped"' in motion["message"]
+
+
+def flawed(yaw_deg=0, pitch_deg=0, shares=()):
+    """Turns the IMU on its mounting, and scales what the first actuators give the platform."""
+    mounting = np.array(from_angles(0, radians(pitch_deg), radians(yaw_deg)))
+
+    def spoil(plant):
+        step = plant.platform.step
+
+        def spoilt(positions):
+            scaled = [share * position for share, position in zip(shares, positions, strict=False)]
+            felt = step([*scaled, *positions[len(scaled) :]])
+            return tuple((np.reshape(felt, (2, 3)) @ mounting).ravel().tolist())
+
+        plant.platform.step = spoilt
+
+    return spoil
+
+
+@pytest.mark.sampled(every=4)
+@pytest.mark.parametrize(
+    ("rig", "yaw_deg", "pitch_deg"),
+    [("seat-mover", 15, 0), ("four-post", -25, 0), ("stewart", 10, 25), ("three-post", 45, -15)],
+)
+def test_an_imu_that_is_askew_raises_no_alarm_and_delays_none(tmp_path, rig, yaw_deg, pitch_deg):
+    options = {"rig": rig, "faults": ["actuator-jammed@3"]}
+    straight = checked(tmp_path, bends(5), **options)["failure"]
+    askew = checked(tmp_path, bends(5), spoil=flawed(yaw_deg, pitch_deg), **options)["failure"]
+    assert "Actuator 1 is jammed or dead." in askew["message"]
+    assert 3 < askew["time_s"] <= straight["time_s"] + 0.25  # one look
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rig", ["seat-mover", "four-post-step"])
+def test_an_imu_that_is_knocked_askew_in_mid_run_raises_no_alarm(tmp_path, rig):
+    summary = checked(tmp_path, bends(6), rig=rig, faults=["imu-askew@2.5"])
+    assert (summary["verdict"], summary["motion"]["verdict"]) == ("pass", "follows")
+
+
+@pytest.mark.sampled(every=5)
+@pytest.mark.parametrize(
+    ("rig", "shares", "said"),
+    [
+        ("seat-mover", (0.35, 0.35), "The rig moves far less"),
+        ("three-post", (1.9, 1.9, 1.9), "The rig moves far more"),
+        ("seat-mover", (0.5,), "Actuator 1 moves far less"),
+        ("four-post", (1, 1.9), "Actuator 2 moves far more"),
+        ("stewart-linear", (1, 1, 0.4), "Actuator 3 moves far less"),
+    ],
+)
+def test_a_wrong_scale_is_wrong_with_the_share_that_moved(tmp_path, rig, shares, said):
+    motion = checked(tmp_path, bends(4), rig=rig, spoil=flawed(10, shares=shares))["motion"]
+    assert motion["verdict"] == "wrong"
+    assert motion["message"].startswith(said)
+    share_pct = int(re.search(r"(\d+) %", motion["message"])[1])
+    assert share_pct == approx(100 * shares[-1], rel=0.15)
+
+
+@pytest.mark.slow
+def test_a_short_actuator_can_be_injected_in_mid_run(tmp_path):
+    summary = checked(tmp_path, bends(8), faults=["actuator-short@2"])
+    assert "Actuator 1 moves far less" in summary["failure"]["message"]
+
+
+@pytest.mark.sampled(every=2)
+@pytest.mark.parametrize("share", [0.75, 1.3])
+def test_a_rig_that_is_only_roughly_measured_follows(tmp_path, share):
+    summary = checked(tmp_path, bends(4), spoil=flawed(shares=(share, share)))
+    assert summary["motion"]["verdict"] == "follows"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("faults", [["steps-lost@2"], ["steps-lost@2", "imu-askew@0"], []])
+def test_a_slip_in_a_rush_is_found_once_the_rig_is_calm(tmp_path, faults):
+    def driving(time_s):
+        hard = 3.0 * (1.5 < time_s < 2.8)
+        return pushed(
+            time_s, hard * cos(9 * time_s), hard * sin(9 * time_s), hard * sin(7 * time_s)
+        )
+
+    samples = [driving(n / 50) for n in range(300)]
+    changes = ("cueing.tilt_rate_dps=60", "cueing.roll_tilt.gain=0.1")
+    motion = checked(tmp_path, samples, *changes, rig="four-post-step", faults=faults)["motion"]
+    assert motion["verdict"] == ("wrong" if faults else "follows")
+    assert ("actuator 1 or 4 has lost steps" in motion["message"]) == bool(faults)
