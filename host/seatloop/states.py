@@ -43,7 +43,7 @@ class Stop:
     @property
     def advice(self) -> str:
         """All that follows the reason."""
-        return f"{self.aftermath} {self.remedy}".lstrip()
+        return f"{self.remedy} {self.aftermath}".rstrip()
 
     def __str__(self) -> str:
         return f"{self.reason}. {self.advice}"

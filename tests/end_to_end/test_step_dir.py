@@ -248,7 +248,7 @@ def test_jog_finds_the_high_end_and_a_direction(tmp_path):
     options = ("--port", "sim://", "--rig", RIG, *(f"--set={change}" for change in QUICK))
     result = seatloop("jog", *options, input=f"1{']' * 16}e2rsq", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
-    saved = load_profile("pico", tmp_path / "rig.toml")
+    saved = load_profile("pico", tmp_path / f"rig-{RIG}.toml")
     assert saved.rig.stroke_mm == approx(47 + 40, abs=0.1)
     assert saved.actuators.reversed == (False, True, False, False)
 

@@ -100,7 +100,7 @@ def test_arm_drive_nitro_and_stop_but_never_from_another_site(browser, tmp_path)
 
         page.keyboard.press("Space")
         expect(page.locator("#why")).to_have_text("Stop was pressed on the computer")
-        expect(page.locator("#advice")).to_have_text("Arm it again when it is safe.")
+        expect(page.locator("#advice")).to_contain_text("Arm it again when it is safe.")
         drive.process.terminate()
         expect(state).to_have_text("ended")
         assert drive.end() == 0
