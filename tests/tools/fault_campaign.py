@@ -3,12 +3,15 @@
 import sys
 from multiprocessing import Pool
 
-from support.campaign import random_schedule, run_schedule
+from support import campaign, controller_campaign
+
+_CONTROLLER_EVERY = 11  # a prime, so that it takes seeds from every rig alike
 
 
 def broken_promises(seed):
-    schedule = random_schedule(seed)
-    return seed, schedule, run_schedule(**schedule).broken
+    kind = campaign if seed % _CONTROLLER_EVERY else controller_campaign
+    schedule = kind.random_schedule(seed)
+    return seed, schedule, kind.run_schedule(**schedule).broken
 
 
 if __name__ == "__main__":
