@@ -29,7 +29,7 @@ def recordings():
             if path.suffix not in (".md", ".bin", ".json") and span_of(open_recording(path)) > 1:
                 yield path
         except InputError as error:
-            print(f"skipped {path.name}: {error}")
+            print(f"Skipped: {error}")
 
 
 def play(job):

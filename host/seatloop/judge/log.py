@@ -26,6 +26,8 @@ class Log(Observer):
         self.stops: list[Stop] = []
         self.restarted_s: float | None = None
         """When the game or the race last started again, after some driving."""
+        self.is_on_the_grid = False
+        """Whether the latest sample was of a countdown."""
         self._has_driven = False
         self._session, self._recorder = session, recorder
         self._reference, self._motion = reference, motion
@@ -34,6 +36,7 @@ class Log(Observer):
     def take_sample(self, sample: Sample) -> None:
         self._recorder.sample(sample)
         if isinstance(sample, TelemetrySample):
+            self.is_on_the_grid = sample.interruption is Interruption.COUNTDOWN
             self._has_driven |= sample.interruption is None
             if self._has_driven and sample.interruption is Interruption.RESTART:
                 self.restarted_s = sample.time_s

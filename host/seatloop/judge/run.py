@@ -30,6 +30,7 @@ from seatloop.profile import Profile
 from seatloop.profile.checks import weakened_trips
 from seatloop.profile.loading import with_changes
 from seatloop.states import Source, Stop
+from seatloop_fw import wire
 
 NOT_FOLLOWING = "not-following"
 
@@ -117,8 +118,10 @@ class Run:
     def _watch_motion(self, record: TickRecord) -> None:
         motion, relay = self.motion, self.session.board.relay
         supervisor = self.comparison.reference.supervisor
-        self._had_motion |= supervisor.live
-        self._was_driven |= supervisor.blend > 0
+        # A car that waits on the grid is as much an input as one that stands in the pits.
+        has_car = supervisor.live or self._log.is_on_the_grid
+        self._had_motion |= has_car
+        self._was_driven |= has_car and supervisor.is_engaged
         motion.is_excused = bool(relay and relay.may_be_waking)
         motion.take(record, is_obeyed=not (relay and relay.is_behind))
         if motion.is_alarmed and self._guards:
@@ -135,6 +138,8 @@ class Run:
         for lapse in self.motion.lapses:
             time_s = session.time_of(lapse.tick)
             message = f"By {time_s:.1f} s the rig wasn't following its command. {lapse.message}"
+            if any(stop.name == NOT_FOLLOWING for stop in self.stops):
+                message += f" It was stopped. {session.explain(wire.HOST_STOP).aftermath}"
             yield Failure(time_s, "motion", message)
         if mode == "drive" and (cause := self._why_idle()):
             yield Failure(session.time_s, "idle", f"Nothing was driven, because {cause}.")
@@ -165,6 +170,7 @@ class Run:
         session, comparison = self.session, self.comparison
         board, profile, latest = session.board, session.profile, session.latest
         estimator, source = comparison.reference.estimator, session.start.source
+        is_imu = source in (Source.IMU, Source.INJECTED_IMU)
         firmware_folder = session.simulation.firmware_folder if session.simulation else None
         return RunSummary(
             mode=mode,
@@ -177,6 +183,7 @@ class Run:
                 source=source.name.lower(),
                 start_s=session.start_s,
                 end_s=session.time_s,
+                carried_by=(profile.imu.carried_by or "hand") if is_imu else None,
             ),
             board=BoardFacts(
                 kind=board.kind,

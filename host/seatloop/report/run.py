@@ -123,10 +123,11 @@ def _verdict_sentences(summary: RunSummary) -> list[str]:
     agreement = f"The firmware agrees with the reference on all {summary.ticks:,} ticks compared"
     if summary.mode == "drive":  # a driver wants to know about the ride before the arithmetic
         cue = summary.cue.message if summary.input.source == "telemetry" else ""
-        return [cue, summary.motion.message, f"{agreement}."]
+        return [cue, summary.input.carriage, summary.motion.message, f"{agreement}."]
     return [
         f"{agreement}: G within {max(errors['long_g'], errors['lat_g']):.4f} g, and actuators "
         f"within {errors['actuator_pct']:.3f} % of travel.",
+        summary.input.carriage,
         summary.motion.message,
     ]
 
