@@ -51,8 +51,8 @@ def _forces(channels: Channels) -> list[Column]:
         raise InputError(
             f"{channels.table.source.name} has no gravity in its acceleration, which reads "
             f"{rest:.2g} at its calmest, and no unit. Record with gravity: in Physics Toolbox, "
-            "that is the g-force meter. Or give each axis's unit, as in --column ax=NAME:m/s2, and "
-            "the sensor is taken to have lain flat."
+            "that is the g-force meter. If this is a car's log, name its axes with their unit, g "
+            "or m/s2, as in --column longitudinal=NAME:g --column lateral=NAME:g."
         )
     raise refusal
 
