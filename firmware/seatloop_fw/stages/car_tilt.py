@@ -23,8 +23,8 @@ _UP_X = const(2)
 _UP_Y = const(3)
 _BIAS = const(4)
 _Q20_PER_Q16 = table(2, 2, 32, 32, 512, 512, 512)
-_FIRST_VARIANCE_PCT = table(100, 100, 100, 50, 30, 30, 30)
-_DRIFT_VARIANCE_Q28 = table(419, 419, 172, 172, 247, 247, 247)
+_FIRST_VARIANCE_PCT = table(100, 100, 100, 50, 40, 40, 40)
+_DRIFT_VARIANCE_Q28 = table(151, 151, 97, 97, 247, 247, 247)
 
 
 class Error(Layout):
@@ -70,13 +70,13 @@ _STEADY_SHARE_Q20 = const(6554)  # a window's length, between the filter's units
 # A state, the error that measures it, and the least of that error's usual size. Then what adds to
 # that size, in hundredths: the error itself, the yaw rate, the cornering and the surplus.
 _HABITS = table(
-    _SIDEWAYS, Error.SLIDE_Q16, 3277, 350, 30, 5, 0,
-    _UP_X, Error.PUSH_Q16, 459, 500, 0, 30, 10_000,
-    _UP_X, Error.SLOPE_Q16, 42598, 120, 0, 0, 0,
+    _SIDEWAYS, Error.SLIDE_Q16, 1638, 400, 35, 7, 0,
+    _UP_X, Error.PUSH_Q16, 524, 400, 0, 15, 15_000,
+    _UP_X, Error.SLOPE_Q16, 36045, 150, 0, 0, 0,
     _UP_Y, Error.SLOPE_Q16 + 1, 65536, 300, 0, 0, 0,
-    _BIAS, Error.RATES_Q16, 328, 500, 100, 0, 0,
-    _BIAS + 1, Error.RATES_Q16 + 1, 328, 500, 100, 0, 0,
-    _BIAS + 2, Error.RATES_Q16 + 2, 6554, 600, 0, 0, 0,
+    _BIAS, Error.RATES_Q16, 131, 750, 85, 0, 0,
+    _BIAS + 1, Error.RATES_Q16 + 1, 131, 750, 85, 0, 0,
+    _BIAS + 2, Error.RATES_Q16 + 2, 3277, 750, 0, 0, 0,
 )  # fmt: skip
 
 # Beyond these it has lost track: no car moves so, or falls for so long.
@@ -104,7 +104,7 @@ def begin(state: ptr32, tilt: ptr32) -> object:
     """Know nothing, and suppose the car level."""
     clear(state, 0, Slot.PIECE)
     state[Slot.PIECE] = _PIECES
-    state[Slot.SPEEDS_Q24] = 3 << 22  # a car that is moving is usually going forward
+    state[Slot.SPEEDS_Q24] = 3 << 21  # a car that is moving is usually going forward
     for index in range(STATES):
         state[(STATES + 1) * index] = ONE_Q28 // 100 * ptr32(_FIRST_VARIANCE_PCT)[index]
     for axis in range(3):

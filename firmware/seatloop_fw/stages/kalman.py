@@ -18,7 +18,7 @@ class Kalman(Layout):
     COVARIANCE_Q28 = word(STATES * STATES)  # first, so that an entry's index is its slot
     CORRECTION_Q28 = word(STATES)  # what the measurements so far would add to each state
     # Of the measurement in hand, whose expected error is the size S:
-    SIZE_Q20 = word()  # from 2^12 to 2^29
+    SIZE_Q20 = word()  # from 2^11 to 2^29
     SCORE_Q20 = word()  # its error divided by S
     LINK_Q28 = word(STATES)  # each state's covariance with it, divided by S
 
@@ -48,8 +48,8 @@ def expect(state: ptr32, target: int, spread_q20: int) -> object:
     variance = state[(STATES + 1) * target]
     coarse = int(root(variance, 1 << 9)) + 1
     deviation = (coarse << 6) + ((variance - coarse * coarse) << 5) // coarse
-    # Counting the state's deviation 3 % high stops rounding from making a variance negative.
-    state[Kalman.SIZE_Q20] = int(length(spread_q20, deviation + (deviation >> 5), 0))
+    # Doubled, so that no one measurement counts for much, and rounding errors die away.
+    state[Kalman.SIZE_Q20] = int(length(spread_q20, 2 * deviation, 0))
 
 
 @micropython.viper

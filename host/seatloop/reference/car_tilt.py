@@ -14,11 +14,13 @@ _WINDOW_S = 0.1
 # The states. Accelerations are in g here, and so speeds are in g s.
 _FORWARD, _SIDEWAYS, _UP_X, _UP_Y, _ROLL_BIAS, _PITCH_BIAS, _YAW_BIAS = _STATES = range(7)
 _WIDEST = (8, 8, 0.5, 0.5, 1 / 32, 1 / 32, 1 / 32)  # the standard deviations' limits
-_FIRST_VARIANCE = (1, 1, 1, 0.5, 0.3, 0.3, 0.3)  # as a share of that limit's
-_DRIFT = (0.01, 0.01, 0.0004, 0.0004, 0.00003, 0.00003, 0.00003)  # in one window
+_FIRST_VARIANCE = (1, 1, 1, 0.5, 0.4, 0.4, 0.4)  # as a share of that limit's
+_DRIFT = (0.006, 0.006, 0.0003, 0.0003, 0.00003, 0.00003, 0.00003)  # in one window
 _DRIFT_PER_TILTING_S, _DRIFT_PER_YAW_S = 0.025, 0.01  # no gyroscope follows a turn exactly
 _CLIPPED_VARIANCE = 1 / 16
-_CAUTION = 1 + 1 / 32  # no one measurement removes all doubt
+# On a rough road a window can look steady by chance. If it could settle a state, the estimate would
+# hang on such chances, and on rounding.
+_CAUTION = 2
 _MAX_PUSH_G, _MAX_RATE_RADPS, _MAX_BIAS_RADPS = 8, 1, 0.5
 # Beyond these it has lost track: no car moves so, or falls for so long.
 _MAX_FORWARD, _MAX_BACKWARD, _MAX_SIDEWAYS = 20, 4, 4
@@ -40,13 +42,13 @@ class _Habit(NamedTuple):
     """The surplus is the force beyond 1 g, which a steady push has and a slope hasn't."""
 
 
-_GOES_WHERE_IT_POINTS = _Habit(_SIDEWAYS, 0.05, 3.5, 0.3, 0.05)
-_HOLDS_ITS_SPEED = _Habit(_UP_X, 0.007, 5, 0, 0.3, 100)
-_DOESNT_CLIMB = _Habit(_UP_X, 0.65, 1.2)
+_GOES_WHERE_IT_POINTS = _Habit(_SIDEWAYS, 0.025, 4, 0.35, 0.07)
+_HOLDS_ITS_SPEED = _Habit(_UP_X, 0.008, 4, 0, 0.15, 150)
+_DOESNT_CLIMB = _Habit(_UP_X, 0.55, 1.5)
 _DOESNT_LEAN = _Habit(_UP_Y, 1, 3)
-_DOESNT_ROLL = _Habit(_ROLL_BIAS, 0.005, 5, 1)
-_DOESNT_PITCH = _Habit(_PITCH_BIAS, 0.005, 5, 1)
-_GOES_STRAIGHT = _Habit(_YAW_BIAS, 0.1, 6)
+_DOESNT_ROLL = _Habit(_ROLL_BIAS, 0.002, 7.5, 0.85)
+_DOESNT_PITCH = _Habit(_PITCH_BIAS, 0.002, 7.5, 0.85)
+_GOES_STRAIGHT = _Habit(_YAW_BIAS, 0.05, 7.5)
 
 
 class CarTilt:
@@ -67,7 +69,7 @@ class CarTilt:
         """Know nothing, and suppose the car level."""
         self.bias_radps: Vector = (0.0, 0.0, 0.0)
         self._gravity: Vector = (0.0, 0.0, 1.0)
-        self._forward, self._sideways = 0.75, 0.0  # a car that is moving is usually going forward
+        self._forward, self._sideways = 0.375, 0.0  # a car that is moving is usually going forward
         self._falling_windows = 0
         self._correction = [0.0 for _ in _STATES]
         self._covariance = [

@@ -270,8 +270,9 @@ def test_a_phone_that_lies_right_is_left_alone_and_one_that_may_not_is_doubted(r
     assert "pushed sideways" in read(phyphox(felt(from_angles(0, 0, 1.57), turns=False)))[1]
 
 
-def test_our_own_columns_are_never_turned_but_the_user_can_name_them(read):
+def test_our_own_columns_are_turned_in_a_car_and_the_user_can_name_them(read):
     log = table(OURS, felt(UPRIGHT))
+    assert_the_drive(read(log)[0])
     assert "its +x axis upward, 90 degrees from flat" in read(log)[1]
     named = {"ax": "-az_mps2", "az": "ax_mps2", "gx": "-gz_radps", "gz": "gx_radps"}
     samples, warnings = read(log, **named)
