@@ -6,8 +6,8 @@ unexport PYTHONDONTWRITEBYTECODE
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
-.PHONY: demo test test-long test-windows coverage lint benchmark benchmark-hour campaign fuzz \
-	mutate clean
+.PHONY: demo test test-long test-windows coverage lint benchmark benchmark-hour campaign \
+	false-stops fuzz mutate clean
 
 demo: .venv/installed
 	$(BIN)/seatloop demo
@@ -52,6 +52,10 @@ benchmark-hour: .venv/installed-test
 
 campaign: .venv/installed-test
 	PYTHONPATH=tests $(BIN)/python tests/tools/fault_campaign.py 10000
+
+false-stops: .venv/installed-test
+	rm -rf runs/false-stops
+	PYTHONPATH=tests $(BIN)/python tests/tools/false_stops.py
 
 fuzz: .venv/installed-test
 	$(PIP) atheris
