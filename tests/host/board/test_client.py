@@ -235,5 +235,7 @@ def test_a_board_that_homes_reports_its_drives_lines():
 def test_a_board_that_stops_reporting_says_what_that_leaves_powered():
     with armed() as board:
         board.port.board.reset()
-        with pytest.raises(BoardError, match=r"restarted\. The board's outputs are off"):
+        with pytest.raises(
+            BoardError, match=r"restarted\. .*The servos keep their supply but go limp"
+        ):
             wait(board, 6)
