@@ -1,5 +1,7 @@
 """What the options of a command or of pytest name: a profile, a board and an input."""
 
+import json
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,7 +88,8 @@ def open_input(
             name, game_settings(choices), columns=dict(choices.columns), plays_replay=plays_replay
         )
         game = recording.game if recording.game in shipped_names("game") else None
-        return recording, _as_carried(choices.profile(game, recorded_rig(Path(name))), recording)
+        profile = choices.profile(game, recorded_rig(Path(name)))
+        return recording, _as_carried(profile, recording, choices.overrides)
     manoeuvre = name.partition(":")[2] or "lap"
     if manoeuvre not in MANOEUVRES:
         raise InputError(
@@ -100,17 +103,14 @@ def open_input(
     return recording, choices.profile()
 
 
-def _as_carried(profile: "Profile", recording: "Recording") -> "Profile":
-    """An IMU's recording says what carried it, unless the profile does."""
-    from seatloop.profile.loading import with_changes
+def _as_carried(profile: "Profile", recording: "Recording", overrides: Sequence[str]) -> "Profile":
+    """An IMU's recording says what carried it. The profile's own word is for a live IMU."""
+    from seatloop.profile.loading import keys_set, override_tables, with_changes
 
-    if not (found := recording.carriage):
+    if not recording.carriage:
         return profile
-    carried_by = profile.imu.carried_by or found.carried_by
-    if carried_by != found.carried_by:
-        recording.warnings.append(
-            f'imu.carried_by is "{carried_by}", but this recording says "{found.carried_by}". If G '
-            "reads wrong, remove that setting."
-        )
-    level = ["imu.level=true"] * found.level
-    return with_changes(profile, f"imu.carried_by={carried_by}", *level)
+    found = {f"imu.{key}": value for key, value in recording.carriage._asdict().items()}
+    chosen = keys_set(found, override_tables(overrides))
+    return with_changes(
+        profile, *(f"{key}={json.dumps(found[key])}" for key in found if key not in chosen)
+    )

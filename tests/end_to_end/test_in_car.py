@@ -7,8 +7,11 @@ from pytest import approx
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.records import TickRecord
+from seatloop.check.playing import check_live_imu
+from seatloop.choices import Choices, open_input
 from seatloop.inputs import open_recording
 from seatloop.profile import load_profile
+from seatloop.profile.loading import find_file
 from seatloop.states import Source, State
 from seatloop_fw import wire
 from support.commands import require_emulator, seatloop, summary_in, trace_in
@@ -35,13 +38,37 @@ def test_a_long_corner_reads_true_and_its_run_replays(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_profile_may_overrule_the_data_and_that_run_replays_as_it_was(tmp_path):
+def test_an_option_may_overrule_the_data_and_that_run_replays_as_it_was(tmp_path):
     log = CORNER.write(tmp_path / "imu.csv")
     _, last_g, said = checked(tmp_path / "first", log, "--set", "imu.carried_by=hand")
-    assert last_g[1] < 0.9 * CORNER_G and 'this recording says "car"' in said
+    assert last_g[1] < 0.9 * CORNER_G and "in the hand" in said
     summary, again_g, said = checked(tmp_path / "again", tmp_path / "first/run.mcap")
     assert again_g == approx(last_g, abs=0.002)
     assert summary["input"]["carried_by"] == "hand" and "in the hand" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("carried_by", ["car", "hand"])
+def test_a_live_imu_takes_its_setting_and_a_wrong_one_is_noticed(tmp_path, carried_by):
+    profile = load_profile("esp32", overrides=[f"imu.carried_by={carried_by}", "imu.off_rig=true"])
+    with Board(open_port("sim://", profile)) as board:
+        board.port.play_imu(CORNER.samples(), board.port.now_s())
+        summary = check_live_imu(board, profile, tmp_path, 8, outputs=False, progress=float)
+    is_true = trace_in(tmp_path)["lat_g"][-10] == approx(CORNER_G, abs=0.02)
+    is_doubted = "imu.carried_by" in " ".join(summary.warnings)
+    assert (summary.verdict, is_true, is_doubted) == ("pass", carried_by == "car", not is_true)
+
+
+def test_a_board_profile_speaks_only_for_its_live_imu(tmp_path):
+    board = tmp_path / "board.toml"
+    board.write_text(
+        find_file("board", "pico")
+        .read_text()
+        .replace('# carried_by = "car"', 'carried_by = "Hand"')
+    )
+    choices = Choices(None, str(board), None, (), None, False, None, ())
+    assert choices.profile().imu.carried_by == "hand"
+    assert open_input(choices, str(CORNER.write(tmp_path / "imu.csv")))[1].imu.carried_by == "car"
 
 
 @pytest.mark.slow

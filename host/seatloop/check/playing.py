@@ -1,6 +1,7 @@
 """Plays a recording through a board, paced by the ticks that the board reports."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -11,6 +12,7 @@ from seatloop.board.session import LEAD_S, Progress, Session, Step
 from seatloop.calibration import Calibration
 from seatloop.errors import BoardError
 from seatloop.inputs import Recording
+from seatloop.inputs.survey import Survey
 from seatloop.inputs.timing import one_per_tick, part_of
 from seatloop.judge.run import Run, imu_profile
 from seatloop.judge.summary import LIVE_IMU, InputFacts, RunSummary
@@ -20,6 +22,7 @@ from seatloop.states import Source
 from seatloop_sim import SimulatedPort
 
 _FOREVER_S = 1e6
+_SURVEYED_SAMPLES = 60_000
 
 
 def check_recording(
@@ -73,15 +76,26 @@ def check_live_imu(
     session = Session(board, profile, Source.IMU, outputs=outputs, homes_first=True)
     run = Run(session, LIVE_IMU, folder)
     inertial = run.comparison.reference.inertial
+    latest: deque[ImuSample] = deque(maxlen=_SURVEYED_SAMPLES)
 
     def record(_: object) -> None:
         force, rates = inertial.measured
-        session.note_sample(
+        latest.append(
             ImuSample(time_s=session.time_s, specific_force_mps2=force, rates_radps=rates)
         )
+        session.note_sample(latest[-1])
 
     session.watchers.append(record)
-    return _see_through(run, None, seconds, progress, [])
+    return _see_through(run, None, seconds, progress, _doubts_of_the_hand(profile, latest))
+
+
+def _doubts_of_the_hand(profile: Profile, samples: Iterable[ImuSample]) -> Iterator[str]:
+    """It looks at the samples only once it is read, at the end of the run."""
+    if profile.imu.carried_by != "car" and Survey(samples).driven_s:
+        yield (
+            "The IMU was pushed as only a car pushes it, so its G read low. Set imu.carried_by = "
+            '"car", or replay this run.mcap with --set imu.carried_by=car.'
+        )
 
 
 def _move_the_chip(port: SimulatedPort, session: Session, motion: Iterator[ImuSample]) -> None:
@@ -89,7 +103,7 @@ def _move_the_chip(port: SimulatedPort, session: Session, motion: Iterator[ImuSa
 
 
 def _see_through(
-    run: Run, feed: Step | None, end_s: float, progress: Progress, warnings: list[str]
+    run: Run, feed: Step | None, end_s: float, progress: Progress, warnings: Iterable[str]
 ) -> RunSummary:
     session = run.session
     try:

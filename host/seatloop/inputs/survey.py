@@ -1,8 +1,8 @@
 """The start of an IMU's log, and what it shows: where gravity lies, and what carried the IMU."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,7 +18,8 @@ FEWEST_BLOCKS = 4
 TURNING_RADPS = 0.08
 
 _BLOCK_S = 0.25
-_LONGEST_S, _MOST_SAMPLES = 300, 300_000
+_STRETCH_S, _STRETCH_SAMPLES = 300, 300_000
+_ENOUGH_MOTION_S = 60
 _CALM_SHARE = 0.01  # a push of 0.14 g adds this much to the size of gravity
 _STILL_MPS2, _STILL_SHARE = 0.05 * GRAVITY_MPS2, 0.15
 _CLEAR_RATIO = 2  # of two principal axes' lengths
@@ -30,20 +31,23 @@ _HANDLED_SHARE = 0.2
 
 
 class Survey:
-    """Means over quarters of a second."""
+    """Means over quarters of a second. It reads on until it has seen enough motion."""
 
     def __init__(self, samples: Iterable[ImuSample]) -> None:
-        early = takewhile(lambda sample: sample.time_s < _LONGEST_S, islice(samples, _MOST_SAMPLES))
-        rows = np.fromiter(
-            ((s.time_s, *s.specific_force_mps2, *s.rates_radps) for s in early),
-            np.dtype((float, 7)),
-        ).clip(-1e9, 1e9)
-        self.times_s: list[float] = rows[:, 0].tolist()
-        _, starts, counts = np.unique(rows[:, 0] // _BLOCK_S, return_index=True, return_counts=True)
-        means = np.add.reduceat(rows, starts) / counts[:, None] if len(rows) else rows
+        self.times_s: list[float] = []
+        """Of the first stretch's samples."""
+        self.has_gyroscope = False
+        means = np.empty((0, 7))
+        for rows in _stretches(iter(samples)):
+            self.times_s = self.times_s or rows[:, 0].tolist()
+            self.has_gyroscope |= bool(rows[:, 4:].any())
+            blocks = rows[:, 0] // _BLOCK_S
+            _, starts, counts = np.unique(blocks, return_index=True, return_counts=True)
+            means = np.concatenate([means, np.add.reduceat(rows, starts) / counts[:, None]])
+            if _is_moving(means[:, 1:4]).sum() * _BLOCK_S >= _ENOUGH_MOTION_S:
+                break
         self.forces: Rows = means[:, 1:4]
         self.rates: Rows = means[:, 4:]
-        self.has_gyroscope = bool(rows[:, 4:].any())
         self._sizes = norm(self.forces, axis=1)
         self.is_long_enough = len(means) >= FEWEST_BLOCKS
         self.rest_size = _calmest(self._sizes) if len(means) else 0.0
@@ -90,37 +94,45 @@ class Survey:
     @cached_property
     def was_handled(self) -> bool:
         """Whether it moved as no car does, for longer than it moved as no hand can."""
-        usual = np.median(self.forces, axis=0)
-        up = usual / (norm(usual) or 1)
-        is_tumbling = norm(np.cross(self.rates, up), axis=1) > _TUMBLING_RADPS
-        is_handled = is_tumbling | self._is_shaken(up) | self._is_turned_over(up)
-        is_moving = is_handled | (norm(self.forces - usual, axis=1) > _STILL_MPS2)
+        is_handled = self._is_tumbling | self._is_shaken() | self._is_turned_over()
+        is_moving = is_handled | _is_moving(self.forces)
         handled = is_handled.sum()
         return bool(
             handled >= max(FEWEST_BLOCKS, _HANDLED_SHARE * is_moving.sum())
-            and handled > self._count_lasting_pushes(is_tumbling)
+            and handled * _BLOCK_S > self.driven_s
         )
 
-    def _is_shaken(self, up: Rows) -> Flags:
-        changes = np.diff(np.cross(self.forces, up), axis=0)
-        return np.pad((changes[1:] * changes[:-1]).sum(axis=1) < -(_SHAKING_MPS2**2), 1)
-
-    def _is_turned_over(self, up: Rows) -> Flags:
-        """It reads gravity alone, and from another side. On a crest a car may, for a moment."""
-        changes = norm(np.diff(self.forces, axis=0, prepend=self.forces[:1]), axis=1)
-        least_deg = np.where(changes < 3 * _STILL_MPS2, _HELD_OVER_DEG, _TURNED_OVER_DEG)
-        is_over = self.forces @ up < self._sizes * np.cos(np.radians(least_deg))
-        return np.asarray(is_over & (abs(self._sizes - GRAVITY_MPS2) < _STILL_MPS2))
-
-    def _count_lasting_pushes(self, is_tumbling: Flags) -> int:
+    @cached_property
+    def driven_s(self) -> float:
+        """The time in pushes that last longer than an arm could keep up."""
         if len(self.forces) < _LASTING_BLOCKS:
             return 0
         spans = sliding_window_view(self.forces, _LASTING_BLOCKS, axis=0)
         means = spans.mean(axis=2)
         least = np.einsum("nij,ni->nj", spans, means).min(axis=1)
         is_lasting = least > _LASTING_SIZE * GRAVITY_MPS2 * norm(means, axis=1)
-        is_lasting &= ~sliding_window_view(is_tumbling, _LASTING_BLOCKS).any(axis=1)
-        return int(np.count_nonzero(np.convolve(is_lasting, np.ones(_LASTING_BLOCKS))))
+        is_lasting &= ~sliding_window_view(self._is_tumbling, _LASTING_BLOCKS).any(axis=1)
+        return _BLOCK_S * int(np.count_nonzero(np.convolve(is_lasting, np.ones(_LASTING_BLOCKS))))
+
+    @cached_property
+    def _usual_up(self) -> Rows:
+        usual = np.median(self.forces, axis=0)
+        return np.asarray(usual / (norm(usual) or 1))
+
+    @cached_property
+    def _is_tumbling(self) -> Flags:
+        return np.asarray(norm(np.cross(self.rates, self._usual_up), axis=1) > _TUMBLING_RADPS)
+
+    def _is_shaken(self) -> Flags:
+        changes = np.diff(np.cross(self.forces, self._usual_up), axis=0)
+        return np.pad((changes[1:] * changes[:-1]).sum(axis=1) < -(_SHAKING_MPS2**2), 1)
+
+    def _is_turned_over(self) -> Flags:
+        """It reads gravity alone, and from another side. On a crest a car may, for a moment."""
+        changes = norm(np.diff(self.forces, axis=0, prepend=self.forces[:1]), axis=1)
+        least_deg = np.where(changes < 3 * _STILL_MPS2, _HELD_OVER_DEG, _TURNED_OVER_DEG)
+        is_over = self.forces @ self._usual_up < self._sizes * np.cos(np.radians(least_deg))
+        return np.asarray(is_over & (abs(self._sizes - GRAVITY_MPS2) < _STILL_MPS2))
 
 
 def as_vector(values: Rows) -> Vector:
@@ -130,3 +142,19 @@ def as_vector(values: Rows) -> Vector:
 
 def _calmest(sizes: Rows) -> float:
     return float(np.quantile(sizes, 0.1, method="lower"))
+
+
+def _stretches(samples: Iterator[ImuSample]) -> Iterator[Rows]:
+    """Rows of time, force and rates, few enough at a time to keep the memory flat."""
+
+    def until(end_s: float) -> Iterator[ImuSample]:
+        return takewhile(lambda sample: sample.time_s < end_s, islice(samples, _STRETCH_SAMPLES))
+
+    for first in samples:
+        stretch = chain([first], until(first.time_s + _STRETCH_S))
+        rows = ((each.time_s, *each.specific_force_mps2, *each.rates_radps) for each in stretch)
+        yield np.fromiter(rows, np.dtype((float, 7))).clip(-1e9, 1e9)
+
+
+def _is_moving(forces: Rows) -> Flags:
+    return np.asarray(norm(forces - np.median(forces, axis=0), axis=1) > _STILL_MPS2)

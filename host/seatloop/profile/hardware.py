@@ -52,7 +52,7 @@ class ImuSettings(Section):
     background_read: bool = True
     off_rig: bool = False
     carried_by: Literal["car", "hand"] | None = None
-    """Without it, a recording's own data tell, and a live IMU is taken to be in the hand."""
+    """Without it, a live IMU is taken to be in the hand. A recording's own data tell."""
     level: bool = False
     tilt_time_s: float = Field(default=3.0, ge=2.1, le=10)
     rest_s: float = Field(default=0.5, ge=0.1, le=5)

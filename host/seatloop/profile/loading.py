@@ -30,7 +30,17 @@ FOLDERS = {
     "game": "games",
 }
 _DEFAULTS = {"board": "pico", "rig": "seat-mover"}
-_CHOICES = ("chip", "control_lines", "geometry", "homing", "kind", "on_stop", "protocol", "wiring")
+_CHOICES = (
+    "carried_by",
+    "chip",
+    "control_lines",
+    "geometry",
+    "homing",
+    "kind",
+    "on_stop",
+    "protocol",
+    "wiring",
+)
 _AS_TYPED = str.maketrans("\u00a0\u201c\u201d\u2212", ' ""-')
 
 Table = dict[str, Any]

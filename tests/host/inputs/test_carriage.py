@@ -45,6 +45,7 @@ CARRIED = {
     "a street": ("car", STREET),
     "a race": ("car", RACE),
     "a gentle drive": ("car", on_road(30, {3: 0, 23: 18})),
+    "a long wait in the pits": ("car", on_road(330, {310: 0, 320: 30})),
     "a steady circle": ("car", on_road(10, 20, 0.3)),
     "a slalom": ("car", on_road(12, 18, {t: 0.4 * (-1) ** t for t in range(13)})),
     "a banked oval": ("car", on_road(20, 60, {5: 0, 7: 0.25}, bank={5: 0, 8: -30})),
