@@ -101,7 +101,8 @@ NOT_READY = 64  # the actuators need time before they can follow a command
 # Bits of the `decisions` signal. Each is a threshold test that rounding could tip either way, so
 # the reference model may adopt the board's result.
 DAMAGED = 1
-CONFIRMED = 2
+CONFIRMED = 2  # of a sample with damage
+PUSHED = 2  # of one without
 MOVED_ON = 4
 OVER_G = 8
 SLOWING = 16

@@ -4,6 +4,7 @@ from pytest import approx
 from seatloop.samples import Interruption, TelemetrySample
 from seatloop.states import Source
 from seatloop_fw.wire import CRASH_ENDED, CRASH_STARTED, END_INPUT, IMPACT_ENDED, IMPACT_STARTED
+from support.hits import struck
 from support.twins import FirmwareTwin, G, moving, profile_with, pushed
 
 from seatloop_fw.stages import crash  # isort: skip
@@ -214,3 +215,42 @@ def test_no_derivative_spans_a_silence_whatever_the_samples_clock_says(make):
     twin.run(0.25)
     twin.feed([moving(0.02, 0), moving(0.03, 0)])
     assert not twin.events
+
+
+@pytest.mark.parametrize("speed_mps", [30, 70])
+@pytest.mark.parametrize("rate_hz", [25, 30, 60])
+def test_a_soft_hits_delta_v_is_the_speed_that_it_took(make, rate_hz, speed_mps):
+    """At such rates and speeds, its damage is in several impacts, and not all are confirmed."""
+    for lost_mps, lasts_s in [(4, 0.08), (6, 0.12), (10, 0.15), (20, 0.15)]:
+        twin = make()
+        cars = struck(rate_hz, -lost_mps, lasts_s=lasts_s, speed_mps=speed_mps)
+        twin.feed(moving(car.time_s, car.vx) for car in cars if 1.8 < car.time_s < 2.4)
+        twin.tick(command=END_INPUT)
+        assert delta_v_mps(twin) == approx(lost_mps, rel=0.07)
+
+
+@pytest.mark.parametrize("brakes_s", [(0, 2), (0, 1), (0.5, 2), (1.02, 2)])
+@pytest.mark.parametrize("braking_g", [1, 2])
+def test_braking_on_either_side_of_a_hit_is_no_part_of_its_delta_v(make, brakes_s, braking_g):
+    twin = make()
+    for n in range(200):
+        size_g = braking_g * (brakes_s[0] <= n / 100 < brakes_s[1])
+        twin.tick(pushed(n / 100, -5 if n in (100, 101) else -size_g, new_damage=6000 * (n == 100)))
+    twin.tick(command=END_INPUT)
+    # Braking that follows a push at once can't be told from it, so only the damage is left.
+    is_masked = braking_g == 2 and brakes_s[0] > 1
+    assert delta_v_mps(twin) == approx(5 * G * (0.01 if is_masked else 0.02), rel=0.01)
+
+
+def test_a_pause_in_a_push_ends_its_impact_before_its_crash(make):
+    twin = make()
+    drive = Drive(twin, 70)
+    drive.go(damage=6000, forward_g=-5)
+    assert IMPACT_ENDED not in drive.go(0.05, forward_g=-5)
+    twin.tick(TelemetrySample(time_s=0.09, interruption=Interruption.PAUSE))
+    assert twin.kinds() == WHOLE_CRASH
+    assert delta_v_mps(twin) == approx(5 * G * 0.06, rel=0.01)
+
+
+def delta_v_mps(twin):
+    return sum(event.delta_v_mps for event in twin.events if event.kind == IMPACT_ENDED)

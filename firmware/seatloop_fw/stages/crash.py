@@ -15,29 +15,40 @@ from seatloop_fw.signals import Signal
 _UNHARMED = const(0)
 _PRE_IMPACT = const(1)
 _IMPACT = const(2)
-_NO_DAMAGE = const(-1)  # not 0, because a tiny damage rounds to 0 and must still count
 _MPS_Q24_PER_G_US_Q16 = const(10_782_526)
 _MICROSECONDS_Q30 = const(1_073_742)  # 2^30 / 1000
 _MAX_SUM = const(1 << 27)
+_PUSH_Q16 = const(74_252)  # 0.8 km/h in 20 ms, which begins and ends an event under 49 CFR 563
+_LEAD_US = const(50_000)
+_FOLLOW_US = const(150_000)
+_NO_PUSH = const(0)
+_LEADING = const(1)  # with no damage yet
+_FOLLOWING = const(2)
 
 
 class Slot(CrashSettings):
     PRIMED = word()
     PHASE = word()
     CRASHING = word()
+    PUSH = word()
+    PUSH_LEFT_US = word()  # until it is taken for driving
     SINCE_DAMAGE_US = word()
     SINCE_IMPACT_US = word()
     DISTANCE_UM = word()
+    CARRY_Q16 = word()  # derived damage too small to have been added yet
     FIRST_TICK = word()
     DAMAGE_Q4 = word()  # up to 2^28
     PEAK_Q16 = word()
-    DELTA_V_Q16 = word()  # m/s
     ANY_CLIPPED = word()
-    VELOCITY_Q16 = word(3)  # the change since the first damage, within +-2^27
-    SLOW_Q19 = word(3)  # within +-512 g
+    DAMAGED_DELTA_V_Q12 = word()  # m/s, as of the last damage
+    EVENT = word(wire.Event.WORDS)  # the figures of the last impact that was confirmed
+    UNANNOUNCED = word()  # its end is yet to be queued, which clears this and the next
+    VELOCITY_Q16 = word(4)  # the change since the push began, within +-2^27
+    DRIVING_Q16 = word(4)  # the slow filter, before the push
+    SLOW_Q19 = word(4)  # within +-512 g
     FAST_Q19 = word(4)  # horizontal, then vertical
     STEP_Q16 = word(4)  # from the fast filter to this sample
-    CARRY_Q16 = word()  # derived damage too small to have been added yet
+    SUDDEN_Q16 = word(3)  # from the slow filter to this sample
 
 
 class Events(Layout):
@@ -51,58 +62,62 @@ class Events(Layout):
 @micropython.viper
 def step(state: ptr32, signals: ptr32, events: ptr32) -> object:
     motion = signals[Signal.MOTION]
-    if motion & wire.BROKEN:
-        state[Slot.PRIMED] = 0
-        _close_impact(state, signals, events)
-        _close_crash(state, signals, events)
-    elif motion & wire.FRESH:
-        if state[Slot.PHASE] != _UNHARMED or state[Slot.CRASHING]:
+    if motion & (wire.BROKEN | wire.FRESH):
+        if state[Slot.PHASE] | state[Slot.CRASHING]:
             _end_what_is_over(state, signals, events)
-        _take_sample(state, signals, events)
+        if motion & wire.BROKEN:
+            state[Slot.PRIMED] = state[Slot.PUSH] = 0
+        else:
+            _assess(state, signals)
+            _measure(state, signals, events)
     signals[Signal.IN_IMPACT] = state[Slot.PHASE] >> 1
 
 
 @micropython.viper
 def _end_what_is_over(state: ptr32, signals: ptr32, events: ptr32) -> object:
     interval_us = signals[Signal.INTERVAL_US]
-    has_speed = signals[Signal.MOTION] & wire.HAS_SPEED
-    moving = 0
-    if has_speed and signals[Signal.SPEED_MMPS] >= state[Slot.STILL_MMPS]:
-        moving = 1
-    if state[Slot.PHASE] != _UNHARMED:
-        if state[Slot.SINCE_DAMAGE_US] < _MAX_SUM:
-            state[Slot.SINCE_DAMAGE_US] += interval_us
-        if has_speed:
+    for slot in range(Slot.SINCE_DAMAGE_US, Slot.SINCE_IMPACT_US + 1):
+        if state[slot] < _MAX_SUM:
+            state[slot] += interval_us
+    is_over = state[Slot.SINCE_DAMAGE_US] >= state[Slot.QUIET_US]
+    has_stopped = False
+    if signals[Signal.MOTION] & wire.BROKEN:
+        is_over = has_stopped = True
+    elif signals[Signal.MOTION] & wire.HAS_SPEED:
+        speed_mmps = signals[Signal.SPEED_MMPS]
+        has_stopped = speed_mmps < state[Slot.STILL_MMPS]
+        is_over = is_over and has_stopped
+        if state[Slot.PHASE]:
             interval_ms_q8 = int(multiply(interval_us, _MICROSECONDS_Q30, 22))
-            state[Slot.DISTANCE_UM] += int(
-                multiply(signals[Signal.SPEED_MMPS] << 8, interval_ms_q8, 16)
-            )
-        if state[Slot.DISTANCE_UM] > state[Slot.GROUP_DISTANCE_UM]:
-            signals[Signal.DECISIONS] |= wire.MOVED_ON
-            _close_impact(state, signals, events)
-        elif state[Slot.SINCE_DAMAGE_US] >= state[Slot.QUIET_US] and not moving:
-            _close_impact(state, signals, events)
-    if state[Slot.CRASHING]:
-        if state[Slot.SINCE_IMPACT_US] < _MAX_SUM:
-            state[Slot.SINCE_IMPACT_US] += interval_us
-        if state[Slot.PHASE] != _IMPACT and (
-            state[Slot.SINCE_IMPACT_US] >= state[Slot.CRASH_TIMEOUT_US]
-            or (has_speed and not moving)
-        ):
-            _close_crash(state, signals, events)
+            state[Slot.DISTANCE_UM] += int(multiply(speed_mmps << 8, interval_ms_q8, 16))
+            if state[Slot.DISTANCE_UM] > state[Slot.GROUP_DISTANCE_UM]:
+                signals[Signal.DECISIONS] |= wire.MOVED_ON
+                is_over = True
+    if is_over:
+        state[Slot.PHASE] = _UNHARMED
+        state[Slot.CARRY_Q16] = 0
+    is_timed_out = state[Slot.SINCE_IMPACT_US] >= state[Slot.CRASH_TIMEOUT_US]
+    if state[Slot.CRASHING] and state[Slot.PHASE] != _IMPACT and (has_stopped or is_timed_out):
+        if state[Slot.UNANNOUNCED]:
+            _emit(state, signals, events, wire.IMPACT_ENDED)
+        _emit(state, signals, events, wire.CRASH_ENDED)
+        state[Slot.CRASHING] = 0
 
 
 @micropython.viper
-def _take_sample(state: ptr32, signals: ptr32, events: ptr32) -> object:
-    interval_us = signals[Signal.INTERVAL_US]
-    if not state[Slot.PRIMED]:
-        state[Slot.PRIMED] = 1
-        follow(state, Slot.FAST_Q19, signals, Signal.HORIZONTAL_Q16, 4, 1, 0)
-        follow(state, Slot.SLOW_Q19, signals, Signal.HORIZONTAL_Q16, 3, 1, 0)
+def _assess(state: ptr32, signals: ptr32) -> object:
+    """Finds the sample's damage: the source's own, or what normal driving can't explain."""
     for axis in range(4):
-        state[Slot.STEP_Q16 + axis] = signals[Signal.HORIZONTAL_Q16 + axis] - (
-            state[Slot.FAST_Q19 + axis] >> 3
-        )
+        now_q16 = signals[Signal.HORIZONTAL_Q16 + axis]
+        if not state[Slot.PRIMED]:
+            state[Slot.FAST_Q19 + axis] = state[Slot.SLOW_Q19 + axis] = now_q16 << 3
+        if state[Slot.PUSH] == _NO_PUSH:
+            state[Slot.DRIVING_Q16 + axis] = state[Slot.SLOW_Q19 + axis] >> 3
+            if state[Slot.PHASE] == _UNHARMED:
+                state[Slot.VELOCITY_Q16 + axis] = 0
+        state[Slot.STEP_Q16 + axis] = now_q16 - (state[Slot.FAST_Q19 + axis] >> 3)
+    state[Slot.PRIMED] = 1
+    interval_us = signals[Signal.INTERVAL_US]
     follow(
         state, Slot.FAST_Q19, signals, Signal.HORIZONTAL_Q16, 4, interval_us, state[Slot.FAST_US]
     )
@@ -112,124 +127,140 @@ def _take_sample(state: ptr32, signals: ptr32, events: ptr32) -> object:
 
     damage_q4 = signals[Signal.NEW_DAMAGE_Q4]
     if not signals[Signal.MOTION] & wire.HAS_DAMAGE:
-        damage_q4 = int(_derived_damage(state, signals))
+        for axis in range(3):
+            slow_q16 = state[Slot.SLOW_Q19 + axis] >> 3
+            state[Slot.SUDDEN_Q16 + axis] = signals[Signal.HORIZONTAL_Q16 + axis] - slow_q16
+        excess_q16 = int(_excess(state, Slot.SUDDEN_Q16, state[Slot.FLOOR_Q16]))
+        if excess_q16 <= 0:
+            return None
+        mps_per_g_q24 = int(multiply(interval_us, _MPS_Q24_PER_G_US_Q16, 16))
+        lost_mps_q16 = int(multiply(excess_q16, mps_per_g_q24, 24))
+        carry_q16 = state[Slot.CARRY_Q16] + (lost_mps_q16 & 0xFFF) * state[Slot.DAMAGE_PER_MPS]
+        state[Slot.CARRY_Q16] = carry_q16 & 0xFFF
+        damage_q4 = (lost_mps_q16 >> 12) * state[Slot.DAMAGE_PER_MPS] + (carry_q16 >> 12)
     elif not damage_q4:
-        damage_q4 = _NO_DAMAGE
-    if damage_q4 != _NO_DAMAGE:
-        signals[Signal.DECISIONS] |= wire.DAMAGED
-    elif state[Slot.PHASE] == _UNHARMED:
         return None
+    _add_damage(state, signals, damage_q4)
 
+
+@micropython.viper
+def _add_damage(state: ptr32, signals: ptr32, damage_q4: int) -> object:
+    signals[Signal.DECISIONS] |= wire.DAMAGED
     if state[Slot.PHASE] == _UNHARMED:
         state[Slot.PHASE] = _PRE_IMPACT
         state[Slot.FIRST_TICK] = signals[Signal.TICK]
-        for slot in range(Slot.DAMAGE_Q4, Slot.VELOCITY_Q16 + 3):
-            state[slot] = 0
+        state[Slot.DAMAGE_Q4] = state[Slot.PEAK_Q16] = state[Slot.ANY_CLIPPED] = 0
+    damage_q4 += state[Slot.DAMAGE_Q4]
+    if damage_q4 > _MAX_SUM:
+        damage_q4 = _MAX_SUM
+    state[Slot.DAMAGE_Q4] = damage_q4
+    state[Slot.SINCE_DAMAGE_US] = state[Slot.DISTANCE_UM] = 0
+    size_q16 = int(_excess(signals, Signal.HORIZONTAL_Q16, 0))
+    if size_q16 > state[Slot.PEAK_Q16]:
+        state[Slot.PEAK_Q16] = size_q16
+    if state[Slot.PHASE] == _IMPACT:
+        return None
+
+    # The smoothed acceleration moves by step * dt / (tau + dt), so its rate is step / (tau + dt).
+    level = int(_excess(state, Slot.STEP_Q16, 0))
+    vertical = int(multiply(state[Slot.STEP_Q16 + 3], state[Slot.VERTICAL_WEIGHT_Q15] << 1, 16))
+    span_us = state[Slot.FAST_US] + signals[Signal.INTERVAL_US]
+    per_second_q8 = int(divide_q16(1_000_000, span_us)) >> 8
+    jerk_q8 = int(multiply(int(length(level, vertical, 0)), per_second_q8, 16))
+    threshold_q8 = state[Slot.MIN_DAMAGE_Q8]
+    if jerk_q8 < state[Slot.FULL_JERK_Q8]:
+        share_q16 = int(divide_q16(jerk_q8, state[Slot.FULL_JERK_Q8]))
+        most_q8 = state[Slot.MAX_DAMAGE_Q8]
+        threshold_q8 = most_q8 - int(multiply(most_q8 - threshold_q8, share_q16, 16))
+    if damage_q4 >= (threshold_q8 - (state[Slot.CARRY_Q16] >> 8) + 15) >> 4:
+        signals[Signal.DECISIONS] |= wire.CONFIRMED
+        state[Slot.PHASE] = _IMPACT
+
+
+@micropython.viper
+def _measure(state: ptr32, signals: ptr32, events: ptr32) -> object:
+    """Sums the change of velocity over the push. An impact's end is announced once that is over."""
+    damaged = signals[Signal.DECISIONS] & wire.DAMAGED
+    confirmed = signals[Signal.DECISIONS] & wire.CONFIRMED
+    push = int(_push(state, signals))
+    is_over = state[Slot.PHASE] != _IMPACT and (push & state[Slot.PUSH]) != _FOLLOWING
+    state[Slot.PUSH] = push
+    if state[Slot.UNANNOUNCED] and (is_over or confirmed):
+        _emit(state, signals, events, wire.IMPACT_ENDED)
+    if not push | state[Slot.PHASE]:
+        return None
+
     if signals[Signal.MOTION] & wire.CLIPPED:
         state[Slot.ANY_CLIPPED] = 1
-    mps_per_g_q24 = int(multiply(interval_us, _MPS_Q24_PER_G_US_Q16, 16))
+    mps_per_g_q24 = int(multiply(signals[Signal.INTERVAL_US], _MPS_Q24_PER_G_US_Q16, 16))
     for axis in range(3):
         total = state[Slot.VELOCITY_Q16 + axis]
         total += int(multiply(signals[Signal.HORIZONTAL_Q16 + axis], mps_per_g_q24, 24))
         if total <= _MAX_SUM and total >= -_MAX_SUM:
             state[Slot.VELOCITY_Q16 + axis] = total
-    if damage_q4 != _NO_DAMAGE:
-        _add_damage(state, signals, events, damage_q4)
+    if push == _FOLLOWING:
+        delta_v_q16 = int(_excess(state, Slot.VELOCITY_Q16, 0))
+        state[Slot.EVENT + wire.Event.DELTA_V_Q12] = (delta_v_q16 + 8) >> 4
+    if state[Slot.PHASE] != _IMPACT:
+        return None
 
-
-@micropython.viper
-def _derived_damage(state: ptr32, signals: ptr32) -> int:
-    """Estimate damage from the change of velocity that normal driving can't explain."""
-    x = signals[Signal.HORIZONTAL_Q16] - (state[Slot.SLOW_Q19] >> 3)
-    y = signals[Signal.HORIZONTAL_Q16 + 1] - (state[Slot.SLOW_Q19 + 1] >> 3)
-    z = signals[Signal.HORIZONTAL_Q16 + 2] - (state[Slot.SLOW_Q19 + 2] >> 3)
-    half_floor = state[Slot.FLOOR_Q16] >> 1
-    if (
-        (x ^ (x >> 31)) < half_floor
-        and (y ^ (y >> 31)) < half_floor
-        and (z ^ (z >> 31)) < half_floor
-    ):
-        return _NO_DAMAGE  # the usual case, which needs no square root
-    excess_q16 = int(length(x, y, z)) - state[Slot.FLOOR_Q16]
-    if excess_q16 <= 0:
-        return _NO_DAMAGE
-    mps_per_g_q24 = int(multiply(signals[Signal.INTERVAL_US], _MPS_Q24_PER_G_US_Q16, 16))
-    lost_mps_q16 = int(multiply(excess_q16, mps_per_g_q24, 24))
-    carry_q16 = state[Slot.CARRY_Q16] + (lost_mps_q16 & 0xFFF) * state[Slot.DAMAGE_PER_MPS]
-    state[Slot.CARRY_Q16] = carry_q16 & 0xFFF
-    return (lost_mps_q16 >> 12) * state[Slot.DAMAGE_PER_MPS] + (carry_q16 >> 12)
-
-
-@micropython.viper
-def _add_damage(state: ptr32, signals: ptr32, events: ptr32, damage_q4: int) -> object:
-    damage_q4 += state[Slot.DAMAGE_Q4]
-    if damage_q4 > _MAX_SUM:
-        damage_q4 = _MAX_SUM
-    state[Slot.DAMAGE_Q4] = damage_q4
-    state[Slot.SINCE_DAMAGE_US] = 0
-    state[Slot.DISTANCE_UM] = 0
-    slot = Signal.HORIZONTAL_Q16
-    size_q16 = int(length(signals[slot], signals[slot + 1], signals[slot + 2]))
-    if size_q16 > state[Slot.PEAK_Q16]:
-        state[Slot.PEAK_Q16] = size_q16
-    slot = Slot.VELOCITY_Q16
-    state[Slot.DELTA_V_Q16] = int(length(state[slot], state[slot + 1], state[slot + 2]))
-
-    if state[Slot.PHASE] == _PRE_IMPACT:
-        threshold_q8 = int(_threshold_q8(state, signals[Signal.INTERVAL_US]))
-        if damage_q4 < (threshold_q8 - (state[Slot.CARRY_Q16] >> 8) + 15) >> 4:
-            return None
-        signals[Signal.DECISIONS] |= wire.CONFIRMED
-        state[Slot.PHASE] = _IMPACT
+    state[Slot.EVENT + wire.Event.FIRST_TICK] = state[Slot.FIRST_TICK]
+    state[Slot.EVENT + wire.Event.DAMAGE] = (state[Slot.DAMAGE_Q4] + 8) >> 4
+    state[Slot.EVENT + wire.Event.PEAK_Q12] = (state[Slot.PEAK_Q16] + 8) >> 4
+    state[Slot.EVENT + wire.Event.CLIPPED] = state[Slot.ANY_CLIPPED]
+    if damaged:
+        state[Slot.DAMAGED_DELTA_V_Q12] = state[Slot.EVENT + wire.Event.DELTA_V_Q12]
+        state[Slot.SINCE_IMPACT_US] = 0
+    if confirmed:
         if not state[Slot.CRASHING]:
-            state[Slot.CRASHING] = 1
             _emit(state, signals, events, wire.CRASH_STARTED)
         _emit(state, signals, events, wire.IMPACT_STARTED)
-    state[Slot.SINCE_IMPACT_US] = 0
+        state[Slot.CRASHING] = state[Slot.UNANNOUNCED] = 1
 
 
 @micropython.viper
-def _threshold_q8(state: ptr32, interval_us: int) -> int:
-    # The smoothed acceleration moves by step * dt / (tau + dt), so its rate is step / (tau + dt).
-    slot = Slot.STEP_Q16
-    level = int(length(state[slot], state[slot + 1], state[slot + 2]))
-    vertical = int(multiply(state[slot + 3], state[Slot.VERTICAL_WEIGHT_Q15] << 1, 16))
-    per_second_q8 = int(divide_q16(1_000_000, state[Slot.FAST_US] + interval_us)) >> 8
-    jerk_q8 = int(multiply(int(length(level, vertical, 0)), per_second_q8, 16))
-    if jerk_q8 >= state[Slot.FULL_JERK_Q8]:
-        return state[Slot.MIN_DAMAGE_Q8]
-    share_q16 = int(divide_q16(jerk_q8, state[Slot.FULL_JERK_Q8]))
-    span_q8 = state[Slot.MAX_DAMAGE_Q8] - state[Slot.MIN_DAMAGE_Q8]
-    return state[Slot.MAX_DAMAGE_Q8] - int(multiply(span_q8, share_q16, 16))
+def _push(state: ptr32, signals: ptr32) -> int:
+    """A soft hit does damage only where it rises or falls steeply. Its push is the whole of it."""
+    if signals[Signal.DECISIONS] & wire.DAMAGED:
+        state[Slot.PUSH_LEFT_US] = _FOLLOW_US
+        return _FOLLOWING
+    excess_q16 = int(_excess(signals, Signal.HORIZONTAL_Q16, _PUSH_Q16))
+    if excess_q16 <= 0 or excess_q16 <= int(_excess(state, Slot.DRIVING_Q16, 0)):
+        return _NO_PUSH
+    signals[Signal.DECISIONS] |= wire.PUSHED
+    push = state[Slot.PUSH]
+    left_us = (state[Slot.PUSH_LEFT_US] if push else _LEAD_US) - signals[Signal.INTERVAL_US]
+    state[Slot.PUSH_LEFT_US] = left_us
+    if left_us >= 0:
+        return push or _LEADING
+    if push == _FOLLOWING:  # what came after the last damage was driving
+        state[Slot.EVENT + wire.Event.DELTA_V_Q12] = state[Slot.DAMAGED_DELTA_V_Q12]
+    return _NO_PUSH
 
 
 @micropython.viper
-def _close_impact(state: ptr32, signals: ptr32, events: ptr32) -> object:
-    if state[Slot.PHASE] == _IMPACT:
-        _emit(state, signals, events, wire.IMPACT_ENDED)
-    state[Slot.PHASE] = _UNHARMED
-    state[Slot.CARRY_Q16] = 0
-
-
-@micropython.viper
-def _close_crash(state: ptr32, signals: ptr32, events: ptr32) -> object:
-    if state[Slot.CRASHING]:
-        _emit(state, signals, events, wire.CRASH_ENDED)
-    state[Slot.CRASHING] = 0
+def _excess(values: ptr32, slot: int, floor: int) -> int:
+    """By how much a vector is longer than `floor`. Zero or less if it isn't."""
+    x = values[slot]
+    y = values[slot + 1]
+    z = values[slot + 2]
+    if (x ^ (x >> 31)) + (y ^ (y >> 31)) + (z ^ (z >> 31)) < floor:
+        return 0  # the usual case, which needs no square root
+    return int(length(x, y, z)) - floor
 
 
 @micropython.viper
 def _emit(state: ptr32, signals: ptr32, events: ptr32, kind: int) -> object:
+    if kind == wire.IMPACT_ENDED:
+        for slot in range(Slot.UNANNOUNCED, Slot.VELOCITY_Q16 + 3):
+            state[slot] = 0
     written = events[Events.WRITTEN]
     if (written - events[Events.READ]) & 0xFFFF == Events.CAPACITY:
         events[Events.DROPPED] = (events[Events.DROPPED] + 1) & 0xFFFF
         return None
+    state[Slot.EVENT + wire.Event.KIND] = kind
+    state[Slot.EVENT + wire.Event.TICK] = signals[Signal.TICK]
     slot = Events.QUEUE + (written & (Events.CAPACITY - 1)) * wire.Event.WORDS
-    events[slot + wire.Event.KIND] = kind
-    events[slot + wire.Event.TICK] = signals[Signal.TICK]
-    events[slot + wire.Event.FIRST_TICK] = state[Slot.FIRST_TICK]
-    events[slot + wire.Event.DAMAGE] = (state[Slot.DAMAGE_Q4] + 8) >> 4
-    events[slot + wire.Event.PEAK_Q12] = (state[Slot.PEAK_Q16] + 8) >> 4
-    events[slot + wire.Event.DELTA_V_Q12] = (state[Slot.DELTA_V_Q16] + 8) >> 4
-    events[slot + wire.Event.CLIPPED] = state[Slot.ANY_CLIPPED]
+    for index in range(wire.Event.WORDS):
+        events[slot + index] = state[Slot.EVENT + index]
     events[Events.WRITTEN] = (written + 1) & 0xFFFF

@@ -8,6 +8,7 @@ from seatloop_fw import wire
 class Decision(IntFlag):
     DAMAGED = wire.DAMAGED
     CONFIRMED = wire.CONFIRMED
+    PUSHED = wire.PUSHED
     MOVED_ON = wire.MOVED_ON
     OVER_G = wire.OVER_G
     SLOWING = wire.SLOWING
@@ -19,7 +20,7 @@ class Decision(IntFlag):
 # How near its threshold a value must be for the firmware's decision to stand, in the value's unit.
 ROUNDING_BOUNDS = {
     Decision.DAMAGED: 0.005,  # g
-    Decision.CONFIRMED: 0.005,  # of the threshold
+    Decision.CONFIRMED: 0.005,  # of the threshold; for PUSHED, which shares its bit, in g
     Decision.MOVED_ON: 0.0005,  # m
     Decision.OVER_G: 0.005,  # g
     Decision.SLOWING: 0.005,  # g

@@ -36,7 +36,7 @@ class Impact:
     total_damage: float = 0.0
     peak_g: float = 0.0
     velocity_change_mps: Vector = (0.0, 0.0, 0.0)
-    """In the car's axes, from the first damage to the last."""
+    """In the car's axes, over its damage and the push on either side."""
     clipped: bool = False
     """The sensor saturated, so the peak and delta-v are lower bounds."""
     samples: list[DamageSample] = field(default_factory=list)
