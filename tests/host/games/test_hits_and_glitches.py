@@ -177,3 +177,14 @@ def test_packets_lost_in_a_corner_bend_no_hit_into_assetto_corsas_path():
     arrivals = [arrival for n, arrival in enumerate(captures.circle("ac")) if not 40 < n < 52]
     found = findings(decode("ac", arrivals)[0])
     assert (found.crashes, found.cornering_g) == ([], approx(captures.CORNERING_MPS2 / G))
+
+
+@pytest.mark.parametrize("lost", range(2, 9))
+def test_a_kerb_that_builds_up_in_lost_packets_is_no_hit(lost):
+    """In Assetto Corsa, a kerb reads nearly 3 g sideways and hardly bends the path."""
+    cars = along([14.0] * 90, 60)
+    for n, share in enumerate([0.25, 0.5, 0.75, 1, 1, 1, 0.9, 0.75, 0.5, 0.25], 57):
+        cars[n] = replace(cars[n], left_mps2=share * 2.7 * G)
+    assert not findings(decode_cars("ac", cars)).crashes
+    del cars[60 - lost : 60]
+    assert not findings(decode_cars("ac", cars)).crashes
