@@ -1,5 +1,6 @@
 """Takes single wrong samples out of a car's motion."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import hypot
 
@@ -27,10 +28,12 @@ class GlitchFilter:
     other sample is delayed. Clear `finds_slow_hits` for a source whose hits are already found.
     """
 
-    def __init__(self, *, finds_slow_hits: bool = True) -> None:
+    def __init__(
+        self, preview: Sequence[TelemetrySample] = (), *, finds_slow_hits: bool = True
+    ) -> None:
         self.warning: str | None = None
         """About the first glitch."""
-        self._slow_hits = SlowHits() if finds_slow_hits else None
+        self._slow_hits = SlowHits(preview) if finds_slow_hits else None
         self._last: TelemetrySample | None = None
         self._held: TelemetrySample | None = None
         self._usual_mps2: Vector | None = None

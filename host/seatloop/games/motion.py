@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from seatloop.games.fields import require
 from seatloop.rotations import Matrix, added, cross, dot, from_angles, rotate, scaled, transpose
-from seatloop.samples import Interruption, TelemetrySample, Vector
+from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 
 LONGEST_STEP_S = 0.25
 """No derivative is taken over more than this."""
@@ -16,6 +16,8 @@ WATCHED = (None, Interruption.REPLAY, Interruption.STATE_UNKNOWN)
 """A sample with one of these may hold true motion, which `check` can play."""
 
 _TELEPORT_M = 1.0
+_BEYOND_TYRES_MPS2, _SURE_HIT_MPS2 = 1.5 * GRAVITY_MPS2, 2.5 * GRAVITY_MPS2
+_UNUSED_GRIP = 1.5
 _WALKING_MPS = 3.0
 _FASTEST_TURN_RADPS = 2.0
 
@@ -25,6 +27,14 @@ class Track(NamedTuple):
 
     position_m: Vector
     velocity_mps: Vector
+
+
+def least_slow_hit_mps2(hardest_mps2: float) -> float:
+    """What a hit must exceed where only its mean over a long step is known.
+
+    A dab of the brakes looks the same, so this depends on the hardest that the car has been driven.
+    """
+    return max(_BEYOND_TYRES_MPS2, min(_UNUSED_GRIP * hardest_mps2, _SURE_HIT_MPS2), hardest_mps2)
 
 
 def from_y_up(x: float, y: float, z: float) -> Vector:

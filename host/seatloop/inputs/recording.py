@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from math import inf, isfinite
 from typing import Literal, NamedTuple, TypeVar
 
 from seatloop.errors import InputError
+from seatloop.games.chatter import with_chatter_excused
 from seatloop.games.glitches import GlitchFilter
 from seatloop.inputs.source import Source
 from seatloop.samples import Interruption, Sample, TelemetrySample
@@ -14,7 +16,7 @@ MAX_DURATION_S = 24 * 3600
 MAX_RATE_HZ = 50_000
 MAX_REPEATS = 100_000
 
-_RATE_WINDOW = 2000  # samples
+_RATE_WINDOW, _PREVIEW = 2000, 1000  # samples
 _LONGEST_SHUFFLE_S = 0.1  # loggers with several threads write rows slightly out of order
 
 Kind = Literal["telemetry", "imu"]
@@ -90,8 +92,10 @@ def _is_replayed_motion(sample: TelemetrySample) -> bool:
 def without_glitches(
     samples: Iterable[TelemetrySample], source: Source, *, finds_slow_hits: bool = True
 ) -> Iterator[TelemetrySample]:
-    glitches = GlitchFilter(finds_slow_hits=finds_slow_hits)
-    for sample in samples:
+    rest = iter(samples)
+    preview = list(islice(rest, _PREVIEW))
+    glitches = GlitchFilter(preview, finds_slow_hits=finds_slow_hits)
+    for sample in with_chatter_excused(chain(preview, rest)):
         yield from glitches.feed(sample)
         source.warn(glitches.warning)
     yield from glitches.flush()

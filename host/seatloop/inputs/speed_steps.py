@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from seatloop.games.motion import least_slow_hit_mps2
 from seatloop.inputs.traces import LONGEST_HOLD_S, SLOPE_SPAN_S, Rows, Values, fixes, runs
 from seatloop.samples import GRAVITY_MPS2
 
@@ -9,7 +10,7 @@ SMALLEST_STEP_MPS = 1.0
 DRIFT_MPS2 = 0.3 * GRAVITY_MPS2
 """By how much a speed and an acceleration differ in plain driving, as on a hill."""
 
-_STEP_MPS2, _STEP_UNAIDED_MPS2 = 1.75 * GRAVITY_MPS2, 2.5 * GRAVITY_MPS2
+_STEP_MPS2 = 1.75 * GRAVITY_MPS2
 _NOISE_MPS = 0.5
 _SHORTEST_WINDOW_S = 0.04
 _HOLD_FIXES = 2.5
@@ -72,7 +73,7 @@ class SpeedSteps:
         spans_s = np.maximum(times_s - times_s[earlier], window_s)
         spans_s[spans_s > hold_s] = window_s
         lagged_mps2 = np.interp(times_s - self._fix_s - SLOPE_SPAN_S / 2, self._times_s, hard_mps2)
-        least_mps2 = _STEP_MPS2 if self._is_aided else _STEP_UNAIDED_MPS2
+        least_mps2 = _STEP_MPS2 if self._is_aided else least_slow_hit_mps2(hard_mps2.max())
         limits_mps2 = np.maximum(least_mps2, 1.25 * np.maximum(hard_mps2[rows], lagged_mps2))
         changes_mps = totals_mps - totals_mps[earlier]
         is_step = abs(changes_mps) > limits_mps2 * spans_s + _NOISE_MPS

@@ -60,3 +60,14 @@ def test_tyre_chatter_is_no_crash_but_a_hit_in_the_midst_of_it_is(chatter_g, hit
     speeds = [speed - hit_mps * min(1, max(0, n - 300) / 3) for n, speed in enumerate(speeds)]
     [crash] = findings(decode_cars("gt7", along(speeds, 60)), "gt7").crashes
     assert crash.start_s == approx(5, abs=0.06)
+
+
+def test_chatter_that_is_seen_over_lost_packets_is_no_crash():
+    chance = random.Random(5)
+    swings = [6 * min(1, n / 60) * G / 120 * chance.uniform(0.5, 1) for n in range(200)]
+    speeds = [
+        60 + swing * (-1) ** n + 4 * G / 60 * min(6, max(0, n - 126))
+        for n, swing in enumerate(swings)
+    ]
+    cars = [car for n, car in enumerate(along(speeds, 60)) if not 114 < n < 144 or n % 6 == 0]
+    assert not findings(decode_cars("gt7", cars), "gt7").crashes

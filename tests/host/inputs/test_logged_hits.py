@@ -1,5 +1,6 @@
 """A logged hit counts once, at any rate, and nothing else that moves the speed does."""
 
+import random
 from dataclasses import replace
 from math import hypot
 
@@ -120,6 +121,40 @@ def test_a_games_halt_is_no_hit_but_a_wall_at_walking_pace_is(found, rate_hz, fr
     cars = along(speeds, rate_hz)
     cars[31] = replace(cars[31], forward_mps2=-from_mps * 333)
     assert len(found(cars).crashes) == crashes
+
+
+UNAIDED = pytest.mark.parametrize("channels", ["speed bearing", "vx vy yaw"])
+
+
+@UNAIDED
+@pytest.mark.parametrize(("rate_hz", "phase"), [(5, 0.1), (5, 0.5), (10, 0.1), (10, 0.6)])
+@pytest.mark.parametrize("lost_mps", [4, 5])
+def test_a_light_hit_shows_in_a_slow_speed_alone(found, channels, rate_hz, phase, lost_mps):
+    result = found(struck(rate_hz, -lost_mps, phase=phase), channels)
+    assert result.delta_vs_mps == [approx(lost_mps, rel=0.1)]
+
+
+@UNAIDED
+@pytest.mark.parametrize("rate_hz", [5, 10])
+@pytest.mark.parametrize(("dab_g", "hardest_g"), [(1.2, 0), (2, 1.6), (3.5, 4)])
+def test_a_dab_of_brakes_that_can_do_as_much_is_no_hit(found, channels, rate_hz, dab_g, hardest_g):
+    def speed_mps(time_s):
+        dabbed_s, braked_s = min(0.2, max(0, time_s - 2)), min(1.4, max(0, time_s - 6))
+        return 90 - time_s / 3 - G * (dab_g * dabbed_s + hardest_g * braked_s)
+
+    cars = along([speed_mps(n / rate_hz) for n in range(10 * rate_hz)], rate_hz)
+    assert not found(cars, channels).crashes
+
+
+@pytest.mark.parametrize("channels", [FULL, "vx vy yaw"])
+def test_tyre_chatter_is_no_crash_but_a_hit_in_the_midst_of_it_is(found, channels):
+    chance = random.Random(5)
+    swings = [6 * min(1, n / 60) * G / 120 * chance.uniform(0.5, 1) for n in range(400)]
+    speeds = [60 + swing * (-1) ** n for n, swing in enumerate(swings)]
+    assert not found(along(speeds, 60), channels).crashes
+    speeds = [speed - 25 * min(1, max(0, n - 300) / 3) for n, speed in enumerate(speeds)]
+    [crash] = found(along(speeds, 60), channels).crashes
+    assert crash.start_s == approx(5, abs=0.06)
 
 
 def test_the_real_wall_in_assetto_corsa():
