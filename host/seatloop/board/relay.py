@@ -22,6 +22,7 @@ RELAY_S = 0.008
 _BOOT_S = 3.0  # an Arduino may restart when its port is opened
 _POLL_S = 0.05
 _MOST_UNANSWERED = 10
+_LONGEST_GAP_S = 0.25  # in a longer one, an SMC3 could restart unseen
 _SILENT = Stop(
     "controller-silent",
     "The controller stopped answering, and is sent nothing more",
@@ -115,7 +116,6 @@ class Relay:
         if not self._is_holding:
             self._goals = self._profile.park_positions
             self._glide.ease()
-        self._is_asking = False
         with contextlib.suppress(BoardError):
             while self._line.is_open and self._is_driven and not self._glide.is_at(self._goals):
                 self._line.wait(RELAY_S)
@@ -149,16 +149,22 @@ class Relay:
             self._goals = outputs.positions
 
     def _arm(self) -> None:
-        self.trouble, self._unanswered, self._asked_s = None, 0, -inf
-        self._is_asking, self._is_holding = True, False
-        self._line.exchange(b"")  # drops any old answer
+        self.trouble, self._unanswered, self._is_holding = None, 0, False
+        self._ask_afresh()
         if self._twin:
             self._twin.keep_real_time()
+
+    def _ask_afresh(self) -> None:
+        """Send no position until the controller has said where it is going."""
+        self._is_asking, self._asked_s = True, -inf
+        self._line.exchange(b"")  # drops any old answer
 
     def _send(self) -> None:
         if not self._is_asking and not self._is_driven:
             return
         now_s, data = self._line.now_s(), b""
+        if now_s - self._asked_s > _LONGEST_GAP_S:
+            self._ask_afresh()
         if not self._is_asking:
             self._first_frame_s = min(self._first_frame_s, now_s)
             self._glide.step(self._goals, now_s)

@@ -241,3 +241,8 @@ def test_a_bad_controller_is_refused_with_the_cause(tmp_path, options, said):
     result = seatloop("drive", *QUICK, *options, cwd=tmp_path)
     assert result.returncode == 2
     assert said in result.stderr
+
+
+@pytest.mark.parametrize("gap", ["host-killed@0.3", "cable-pulled@0.45"])
+def test_an_smc3_that_restarts_in_a_gap_is_asked_again_before_it_is_driven(gap):
+    assert run_schedule([gap, "controller-reset@0.4"]).broken == {}
