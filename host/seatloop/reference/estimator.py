@@ -93,6 +93,7 @@ class Estimator:
         speed_mps = reading.speed_mps
         if (
             -long_g > self.braking.sure_g
+            and not self.braking.is_ringing
             and not reading.brake_released
             and (speed_mps is None or reading.forward_speed_mps >= settings.braking_speed_mps)
             and self._arbiter.decide(Decision.SLOWING, -long_g - settings.braking_g)

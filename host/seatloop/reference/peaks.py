@@ -17,11 +17,16 @@ class Peak:
         """The peak as it would stand if the input ended now."""
         return max(self.sure_g, self._older_g, self._newer_g)
 
+    @property
+    def is_ringing(self) -> bool:
+        """Whether a collision is too recent for any value to count."""
+        return self._ringing_left_s > 0
+
     def pass_time(self, interval_s: float, *, colliding: bool) -> None:
         if colliding:
             self._newer_g = self._older_g = self._waited_s = 0.0
             self._ringing_left_s = round(self._settings.ringing_s, 6)
-        elif self._ringing_left_s > 0:
+        elif self.is_ringing:
             self._ringing_left_s = round(self._ringing_left_s - interval_s, 6)
         else:
             self._waited_s = round(self._waited_s + interval_s, 6)
@@ -30,7 +35,7 @@ class Peak:
                 self._older_g, self._newer_g, self._waited_s = self._newer_g, 0.0, 0.0
 
     def offer(self, size_g: float) -> None:
-        if self._ringing_left_s <= 0:
+        if not self.is_ringing:
             self._newer_g = max(self._newer_g, size_g)
 
     def settle(self) -> None:
