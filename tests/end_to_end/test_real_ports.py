@@ -102,7 +102,8 @@ def test_the_emulated_picos_dead_man_falls_within_5_ms_of_a_hang_and_never_befor
         pico.hang()
         trap = pico.on_pwm_write
         pico.on_pwm_write = lambda: (hung.append(pico.time_s()), trap())
-        seconds_until_off(link.port, most_s=0.02)
+        for _ in range(20):  # not until it is off, as a hang in mid-reversal leaves a bridge so
+            pico.step()
 
         ((fell_s, is_high),) = edges
         assert not is_high
