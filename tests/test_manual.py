@@ -64,7 +64,11 @@ def test_every_setting_is_described():
 def test_a_command_that_needs_no_hardware_runs(command, tmp_path):
     arguments = shlex.split(command, comments=True)
     result = seatloop(*arguments, *(["--seconds", 1] * ("drive" in arguments)), cwd=tmp_path)
-    assert result.returncode == ("exits with 1" in command), result.stdout + result.stderr
+    is_idle = "--dashboard" in command  # nobody opens it here, so nothing is driven
+    assert result.returncode == ("exits with 1" in command or is_idle), (
+        result.stdout + result.stderr
+    )
+    assert ("Nothing was driven" in result.stdout) == is_idle
     assert "Report: " in result.stdout
 
 
