@@ -127,7 +127,7 @@ def test_a_gamepad_the_buttons_and_the_sliders(browser, tmp_path):  # noqa: F811
 
         page.get_by_label("Overall gain").fill("0.5")
         page.click("#save")
-        expect(page.locator("#saved")).to_contain_text("rig-stewart.toml. --rig stewart now uses")
+        expect(page.locator("#saved")).to_contain_text("rig-stewart.toml. The same command")
         assert tomllib.loads((tmp_path / "rig-stewart.toml").read_text())["cueing"]["gain"] == 0.5
 
         page.click("#park")

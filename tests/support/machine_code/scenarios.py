@@ -113,6 +113,17 @@ def motors(source):
     assert reasons != {wire.NO_REASON}, "a motor must trip"
 
 
+def letting_down():
+    """A park, in which a load turns the shafts against their fading duty."""
+    twin = _twin("seat-mover-wiper", Source.TELEMETRY)
+    for tick in range(500):
+        twin.pots = [
+            pot + round(9 * duty - 1.5) for pot, duty in zip(twin.pots, twin.duties, strict=True)
+        ]
+        twin.tick(pushed(twin.time_s), command={1: wire.ARM, 120: wire.PARK}.get(tick, 0))
+        yield twin
+
+
 def extremes(rig, source):
     """Each input at an end of its range, at zero or in between, and held for a while."""
     chance, twin, time_s = random.Random(f"{rig} {source.name}"), _twin(rig, source), 0.0
@@ -190,6 +201,7 @@ SCENARIOS = {
     "IMU on its own": imu_on_its_own,
     "IMU in a car": imu_in_a_car,
     "motors, closed loop": partial(motors, Source.TELEMETRY),
+    "motors, let down": letting_down,
     "motors, probed": partial(motors, Source.DUTY),
     **{f"{rig}, out of reach": partial(out_of_reach, rig) for rig in shipped_names("rig")},
     **{
