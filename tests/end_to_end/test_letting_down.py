@@ -9,6 +9,7 @@ from seatloop.profile import load_profile
 from seatloop.states import State
 from seatloop_fw import wire
 from seatloop_sim.plant.platform import Platform
+from support.campaign import run_schedule
 from support.campaign_drives import ONE_ENABLE
 from support.closed_loop import ClosedLoop
 from support.trial import Trial
@@ -70,6 +71,12 @@ def test_a_rig_that_stays_up_by_itself_is_left_at_neutral(noise):
     rig, _ = parked(f"plant.pot_noise_counts={noise}")
     assert rig.shafts[-1] == approx(0, abs=1)
     assert rig.twin.time_s < 3.4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("killed_s", [0.341, 0.397])
+def test_an_esp32s_pot_noise_is_not_taken_for_a_load(killed_s):
+    assert run_schedule([f"host-killed@{killed_s}"], RIG, "esp32-s3", is_level=True).broken == {}
 
 
 @pytest.mark.parametrize("rig", ["seat-mover", RIG, "four-post-step"])

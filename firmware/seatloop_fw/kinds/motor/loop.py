@@ -32,6 +32,7 @@ class Motor(Layout):
     MARK_COUNTS = word()  # where the shaft was last seen to move
     SETTLING_TICKS = word()
     STEADY_Q13 = word()  # the duty, smoothed
+    CALM_Q14 = word()  # and smoothed again, until a noisy pot no longer shows in it
     HOLDING_Q10 = word()  # the estimated duty that holds the static load
     FLAT_OUT_TICKS = word()  # ticks at or near the duty limit since the shaft last moved
     PUSH_EARLY = word()  # the position a quarter of the way through the stall timeout
@@ -155,7 +156,7 @@ def _let_down(state: ptr32, index: int, counts: int) -> int:
     if not sink:
         sink = counts << 12
         state[motor + Motor.SINK_START_Q12] = sink
-        support = upward * (state[motor + Motor.STEADY_Q13] >> 3) << 16
+        support = upward * (state[motor + Motor.CALM_Q14] >> 4) << 16
     stride = state[Slot.SINK_STEP_Q12 + index]
     gap = (counts << 12) - sink
     sink += stride if gap > stride else -stride if gap < -stride else gap
@@ -247,6 +248,7 @@ def _push(state: ptr32, motor: int, counts: int, duty: int) -> int:
     """The sign of the duty if it is near its limit or well above the holding duty. Otherwise 0."""
     state[motor + Motor.STEADY_Q13] += duty - (state[motor + Motor.STEADY_Q13] >> 3)
     steady = state[motor + Motor.STEADY_Q13] >> 3
+    state[motor + Motor.CALM_Q14] += steady - (state[motor + Motor.CALM_Q14] >> 4)
     moved = counts - state[motor + Motor.MARK_COUNTS]
     if moved >= state[Slot.PROGRESS_COUNTS] or moved <= -state[Slot.PROGRESS_COUNTS]:
         state[motor + Motor.MARK_COUNTS] = counts

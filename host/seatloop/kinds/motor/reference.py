@@ -103,7 +103,7 @@ class MotorLoops(Loop):
         settings, motor, span = self._settings, self._motors[index], self._counts_per_travel[index]
         sinker = motor.sinker = motor.sinker or Sinker(
             counts,
-            support=motor.watch.steady_duty,
+            support=motor.watch.calm_duty,
             stride_counts=settings.sink_steps_q12(self._profile)[index] / 2**12,
             fade=settings.fade_q26(self._profile) / 2**26,
             least_counts=settings.progress_counts / 4,

@@ -9,7 +9,7 @@ from seatloop.kinds.motor import Motors
 from seatloop_fw import wire
 
 _STEPS = 1024
-_SMOOTHING_TICKS = 8
+_SMOOTHING_TICKS, _CALMING_TICKS = 8, 16
 _FLAT_OUT = 7 / 8  # of `max_duty`
 _SLOWING = 7 / 8
 _SAGGED = 0.25  # of the distance from neutral to an end
@@ -24,14 +24,15 @@ class StallWatch:
         self._mark_counts = counts
         # If the rig has sagged, the holding duty is unknown until the shaft has moved.
         self._settling_ticks = inf if abs(position) > _SAGGED else 0
-        self._steady_sum = self._holding = self._flat_out_ticks = 0
+        self._steady_sum = self._calm_sum = self._holding = self._flat_out_ticks = 0
         self._push = self._push_ticks = self._push_start = self._push_worst = 0
         self._push_early = self._grace_ticks = 0
         self._has_gained = False
 
     @property
-    def steady_duty(self) -> float:
-        return self._steady_sum // _SMOOTHING_TICKS / _STEPS
+    def calm_duty(self) -> float:
+        """Smoothed twice, so that a noisy pot no longer shows in it."""
+        return self._calm_sum // _CALMING_TICKS / _STEPS
 
     def step(self, counts: int, duty: float) -> int:
         """`duty` is positive where it should raise the count. Returns any reason to trip."""
@@ -69,6 +70,7 @@ class StallWatch:
         """The sign of the duty if it is near its limit or well above the holding duty, else 0."""
         self._steady_sum += duty - self._steady_sum // _SMOOTHING_TICKS
         steady = self._steady_sum // _SMOOTHING_TICKS
+        self._calm_sum += steady - self._calm_sum // _CALMING_TICKS
         if abs(counts - self._mark_counts) >= self._progress_counts:
             self._mark_counts, self._flat_out_ticks = counts, 0
             self._settling_ticks = self._effort_ticks
