@@ -64,8 +64,8 @@ class DriveJudge:
 
     @property
     def _falling_s(self):
-        """With switches, the legs wait until the tripped one has landed."""
-        return 0.6 * ("drive-alarm" in self._faults and self._profile.actuators.homing == "switch")
+        """With switches, the legs wait until the tripped one has landed. It may coast up first."""
+        return 1.0 * ("drive-alarm" in self._faults and self._profile.actuators.homing == "switch")
 
     @property
     def _hung_s(self):
