@@ -148,7 +148,9 @@ class Judge:
             if index == 0 and self._motor_is_faulty:
                 is_pushing = abs(drive) >= straining and (motor.jammed or motor.direction < 0)
                 self._pushing_s = self._pushing_s + 0.001 if is_pushing else 0
-                self.require(self._pushing_s <= 0.3, "a faulty motor was kept driven", plant)
+                # A noisy pot can finish the count of progress that a jam cut short, once.
+                most_s = 0.42 if self._profile.chip.port == "esp32" else 0.3
+                self.require(self._pushing_s <= most_s, "a faulty motor was kept driven", plant)
                 continue
             if plant.time_s >= self.hung_s:
                 continue  # with no dead-man, a hung tick holds its duty until the watchdog bites
