@@ -62,6 +62,7 @@ def test_the_seat_sinks_at_under_5_degrees_a_second_and_the_reference_agrees(cha
     rig, angles = parked(*changes)
     span = rig.twin.profile.ticks(0.04)
     rates_dps = [degrees(dist(*pair)) / 0.04 for pair in zip(angles, angles[span:], strict=False)]
+    print(f"{max(rates_dps):.1f} deg/s, for {rig.twin.time_s - 2:.1f} s")
     assert max(rates_dps) < 5
     assert abs(rig.shafts[-1]) == approx(END_STOP_DEG, abs=0.5)
 

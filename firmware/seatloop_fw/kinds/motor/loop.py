@@ -146,7 +146,7 @@ def _let_down(state: ptr32, index: int, counts: int) -> int:
     """Give way to the load, as a damper would. Returns the position error.
 
     The setpoint trails the shaft at a low speed, while the duty that held the load fades. A shaft
-    that then sinks is helped past its friction, or a light load would take minutes.
+    that has then clearly sunk is relieved of half its friction, or a light load would take minutes.
     """
     motor = Slot.MOTORS + index * Motor.WORDS
     scale_q25 = state[Slot.POT_SCALE_Q25 + index]
@@ -167,17 +167,17 @@ def _let_down(state: ptr32, index: int, counts: int) -> int:
     state[motor + Motor.SUPPORT_Q26] = support + (
         fade if gap > fade else -fade if gap < -fade else gap
     )
-    moved = (sink - state[motor + Motor.SINK_MARK_Q12]) * upward
     least = state[Slot.PROGRESS_COUNTS] << 10
+    sunk = (sink - state[motor + Motor.SINK_START_Q12]) * upward
+    is_near = 1 if sunk < least << 2 and sunk > -least << 2 else 0
+    moved = sink - state[motor + Motor.SINK_MARK_Q12]
     state[motor + Motor.STILL_FOR_TICKS] += 1
-    if gap or moved >= least or moved <= -least or not state[motor + Motor.SINK_MARK_Q12]:
-        if not gap and state[motor + Motor.SINK_MARK_Q12]:
-            assist = state[Slot.MIN_DUTY_Q10] << 16
-            state[motor + Motor.ASSIST_Q26] = assist if moved > 0 else -assist
+    if not gap and not is_near:
+        assist = state[Slot.MIN_DUTY_Q10] << 15
+        state[motor + Motor.ASSIST_Q26] = assist if sunk > 0 else -assist
+    if gap or moved >= least or moved <= -least:
         state[motor + Motor.SINK_MARK_Q12] = sink
         state[motor + Motor.STILL_FOR_TICKS] = 0
-    moved = sink - state[motor + Motor.SINK_START_Q12]
-    is_near = 1 if moved < least and moved > -least else 0
     state[motor + Motor.IS_IDLE] = 0 if support or state[motor + Motor.ASSIST_Q26] else is_near
     return int(multiply(sink - (counts << 12), scale_q25, 23))
 

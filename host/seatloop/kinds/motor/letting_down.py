@@ -40,23 +40,21 @@ class Sinker:
     support: float
     stride_counts: float
     fade: float
-    least_counts: float
+    progress_counts: float
     friction: float
 
     def __post_init__(self) -> None:
         self.is_idle = False
         """It has no support and hasn't moved, so the pot's noise mustn't shake it loose."""
         self._start_counts, self._assist = self.counts, 0.0
-        self._mark_counts: float | None = None
 
     def step(self, shaft_counts: int) -> None:
         self.counts += clamp(shaft_counts - self.counts, self.stride_counts)
         had_support, gap = bool(self.support), self._assist - self.support
         self.support += clamp(gap, self.fade)
-        if gap or self._mark_counts is None:
-            self._mark_counts = self.counts
-        elif abs(moved := self.counts - self._mark_counts) >= self.least_counts:
-            # Help it past its friction, or a light load would take minutes.
-            self._assist, self._mark_counts = copysign(self.friction, moved), self.counts
-        is_near = abs(self.counts - self._start_counts) < self.least_counts
+        sunk = self.counts - self._start_counts
+        is_near = abs(sunk) < self.progress_counts
+        if not gap and not is_near:
+            # Or a light load would take minutes. With all its friction gone, it could never rest.
+            self._assist = copysign(self.friction / 2, sunk)
         self.is_idle = is_near and not (had_support or self._assist)

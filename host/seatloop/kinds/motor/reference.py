@@ -106,7 +106,7 @@ class MotorLoops(Loop):
             support=motor.watch.calm_duty,
             stride_counts=settings.sink_steps_q12(self._profile)[index] / 2**12,
             fade=settings.fade_q26(self._profile) / 2**26,
-            least_counts=settings.progress_counts / 4,
+            progress_counts=settings.progress_counts,
             friction=round(settings.min_duty * 2**10) / 2**10,
         )
         sinker.step(counts)
