@@ -34,7 +34,9 @@ _CUTS = ("emergency-stop", "tick-exception", "tick-hang", "reset", *_MOTOR_FAULT
 _ARM_S = 0.05
 _SAG_S = 0.6  # the lightest of the loads reaches its end stop in this
 _CATCH_S = 0.1
-_LET_GO_S = 0.9  # for a motor with no load to speak of
+# For a motor with no load to speak of. The settling time here is so short that a shaft may still be
+# moving, and its duty must then fade as a load's would.
+_LET_GO_S = 2.5
 _SINKING_WATCHED_S = 1.2  # of a let-down, which may last ten times as long
 _MOTOR_CHANGES = (
     (),
