@@ -78,7 +78,7 @@ class World:
             self.clock_offset_us = (down[messages.ORDER_VALUE] - self.now_ms) * 1000
         elif down[messages.ORDER] == messages.AGE_FEED_MS:
             self.fed_ms -= down[messages.ORDER_VALUE]
-        elif down[messages.ORDER]:
+        elif down[messages.ORDER] and self.order != messages.HANG:  # only a reset ends a hang
             self.order = down[messages.ORDER]
         if count := down[messages.BYTE_COUNT]:
             self._receive(self._incoming, count)
