@@ -279,7 +279,8 @@ def run_schedule(
         ]
         if judge.drives:
             stops += judge.drives.homing_stops(_ARM_S)
-        if "tick-hang" in names:  # a tick that never ends can't see anything else
+        # A tick that never ends sees nothing else. After an exception, no tick is left to hang.
+        if names.get("tick-hang", inf) < names.get("tick-exception", inf):
             hang_s = names["tick-hang"]
             judge.hung_s = inf if has_dead_man(profile) else zero_s + hang_s
             stops = [s for s in stops if s <= hang_s] + [
