@@ -39,7 +39,9 @@ class Glide:
         positions = self.positions = list(self.positions)
         if self._offsets is None:
             self._offsets = [at - goal for at, goal in zip(positions, goals, strict=True)]
-            self._eased_s = 0.0
+            # No time is saved over a gap, as a target that was read back may be 2 counts out.
+            self._eased_s, self._saved_s = 0.0, [0.0] * len(self._groups)
+            passed_s = min(passed_s, self._frame_s)
         self._eased_s += self._frame_s
         left = _left_after(self._eased_s / self._ramp_s)
         steps = []
