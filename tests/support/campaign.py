@@ -34,6 +34,7 @@ _CUTS = ("emergency-stop", "tick-exception", "tick-hang", "reset", *_MOTOR_FAULT
 _ARM_S = 0.05
 _SAG_S = 0.6  # the lightest of the loads reaches its end stop in this
 _CATCH_S = 0.1
+_HOMING_S = 0.2  # by when the legs have found home
 # For a motor with no load to speak of. The settling time here is so short that a shaft may still be
 # moving, and its duty must then fade as a load's would.
 _LET_GO_S = 2.5
@@ -301,6 +302,8 @@ def run_schedule(
         must_run = not stops and not names.keys() & {*_MOTOR_FAULTS, "host-not-reading"}
         # A motor with half its duty can't keep up with this telemetry, and is right to trip.
         must_run &= not (profile.actuators.closes_loop and profile.actuators.max_duty <= 0.5)
+        # A slip during the first homing twists the frame, which is right to end it.
+        must_run &= names.get("steps-lost", inf) > _HOMING_S
         judge.require(judge.was_on, "never armed", port.plant)
         is_running = judge.drives.is_running(port.plant) if judge.drives else port.plant.is_powered
         judge.require(is_running or not must_run, "stopped for nothing", port.plant)
