@@ -146,7 +146,7 @@ def test_a_stop_holds_the_legs_a_lost_board_parks_them_and_a_belt_always_ends_sl
             session.until(lambda: session.state is State.FAULT)
         elif ending == "park":
             session.park()
-    assert tap.levels == approx([*(legs if ending == "stop" else [0, 0]), -0.97], abs=0.01)
+    assert tap.levels == approx([*(legs if ending == "stop" else [0, 0]), -0.97], abs=1 / 411)
     assert tap.broken == {}
 
 
