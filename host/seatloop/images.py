@@ -10,11 +10,11 @@ from pathlib import Path
 
 import platformdirs
 
-from seatloop.disk import write_file
 from seatloop.errors import BoardError, InputError
 from seatloop.esp_image import is_cut_short
 from seatloop.profile.chips import ChipName
-from seatloop.text import unreadable
+from seatloop.system.disk import write_file
+from seatloop.system.text import unreadable
 
 DOWNLOADS = "https://micropython.org/resources/firmware"
 

@@ -12,9 +12,9 @@ import pytest
 from click.testing import CliRunner
 
 from seatloop.cli import seatloop as command_line
-from seatloop.disk import write_file
 from seatloop.errors import SeatloopError
 from seatloop.judge.folder import LOCK_FILE, RESULT_FILES, results_folder
+from seatloop.system.disk import write_file
 
 
 def prepare(out, **options):

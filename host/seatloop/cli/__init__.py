@@ -10,11 +10,11 @@ from typing import Any
 
 import click
 
-from seatloop import disk
 from seatloop.cli.closing import interrupt_on_closing
 from seatloop.cli.paths import expand_paths_of
 from seatloop.cli.streams import guard_standard_streams
 from seatloop.errors import SeatloopError
+from seatloop.system import disk
 
 _COMMANDS = {
     "demo": "check",

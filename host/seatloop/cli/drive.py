@@ -22,8 +22,8 @@ from seatloop.cli.options import (
 )
 from seatloop.cli.terminal import show_summary
 from seatloop.errors import InputError
-from seatloop.keyboard import is_console
-from seatloop.printable import printable
+from seatloop.system.keyboard import is_console
+from seatloop.system.printable import printable
 
 if TYPE_CHECKING:
     from seatloop.dashboard.desk import Desk

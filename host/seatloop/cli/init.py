@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from seatloop.disk import write_file
+from seatloop.system.disk import write_file
 
 
 @click.command()

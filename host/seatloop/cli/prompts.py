@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from seatloop.keyboard import Typed, is_console, keys_in, single_keys
+from seatloop.system.keyboard import Typed, is_console, keys_in, single_keys
 
 _ESCAPE = "\x1b"
 

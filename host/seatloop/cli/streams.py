@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import TextIO, cast
 
-from seatloop.disk import is_full
-from seatloop.printable import printable
+from seatloop.system.disk import is_full
+from seatloop.system.printable import printable
 
 # The commands' own controls frame a whole write: `click.secho`'s colour, which may ring the bell,
 # or the return with which a status line is rewritten or wiped.

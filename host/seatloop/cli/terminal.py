@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from seatloop.cli.streams import unguarded
-from seatloop.printable import printable
+from seatloop.system.printable import printable
 
 if TYPE_CHECKING:
     from seatloop.judge.summary import RunSummary

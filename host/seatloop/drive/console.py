@@ -11,7 +11,7 @@ from typing import TextIO
 
 from seatloop.drive.drive import Command, Drive
 from seatloop.drive.status import Status
-from seatloop.keyboard import single_keys
+from seatloop.system.keyboard import single_keys
 
 KEY_HELP = "Keys: Enter arms, P parks, Space or Esc stops, Q or Ctrl-C parks and ends."
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import JunkError, require, unpack
 from seatloop.games.maps import Map, default_place, open_map
-from seatloop.printable import printable
+from seatloop.system.printable import printable
 
 _RETRY_S = 0.5
 _LONGEST_SILENCE_S = 2.0

@@ -14,7 +14,7 @@ from seatloop.games.motion import body_acceleration
 from seatloop.games.network import open_socket, resolve
 from seatloop.rotations import from_angles
 from seatloop.samples import TelemetrySample
-from seatloop.text import read_text
+from seatloop.system.text import read_text
 
 _LARGEST_VALUE = 1e6
 

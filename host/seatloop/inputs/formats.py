@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seatloop import text
 from seatloop.errors import InputError
 from seatloop.inputs.channel_csv import open_channel_csv
 from seatloop.inputs.forza_csv import open_forza_csv
@@ -20,6 +19,7 @@ from seatloop.inputs.sensor_logger import open_sensor_logger
 from seatloop.inputs.source import Source
 from seatloop.inputs.unread import WHAT_TO_EXPORT, refuse_unread
 from seatloop.inputs.vbox import open_vbox
+from seatloop.system import text
 
 if TYPE_CHECKING:
     from seatloop.games.settings import GameSettings

@@ -6,7 +6,6 @@ Android's, and its uncalibrated ones are in g.
 
 from collections.abc import Callable, Iterator
 
-from seatloop import text
 from seatloop.errors import InputError
 from seatloop.inputs.imu_log import imu_recording
 from seatloop.inputs.phone import (
@@ -21,6 +20,7 @@ from seatloop.inputs.spikes import Reading
 from seatloop.inputs.table import Table, find_table, key
 from seatloop.rotations import added
 from seatloop.samples import GRAVITY_MPS2
+from seatloop.system import text
 
 _COLUMNS = ("secondselapsed", "x", "y", "z")
 _WITH_GRAVITY = ("totalacceleration", "accelerometeruncalibrated")

@@ -13,8 +13,8 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, cast
 
 from seatloop.errors import InputError
-from seatloop.printable import printable
-from seatloop.text import unreadable
+from seatloop.system.printable import printable
+from seatloop.system.text import unreadable
 
 if TYPE_CHECKING:
     from seatloop.games.settings import GameSettings

@@ -9,10 +9,10 @@ from functools import cached_property
 from itertools import chain, islice
 from math import nan
 
-from seatloop import text
 from seatloop.errors import InputError
 from seatloop.inputs.numbers import MISSING, Days, NumberReader, is_number
 from seatloop.inputs.source import Source
+from seatloop.system import text
 
 MAX_TITLE_LINES = 100
 MAX_COLUMNS = 1000

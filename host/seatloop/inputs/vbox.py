@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from math import isfinite, radians
 
-from seatloop import text
 from seatloop.errors import InputError
 from seatloop.inputs import units
 from seatloop.inputs.channels import Channels
@@ -14,6 +13,7 @@ from seatloop.inputs.numbers import Days
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
 from seatloop.inputs.table import MAX_COLUMNS, Column, Table, Values, key
+from seatloop.system import text
 
 _SECTION = re.compile(r"\s*\[([a-z ]+)\]\s*", re.IGNORECASE)
 _MINUTE_RAD = radians(1 / 60)

@@ -11,8 +11,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from seatloop.disk import write_file
 from seatloop.errors import SeatloopError
+from seatloop.system.disk import write_file
 
 _SUMMARY = "summary.json"
 RESULT_FILES = (_SUMMARY, "trace.csv", "report.html", "junit.xml", "run.mcap", "cue.csv")

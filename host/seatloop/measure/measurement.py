@@ -7,7 +7,6 @@ import tomlkit
 
 from seatloop.board.client import Board
 from seatloop.board.session import Progress, Session
-from seatloop.disk import write_file
 from seatloop.errors import BoardError, ProfileError
 from seatloop.judge.folder import RESULT_FILES, write_summary
 from seatloop.judge.run import Run
@@ -22,6 +21,7 @@ from seatloop.measure.sweep import Point
 from seatloop.profile import Profile
 from seatloop.profile.loading import PROFILE_VERSION
 from seatloop.states import Source
+from seatloop.system.disk import write_file
 
 RUN_FOLDER = "run"
 FILES = (*RESULT_FILES, "actuator.toml")

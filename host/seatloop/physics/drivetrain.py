@@ -9,10 +9,10 @@ from math import pi, tau
 
 import numpy as np
 
-from seatloop.envelope import Array
 from seatloop.profile import Profile
 from seatloop.profile.datasheet import RADPS_PER_RPM, DcMotor, ServoMotor
 from seatloop.profile.geometry import CrankRig
+from seatloop.system.envelope import Array
 
 LOCKS_BELOW, FREE_ABOVE = 0.45, 0.55
 """Efficiencies below which gears self-lock, and above which they back-drive freely.

@@ -6,11 +6,11 @@ rig's units. Joints have no friction, and legs no mass.
 
 import numpy as np
 
-from seatloop.envelope import Array
 from seatloop.errors import ProfileError
 from seatloop.physics.payload import Payload, centre_of_rotation_mm
 from seatloop.profile.geometry import CrankRig, Rig
 from seatloop.samples import GRAVITY_MPS2
+from seatloop.system.envelope import Array
 
 ROW_HZ = 250
 MARGIN = 4

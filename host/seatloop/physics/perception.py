@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from seatloop.envelope import Array
+from seatloop.system.envelope import Array
 
 MODEL = "Telban and Cardullo's otolith and reduced semicircular canal"
 

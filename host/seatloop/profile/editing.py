@@ -9,7 +9,6 @@ import tomlkit
 from pydantic import BaseModel
 from tomlkit.exceptions import TOMLKitError
 
-from seatloop.disk import write_file
 from seatloop.errors import ProfileError
 from seatloop.profile.loading import (
     PROFILE_VERSION,
@@ -21,6 +20,7 @@ from seatloop.profile.loading import (
     shipped_name,
     text_of,
 )
+from seatloop.system.disk import write_file
 
 Kind = Literal["board", "rig", "game"]
 

@@ -14,11 +14,11 @@ from pydantic_core import ErrorDetails
 
 import seatloop_boards
 from seatloop.errors import InputError, ProfileError
-from seatloop.printable import printable
 from seatloop.profile.actuators import kind_named
 from seatloop.profile.checks import problems
 from seatloop.profile.model import Profile
-from seatloop.text import read_text
+from seatloop.system.printable import printable
+from seatloop.system.text import read_text
 
 PROFILE_VERSION = 1
 SHIPPED = Path(seatloop_boards.__file__).parent

@@ -17,7 +17,7 @@ from seatloop.report.facts import flattened, is_live
 from seatloop.report.run import why_not_measured
 from seatloop.report.trace import Trace
 from seatloop.size.summary import SizedInput, SizeSummary
-from seatloop.text import unreadable
+from seatloop.system.text import unreadable
 from seatloop.tune.summary import TuneSummary
 
 MAX_RESULTS = 12

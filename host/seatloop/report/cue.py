@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from seatloop.envelope import Array, Envelope
 from seatloop.judge.cue.file import CUE_FILE
 from seatloop.judge.cue.flaws import Flaw
 from seatloop.judge.cue.verdict import AXES, CueVerdict
 from seatloop.report.charts import Chart, Line
 from seatloop.report.page import Page, Section, Tile
 from seatloop.report.trace import read_chunks
+from seatloop.system.envelope import Array, Envelope
 
 _MAX_MARKS = 400
 _FLAW_COLOURS = {Flaw.FALSE: "bad", Flaw.MISSING: "purple", Flaw.CLIPPED: "teal"}

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import jinja2
 
-from seatloop.disk import write_file
 from seatloop.report.charts import Chart
+from seatloop.system.disk import write_file
 
 Tone = Literal["good", "bad", "warn", "plain"]
 

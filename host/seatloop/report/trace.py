@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seatloop.envelope import Array, Envelope
 from seatloop.errors import InputError
+from seatloop.system.envelope import Array, Envelope
 
 Rows = NDArray[Any]
 """Indexed by a column's name."""

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from seatloop.envelope import Array
 from seatloop.physics.drivetrain import DcDrivetrain, Drivetrain, drivetrain_of
 from seatloop.physics.mechanics import Mechanics, acceleration_of, inner, speed_of
 from seatloop.physics.payload import Payload
@@ -13,6 +12,7 @@ from seatloop.profile import Profile
 from seatloop.profile.datasheet import RADPS_PER_RPM
 from seatloop.profile.geometry import CrankRig
 from seatloop.size.summary import Need
+from seatloop.system.envelope import Array
 
 _CELLS = 120  # cells across the torque-speed chart, which shows one point per cell
 

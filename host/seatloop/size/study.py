@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from seatloop.envelope import Array, Envelope
 from seatloop.judge.cue.judge import CueJudge
 from seatloop.judge.cue.verdict import AXES
 from seatloop.physics import perception
@@ -16,6 +15,7 @@ from seatloop.size.actuator import Follower
 from seatloop.size.demand import Demand, Extent, tidy
 from seatloop.size.playback import Tick
 from seatloop.size.summary import Feeling, Shares
+from seatloop.system.envelope import Array, Envelope
 
 SPEED_STEPS = np.geomspace(0.1, 1e5, 361)
 

@@ -5,13 +5,13 @@ from math import radians
 import numpy as np
 from numba import njit
 
-from seatloop.envelope import Array
 from seatloop.judge.cue.judge import FELT_HZ
 from seatloop.judge.cue.score import FORCE_SENSE, RATE_SENSE, score_of, share_of
 from seatloop.physics.perception import response
 from seatloop.profile import Profile
 from seatloop.profile.cueing import CUES, CueingSettings
 from seatloop.reference.cueing import Chain, chains_of
+from seatloop.system.envelope import Array
 from seatloop.tune.linear_rig import LinearRig
 
 _BLOCK_ROWS = 1024  # whole blocks keep the FFT quick; a last block of zeros stops wrap-around

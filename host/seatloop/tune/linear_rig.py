@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seatloop.envelope import Array
 from seatloop.judge.cue.judge import FELT_HZ
 from seatloop.physics.drivetrain import DcDrivetrain, Drivetrain, drivetrain_of
 from seatloop.physics.mechanics import MARGIN, ROW_HZ, Mechanics
@@ -13,6 +12,7 @@ from seatloop.reference.kinematics import Kinematics
 from seatloop.samples import GRAVITY_MPS2
 from seatloop.size.actuator import Follower
 from seatloop.size.advice import for_a_race
+from seatloop.system.envelope import Array
 
 Spectra = NDArray[np.complex128]
 

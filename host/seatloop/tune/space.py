@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seatloop.envelope import Array
 from seatloop.profile import Profile
 from seatloop.profile.cueing import CueingSettings, Tilt, Translation
+from seatloop.system.envelope import Array
 
 
 class _Knob(NamedTuple):

@@ -6,7 +6,6 @@ from itertools import islice
 
 import numpy as np
 
-from seatloop.envelope import Array
 from seatloop.inputs import Recording
 from seatloop.inputs.timing import part_of
 from seatloop.judge.cue.judge import CueJudge, Listener
@@ -18,6 +17,7 @@ from seatloop.size.actuator import Follower, units_of
 from seatloop.size.advice import margins_of
 from seatloop.size.demand import Demand, tidy
 from seatloop.size.playback import CHUNK_TICKS, play
+from seatloop.system.envelope import Array
 from seatloop.tune.summary import Trial
 
 HELD_BACK = 1 / 3

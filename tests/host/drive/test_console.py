@@ -7,12 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from seatloop import keyboard
 from seatloop.drive import console
 from seatloop.drive.drive import Command
 from seatloop.drive.status import Status
 from seatloop.errors import InputError
 from seatloop.games.network import split_address
+from seatloop.system import keyboard
 
 WAITING = Status(
     source="dirt", state="holding", why="pause", hint="Switch it on.", rate_hz=60, age_s=0.012,

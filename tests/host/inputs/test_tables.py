@@ -6,11 +6,11 @@ from math import isnan, pi
 
 import pytest
 
-from seatloop import text
 from seatloop.errors import InputError
 from seatloop.inputs import open_recording
 from seatloop.samples import ImuSample, Interruption, TelemetrySample
-from seatloop.text import read_text
+from seatloop.system import text
+from seatloop.system.text import read_text
 
 HEADER = "time_s,vx_mps,vy_mps,yaw_rad\n"
 ROWS = "10.00,1.50,-2.25,0.125\n10.25,1234.50,0.00,0.250\n11.00,3.00,1.00,0.500\n"

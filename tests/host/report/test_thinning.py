@@ -3,9 +3,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from seatloop.envelope import MAX_POINTS, Envelope
 from seatloop.errors import InputError
 from seatloop.report.trace import GgCloud, Trace
+from seatloop.system.envelope import MAX_POINTS, Envelope
 
 COLUMNS = [
     "long_g",

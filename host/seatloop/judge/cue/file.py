@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from seatloop.disk import open_stream
-from seatloop.envelope import Array
 from seatloop.judge.cue.rows import Rows
 from seatloop.judge.cue.verdict import AXES
+from seatloop.system.disk import open_stream
+from seatloop.system.envelope import Array
 
 CUE_FILE = "cue.csv"
 

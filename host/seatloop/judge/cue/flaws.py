@@ -5,11 +5,11 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from seatloop.envelope import Array
 from seatloop.judge.cue.score import RATE_WEIGHT_M
 from seatloop.profile.cueing import CueingSettings
 from seatloop.reference.cueing import chains_of
 from seatloop.samples import GRAVITY_MPS2
+from seatloop.system.envelope import Array
 
 _NOTICEABLE = np.repeat([0.15 * GRAVITY_MPS2, 0.3 * RATE_WEIGHT_M], 3)  # in the car
 _TOO_LITTLE = 0.25

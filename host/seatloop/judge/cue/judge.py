@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from seatloop.board.bandwidth import sample_delay_s
-from seatloop.envelope import Array
 from seatloop.judge.cue.flaws import Flaw, flaws_in, saturation_of
 from seatloop.judge.cue.lag import Correlator
 from seatloop.judge.cue.rows import Rows, RowTaker
@@ -25,6 +24,7 @@ from seatloop.physics.mechanics import MARGIN, ROW_HZ, Mechanics, carried_to, in
 from seatloop.physics.payload import centre_of_rotation_mm, payload_of
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
+from seatloop.system.envelope import Array
 
 FELT_HZ = ROW_HZ // 2
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from seatloop.envelope import Array
+from seatloop.system.envelope import Array
 
 _MOST_LEAD_S, _MOST_LAG_S = 0.2, 0.8  # a high-passed cue can lead
 _LEAST_CORRELATION = 0.5

@@ -7,10 +7,10 @@ from math import sin
 
 import numpy as np
 
-from seatloop.envelope import Array
 from seatloop.physics.perception import CANAL, OTOLITH, Factors, Sense
 from seatloop.physics.reach import reach_of
 from seatloop.profile.geometry import Rig
+from seatloop.system.envelope import Array
 
 _FULL_TILT_G = 1.5  # the force for which a perfect cue uses all of the rig's tilt
 RATE_WEIGHT_M = 0.5  # scales a rate to a force that is about as noticeable

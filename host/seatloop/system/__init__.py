@@ -1,0 +1,1 @@
+"""Text, disk and keyboard: what any program needs of its computer."""
