@@ -12,8 +12,8 @@ from seatloop.board.records import TickRecord
 from seatloop.check.benchmark import measure_ticks
 from seatloop.errors import BoardError
 from seatloop.profile import load_profile
-from seatloop.readings import Reader
-from seatloop.states import Source
+from seatloop.ticks.readings import Reader
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from seatloop_sim import MANOEUVRES
 from support.commands import require_emulator, seatloop

@@ -12,7 +12,7 @@ from seatloop.choices import Choices, open_input
 from seatloop.inputs import open_recording
 from seatloop.profile import load_profile
 from seatloop.profile.loading import find_file
-from seatloop.states import Source, State
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from support.commands import require_emulator, seatloop, summary_in, trace_in
 from support.recordings import recording

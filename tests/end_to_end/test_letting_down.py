@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from seatloop.profile import load_profile
-from seatloop.states import State
+from seatloop.ticks.states import State
 from seatloop_fw import wire
 from seatloop_sim.plant.platform import Platform
 from support.campaign import run_schedule

@@ -12,7 +12,7 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.errors import ProfileError
 from seatloop.profile import load_profile
-from seatloop.states import State
+from seatloop.ticks.states import State
 from seatloop_fw import wire
 from support.boards import armed, wait
 from support.commands import require_emulator, seatloop, summary_in

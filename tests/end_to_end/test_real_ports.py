@@ -14,9 +14,9 @@ from seatloop.board.client import Board, BoardStoppedError
 from seatloop.board.flashing.versions import SUPPORTED
 from seatloop.board.port import open_port
 from seatloop.commission.doctor import check_memory
-from seatloop.images import IMAGES
 from seatloop.profile import load_profile
-from seatloop.states import Source, State
+from seatloop.profile.images import IMAGES
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from seatloop_sim.plant.pins import STEP_S
 from support.boards import armed, wait

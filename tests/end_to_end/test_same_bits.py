@@ -12,8 +12,8 @@ from seatloop.board.flashing.files import firmware_files
 from seatloop.board.settings import compile_settings
 from seatloop.inputs import open_recording
 from seatloop.profile import load_profile
-from seatloop.readings import Reader
 from seatloop.samples import TelemetrySample
+from seatloop.ticks.readings import Reader
 from seatloop_fw import wire
 from seatloop_fw.settings import Settings
 from seatloop_fw.signals import Signal

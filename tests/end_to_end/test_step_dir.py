@@ -10,7 +10,7 @@ from seatloop.board import frames
 from seatloop.board.settings import compile_settings
 from seatloop.errors import BoardError, ProfileError
 from seatloop.profile import load_profile
-from seatloop.states import Source, State
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from seatloop_sim.faults import Fault
 from support.boards import armed, wait

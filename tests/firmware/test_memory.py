@@ -8,7 +8,7 @@ import pytest
 from seatloop.board.flashing.files import firmware_files
 from seatloop.profile import load_profile
 from seatloop.profile.chips import CHIPS
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 from seatloop_sim.boards.virtual import VirtualBoard
 from seatloop_sim.plant.bench import Plant
 from support import esp32_memory

@@ -10,8 +10,8 @@ from seatloop.effects.mixer import mixer_for
 from seatloop.errors import ProfileError
 from seatloop.inputs import open_recording
 from seatloop.profile import load_profile
-from seatloop.readings import Reader
 from seatloop.samples import Surface
+from seatloop.ticks.readings import Reader
 from seatloop_sim import MANOEUVRES
 from support.captures import accelerations, circling, decode, f1, f1_header, laid_out, lfs
 from support.commands import seatloop, summary_in, trace_in

@@ -7,10 +7,10 @@ import pytest
 from pytest import approx
 
 from seatloop import rotations
-from seatloop.calibration import Calibration
 from seatloop.profile.loading import shipped_names
 from seatloop.samples import TelemetrySample
-from seatloop.states import Source
+from seatloop.ticks.calibration import Calibration
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from support.twins import FirmwareTwin, ReferenceTwin, profile_with
 

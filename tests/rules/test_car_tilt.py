@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from seatloop.samples import GRAVITY_MPS2
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 from support.roads import RATE_HZ, lagged, on_road
 from support.twins import FirmwareTwin, ReferenceTwin, profile_with
 

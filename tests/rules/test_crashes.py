@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 
 from seatloop.samples import Interruption, TelemetrySample
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 from seatloop_fw.wire import CRASH_ENDED, CRASH_STARTED, END_INPUT, IMPACT_ENDED, IMPACT_STARTED
 from support.hits import struck
 from support.twins import FirmwareTwin, G, moving, profile_with, pushed

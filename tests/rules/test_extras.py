@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from seatloop.errors import ProfileError
-from seatloop.states import State
+from seatloop.ticks.states import State
 from seatloop_fw import wire
 from support.extras import EXTRAS, with_extras
 from support.twins import moving, profile_with, pushed

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import support.firmware  # noqa: F401 - it must come before the firmware
-from seatloop.states import State, explain
+from seatloop.ticks.states import State, explain
 from seatloop_fw import wire
 from seatloop_fw.kinds.rp2_step_dir import goals
 from seatloop_fw.kinds.rp2_step_dir.state import Slot, new_state

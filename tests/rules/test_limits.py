@@ -12,7 +12,7 @@ from pytest import approx
 from seatloop.errors import ProfileError
 from seatloop.profile.loading import shipped_names
 from seatloop.samples import Interruption, TelemetrySample
-from seatloop.states import Source, State
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from support.twins import FirmwareTwin, profile_with, pushed
 

@@ -4,7 +4,7 @@ from math import sin
 import pytest
 from pytest import approx
 
-from seatloop.states import Source, State
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from support.closed_loop import ClosedLoop
 

@@ -5,7 +5,7 @@ from pytest import approx
 
 from seatloop.kinds.servo import Servos
 from seatloop.samples import Interruption, TelemetrySample
-from seatloop.states import Source, State
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from support.twins import FirmwareTwin, profile_with, pushed
 

@@ -3,8 +3,8 @@ from math import cos, degrees, hypot, radians, sin
 import pytest
 from pytest import approx
 
-from seatloop.calibration import Calibration
-from seatloop.states import Source
+from seatloop.ticks.calibration import Calibration
+from seatloop.ticks.states import Source
 
 
 def counts_of(force_g, rates_dps=(0, 0, 0)):

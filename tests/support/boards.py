@@ -4,7 +4,7 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.records import TickRecord
 from seatloop.profile import load_profile
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 
 PICO = load_profile("pico", "seat-mover", overrides=["safety.ramp_s=0.2"])

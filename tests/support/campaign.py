@@ -11,9 +11,9 @@ from seatloop.board.port import open_simulated_port
 from seatloop.errors import BoardError
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names, with_changes
-from seatloop.readings import Reader
 from seatloop.samples import TelemetrySample
-from seatloop.states import Source
+from seatloop.ticks.readings import Reader
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from seatloop_sim.faults import FAULTS
 from support import campaign_drives

@@ -10,7 +10,7 @@ from seatloop.board.relay import RELAY_S, Relay, with_controller
 from seatloop.board.session import Session
 from seatloop.errors import BoardError
 from seatloop.profile import load_profile
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 
 _QUICK = ("board.rate_hz=250", "safety.ramp_s=0.2", "safety.settle_s=0.1", "link.timeout_s=0.2")
 _BELT = ("extras.left_belt.travel=30", "extras.left_belt.speed_limit=200")

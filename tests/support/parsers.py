@@ -27,11 +27,11 @@ from seatloop.inputs import open_recording
 from seatloop.judge.comparison import Comparison
 from seatloop.profile import load_profile
 from seatloop.profile.loading import find_file, shipped_names
-from seatloop.readings import Reader
 from seatloop.reference import CrashTracker
 from seatloop.samples import TelemetrySample
-from seatloop.states import Source
 from seatloop.ticks import RunStart
+from seatloop.ticks.readings import Reader
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from support.captures import (
     GT7_MASKS,

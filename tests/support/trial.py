@@ -6,8 +6,8 @@ from seatloop.board import frames
 from seatloop.board.records import RecordReader, TickRecord, record_fields
 from seatloop.judge.comparison import Comparison
 from seatloop.samples import TelemetrySample
-from seatloop.states import Source
 from seatloop.ticks import RunStart
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from support.random_profiles import spread
 from support.twins import FirmwareTwin, G

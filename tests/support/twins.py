@@ -8,16 +8,16 @@ import support.firmware  # noqa: F401 - it must come before the firmware
 from seatloop.board import frames
 from seatloop.board.records import EventRecord
 from seatloop.board.settings import compile_settings
-from seatloop.calibration import ImuScales
 from seatloop.effects.mixer import mixer_for
 from seatloop.judge.crash_log import as_record
 from seatloop.profile import load_profile
 from seatloop.profile.loading import with_changes
-from seatloop.readings import Reader
 from seatloop.reference.board import ReferenceBoard
 from seatloop.samples import TelemetrySample
-from seatloop.states import Source, State
 from seatloop.ticks import RunStart, TickInputs
+from seatloop.ticks.calibration import ImuScales
+from seatloop.ticks.readings import Reader
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from seatloop_fw.kinds.motor import loop
 from seatloop_fw.pipeline import Pipeline, Scales

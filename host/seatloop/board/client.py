@@ -17,13 +17,13 @@ from seatloop.board.port import Kind, Port, SerialPort
 from seatloop.board.records import EventRecord, RecordReader, TickRecord
 from seatloop.board.relay import Relay
 from seatloop.board.settings import compile_settings
-from seatloop.calibration import Calibration, scales_of
 from seatloop.errors import BoardError, PortLostError
 from seatloop.profile import Profile
 from seatloop.profile.chips import BOOT_BAUD
 from seatloop.profile.rates import clock_advice
-from seatloop.states import Source, State, explain
 from seatloop.ticks import RunStart
+from seatloop.ticks.calibration import Calibration, scales_of
+from seatloop.ticks.states import Source, State, explain
 from seatloop_fw import wire
 from seatloop_fw.settings import LAYOUT_HASH
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from math import atan2, cos, sin
 
-from seatloop.calibration import ImuScales
-from seatloop.readings import Reading
 from seatloop.samples import ImuSample
+from seatloop.ticks.calibration import ImuScales
+from seatloop.ticks.readings import Reading
 from seatloop_fw import wire
 
 ONE_Q14 = 1 << 14

@@ -7,8 +7,8 @@ from seatloop.board.frames import ONE_Q14
 from seatloop.board.framing import Fields, Payload
 from seatloop.profile import Profile
 from seatloop.samples import Vector
-from seatloop.states import State
 from seatloop.ticks import TickInputs
+from seatloop.ticks.states import State
 from seatloop_fw import wire
 from seatloop_fw.signals import record_of
 

@@ -13,7 +13,7 @@ from seatloop.errors import BoardError, ProfileError
 from seatloop.profile import Profile
 from seatloop.profile.extras import Belt
 from seatloop.profile.loading import validated
-from seatloop.states import State, Stop, explain
+from seatloop.ticks.states import State, Stop, explain
 from seatloop_sim import SimulatedPort
 
 RELAY_S = 0.008

@@ -11,13 +11,13 @@ from seatloop.board.bandwidth import plan_link
 from seatloop.board.client import Board
 from seatloop.board.records import EventRecord, TickOutputs, TickRecord
 from seatloop.board.thinning import Thinner, most_samples_hz
-from seatloop.calibration import Calibration
 from seatloop.effects.mixer import mixer_for
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
-from seatloop.readings import Reader, Reading
 from seatloop.samples import ImuSample, Sample, TelemetrySample
-from seatloop.states import Source, State, Stop
+from seatloop.ticks.calibration import Calibration
+from seatloop.ticks.readings import Reader, Reading
+from seatloop.ticks.states import Source, State, Stop
 from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
 

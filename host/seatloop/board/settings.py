@@ -8,12 +8,12 @@ from seatloop.board.extra_settings import extra_settings
 from seatloop.board.leg_settings import leg_settings
 from seatloop.board.records import record_fields
 from seatloop.board.words import Words, lay_out, q
-from seatloop.calibration import Calibration
 from seatloop.errors import ProfileError
 from seatloop.profile import Profile
 from seatloop.profile.cueing import CUES, EASE_S, EASED_TILT_DPS, Rotation, Tilt, Translation
 from seatloop.profile.installation import Limits
 from seatloop.samples import GRAVITY_MPS2
+from seatloop.ticks.calibration import Calibration
 from seatloop_fw import settings
 
 _TINY = 1e-6  # so that a limit which is a whole number of steps stays one

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from seatloop.profile import Profile
-from seatloop.readings import Reading
 from seatloop.rotations import between
+from seatloop.ticks.readings import Reading
 
 
 def most_samples_hz(profile: Profile) -> int:

@@ -11,8 +11,8 @@ from seatloop.board.records import TickRecord
 from seatloop.effects.mixer import mixer_for
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
-from seatloop.readings import Reader
-from seatloop.states import Source, State
+from seatloop.ticks.readings import Reader
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from seatloop_sim import MANOEUVRES, SimulatedPort
 

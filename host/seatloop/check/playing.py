@@ -9,7 +9,6 @@ from typing import cast
 
 from seatloop.board.client import Board
 from seatloop.board.session import LEAD_S, Progress, Session, Step
-from seatloop.calibration import Calibration
 from seatloop.errors import BoardError
 from seatloop.inputs import Recording
 from seatloop.inputs.survey import Survey
@@ -18,7 +17,8 @@ from seatloop.judge.run import Run, imu_profile
 from seatloop.judge.summary import LIVE_IMU, InputFacts, RunSummary
 from seatloop.profile import Profile
 from seatloop.samples import ImuSample, TelemetrySample
-from seatloop.states import Source
+from seatloop.ticks.calibration import Calibration
+from seatloop.ticks.states import Source
 from seatloop_sim import SimulatedPort
 
 _FOREVER_S = 1e6

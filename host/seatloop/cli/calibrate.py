@@ -12,11 +12,11 @@ from seatloop.errors import BoardError, InputError
 
 if TYPE_CHECKING:
     from seatloop.board.client import Board
-    from seatloop.calibration import Calibration
     from seatloop.commission.bench import Array, Workshop
     from seatloop.commission.calibrating import Pose
     from seatloop.commission.fitting import Fit
     from seatloop.profile import Profile
+    from seatloop.ticks.calibration import Calibration
 
 _TRIES = 5
 
@@ -39,10 +39,10 @@ def calibrate(setup: Setup, recording: Path | None) -> None:
 
 
 def _from_file(setup: Setup, path: Path) -> None:
-    from seatloop.calibration import Calibration
     from seatloop.commission.bench import begin_faults
     from seatloop.commission.fitting import fit_poses
     from seatloop.commission.pose_files import read_poses
+    from seatloop.ticks.calibration import Calibration
 
     profile, found = setup.profile(), read_poses(path)
     for warning in found.warnings:

@@ -248,7 +248,7 @@ def _forward_address(text: str) -> "Address":
 def _as_racer(ini: Path, feed: "Feed") -> Iterator[Callable[["TelemetrySample"], None]]:
     from seatloop.games.network import Relay
     from seatloop.games.racer_sender import RacerEncoder, RacerSender
-    from seatloop.states import Source
+    from seatloop.ticks.states import Source
 
     if feed.source is not Source.TELEMETRY:
         raise InputError(

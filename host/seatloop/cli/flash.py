@@ -34,7 +34,7 @@ def flash(setup: Setup, image: Path | None, reinstall: bool, yes: bool) -> None:
     from seatloop.board.flashing.firmware import see_it_start
     from seatloop.board.flashing.repl import NoMicroPythonError, serial_device
     from seatloop.board.port import is_simulated, usb_ports
-    from seatloop.images import require_image
+    from seatloop.profile.images import require_image
 
     profile, port = setup.profile(), setup.port or "auto"
     is_pico = profile.chip.port == "rp2"
@@ -72,7 +72,7 @@ def flash(setup: Setup, image: Path | None, reinstall: bool, yes: bool) -> None:
 
 
 def _image(image: Path | None, profile: "Profile") -> Path:
-    from seatloop.images import fetch_image
+    from seatloop.profile.images import fetch_image
 
     image = image or fetch_image(profile.board.chip)
     click.echo(f"Installing {image.name}.", err=True)
@@ -90,7 +90,7 @@ def _install_on_drive(drives: list["Drive"], profile: "Profile", image: Path | N
 def _reinstall_on_pico(device: str, profile: "Profile", image: Path | None) -> str:
     from seatloop.board.flashing.bootloaders import wait_for_drive
     from seatloop.board.flashing.repl import open_repl, require_chip
-    from seatloop.images import fetch_image
+    from seatloop.profile.images import fetch_image
 
     image = image or fetch_image(profile.board.chip)  # while the board still works
     with open_repl(device) as (repl, runtime):

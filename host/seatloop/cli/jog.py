@@ -27,7 +27,7 @@ def jog(setup: Setup, arm: bool) -> None:
     """
     from seatloop.commission.bench import Workshop, begin_faults, require_faults_took_effect
     from seatloop.commission.kind import commissioning_of
-    from seatloop.states import State
+    from seatloop.ticks.states import State
     from seatloop_sim import SimulatedPort
 
     profile = setup.profile()

@@ -65,8 +65,8 @@ def size(
     It needs no board.
     """
     from seatloop.inputs.timing import span_of
-    from seatloop.physics.payload import payload_of
     from seatloop.report.size import write_size_report
+    from seatloop.rig.payload import payload_of
     from seatloop.size.lap import size_lap
     from seatloop.size.summary import Candidate
 

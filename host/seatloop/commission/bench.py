@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from seatloop.board.client import Board
 from seatloop.board.records import TickRecord
 from seatloop.board.session import Session
-from seatloop.calibration import Calibration
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.samples import GRAVITY_MPS2
-from seatloop.states import Source, State
+from seatloop.ticks.calibration import Calibration
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
 

@@ -6,13 +6,13 @@ from math import degrees, sqrt
 import numpy as np
 
 from seatloop.board.client import Board
-from seatloop.calibration import Calibration
 from seatloop.commission.bench import Array, Workshop
 from seatloop.commission.fitting import Fit, as_vector, find_mounting, fit_poses, is_still
 from seatloop.errors import BoardError, InputError
 from seatloop.profile import Profile
 from seatloop.profile.chips import BOOT_BAUD
 from seatloop.samples import GRAVITY_MPS2, ImuSample, Vector
+from seatloop.ticks.calibration import Calibration
 from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
 

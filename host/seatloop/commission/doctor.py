@@ -25,8 +25,8 @@ from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.profile.checks import weakened_trips
 from seatloop.profile.rates import rate_advice
-from seatloop.readings import Reading
-from seatloop.states import Source, explain
+from seatloop.ticks.readings import Reading
+from seatloop.ticks.states import Source, explain
 from seatloop_fw import wire
 
 _REST_S = 0.5

@@ -6,11 +6,11 @@ from math import acos, degrees
 
 import numpy as np
 
-from seatloop.calibration import Calibration
 from seatloop.commission.bench import Array
 from seatloop.errors import InputError
 from seatloop.rotations import Matrix
 from seatloop.samples import Vector
+from seatloop.ticks.calibration import Calibration
 
 MIN_POSES = 6
 

@@ -11,7 +11,7 @@ from seatloop.commission.bench import Workshop
 from seatloop.profile import Profile
 from seatloop.profile.geometry import CrankRig
 from seatloop.profile.loading import with_changes
-from seatloop.states import State
+from seatloop.ticks.states import State
 
 Action = Callable[[], str | None]
 """A key's action. It returns a message for the user, or None."""

@@ -21,7 +21,7 @@ from seatloop.profile.geometry import CrankRig, Rig
 from seatloop.profile.loading import Table
 from seatloop.reference.motion import clamp
 from seatloop.samples import TelemetrySample
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 from seatloop_sim import Controls, Race
 
 _POINT_HZ = 50

@@ -20,7 +20,7 @@ from seatloop.games.stream import OneSender
 from seatloop.judge.summary import LIVE_AXES
 from seatloop.profile import Profile
 from seatloop.profile.geometry import Posts, Rig
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 
 DEFAULT_PORT = 20017  # where SMC3Utils listens, so senders are often set to it
 

@@ -11,7 +11,7 @@ from seatloop.games.decoder import PacketCounts
 from seatloop.judge.summary import InputFacts
 from seatloop.profile import Profile
 from seatloop.samples import Interruption, TelemetrySample
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 
 HEAD_START_S = 0.15
 """How long before the run's clock reads zero a feed is first asked for motion."""

@@ -8,7 +8,6 @@ from typing import cast
 
 from seatloop.board.client import Board
 from seatloop.board.session import MAX_WAITING, Session
-from seatloop.calibration import Calibration
 from seatloop.drive.feed import HEAD_START_S, Feed
 from seatloop.inputs import Recording
 from seatloop.inputs.timing import one_per_tick, span_of
@@ -16,7 +15,8 @@ from seatloop.judge.run import imu_profile
 from seatloop.judge.summary import InputFacts
 from seatloop.profile import Profile
 from seatloop.samples import ImuSample, Sample
-from seatloop.states import Source, State
+from seatloop.ticks.calibration import Calibration
+from seatloop.ticks.states import Source, State
 from seatloop_sim import SimulatedPort
 
 # Samples go ahead of their tick, so a coarse sleep can't move them.

@@ -7,7 +7,7 @@ from time import perf_counter
 from seatloop.board.records import TickRecord
 from seatloop.drive.feed import Feed
 from seatloop.judge.run import NOT_FOLLOWING, Run
-from seatloop.states import Source, State
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 
 _RATE_WINDOW_S = 1.0

@@ -3,11 +3,11 @@
 from math import expm1, isfinite, tau
 
 from seatloop.effects.effect import Effect
-from seatloop.physics.reach import reach_of
 from seatloop.profile import Profile
 from seatloop.profile.effects import registered_effects
-from seatloop.readings import Reading
+from seatloop.rig.reach import reach_of
 from seatloop.samples import TelemetrySample, Vector
+from seatloop.ticks.readings import Reading
 
 _MOST_TRAVEL = 0.1
 _MOST_SPEED = 0.5  # of the speed limit or any lower top speed, for the largest and fastest wave

@@ -13,10 +13,10 @@ from seatloop.board.session import Observer
 from seatloop.judge.coverage import Coverage
 from seatloop.judge.crash_log import CrashLog, as_record, first_difference
 from seatloop.profile import Profile
-from seatloop.readings import Reading
 from seatloop.reference.board import Axes, ReferenceBoard
-from seatloop.states import Source, explain
 from seatloop.ticks import RunStart
+from seatloop.ticks.readings import Reading
+from seatloop.ticks.states import Source, explain
 from seatloop_fw import wire
 
 TOLERANCES = {

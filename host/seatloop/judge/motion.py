@@ -23,8 +23,8 @@ from seatloop.profile import Profile
 from seatloop.profile.extras import Belt
 from seatloop.reference.board import ReferenceBoard
 from seatloop.samples import GRAVITY_MPS2
-from seatloop.states import Source
 from seatloop.ticks import RunStart
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 
 _LOOK_ROWS = 12

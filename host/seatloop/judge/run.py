@@ -29,7 +29,7 @@ from seatloop.judge.warnings import warnings_for
 from seatloop.profile import Profile
 from seatloop.profile.checks import weakened_trips
 from seatloop.profile.loading import with_changes
-from seatloop.states import Source, Stop
+from seatloop.ticks.states import Source, Stop
 from seatloop_fw import wire
 
 NOT_FOLLOWING = "not-following"

@@ -20,8 +20,8 @@ from seatloop.measure.summary import MeasuredActuator, MeasureSummary, StepTrace
 from seatloop.measure.sweep import Point
 from seatloop.profile import Profile
 from seatloop.profile.loading import PROFILE_VERSION
-from seatloop.states import Source
 from seatloop.system.disk import write_file
+from seatloop.ticks.states import Source
 
 RUN_FOLDER = "run"
 FILES = (*RESULT_FILES, "actuator.toml")

@@ -16,7 +16,7 @@ from pydantic import Field
 from seatloop.errors import ProfileError
 from seatloop.profile.installation import Installation
 from seatloop.profile.section import Section
-from seatloop.states import Stop, explain
+from seatloop.ticks.states import Stop, explain
 from seatloop_fw.settings import KindSettings
 
 Part = TypeVar("Part")

@@ -15,7 +15,7 @@ from seatloop.profile.hardware import (
     SafetySettings,
 )
 from seatloop.profile.installation import Installation
-from seatloop.states import Stop
+from seatloop.ticks.states import Stop
 
 
 class Profile(Installation):

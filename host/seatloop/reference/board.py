@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from seatloop.profile import Profile
-from seatloop.readings import Reading
 from seatloop.reference.arbiter import Arbiter
 from seatloop.reference.crash_detector import CrashDetector
 from seatloop.reference.crash_records import CrashEvent
@@ -17,8 +16,9 @@ from seatloop.reference.limiter import Limiter
 from seatloop.reference.loop import Loop
 from seatloop.reference.motion import Differentiator, Motion, interruption
 from seatloop.reference.safety import Supervisor
-from seatloop.states import Source, State
 from seatloop.ticks import RunStart, TickInputs
+from seatloop.ticks.readings import Reading
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 
 Axes = Sequence[float]

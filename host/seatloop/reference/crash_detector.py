@@ -5,7 +5,6 @@ from collections.abc import Callable
 from math import dist, hypot
 
 from seatloop.profile.detection import CrashSettings
-from seatloop.readings import Reading
 from seatloop.reference.arbiter import Arbiter, Decision
 from seatloop.reference.crash_records import (
     Crash,
@@ -18,6 +17,7 @@ from seatloop.reference.crash_records import (
 from seatloop.reference.motion import Acceleration, Motion
 from seatloop.rotations import added
 from seatloop.samples import GRAVITY_MPS2, Vector
+from seatloop.ticks.readings import Reading
 
 _MAX_SAMPLES = 10_000
 _MAX_DAMAGE = 2.0**23

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from seatloop.profile.detection import CrashSettings, EstimatorSettings
-from seatloop.readings import Reader
 from seatloop.reference.crash_detector import CrashDetector
 from seatloop.reference.crash_records import Crash, CrashEvent, TracePoint
 from seatloop.reference.motion import Differentiator, interruption
 from seatloop.samples import TelemetrySample
+from seatloop.ticks.readings import Reader
 
 Listener = Callable[[CrashEvent], None]
 

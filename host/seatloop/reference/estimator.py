@@ -6,11 +6,11 @@ from math import hypot
 from typing import Literal
 
 from seatloop.profile.detection import EstimatorSettings
-from seatloop.readings import Reader, Reading
 from seatloop.reference.arbiter import Arbiter, Decision
 from seatloop.reference.motion import Acceleration, Differentiator, Motion
 from seatloop.reference.peaks import Peak
 from seatloop.samples import GRAVITY_MPS2, TelemetrySample
+from seatloop.ticks.readings import Reader, Reading
 
 
 class Rejection(StrEnum):

@@ -3,9 +3,9 @@
 from math import cos, expm1, radians, sin, tan
 
 from seatloop.profile.extras import Belt, Extra, ExtrasSettings, SurgeSlide, TractionLoss
-from seatloop.readings import Reading
 from seatloop.reference.motion import clamp
 from seatloop.samples import GRAVITY_MPS2, Vector
+from seatloop.ticks.readings import Reading
 
 _REAR_AXLE_M = 1.4  # behind the middle of a car
 _CREEPING_MPS = 2.0

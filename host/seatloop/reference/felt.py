@@ -1,9 +1,9 @@
 """From a car's samples to what its driver feels."""
 
 from seatloop.profile.detection import EstimatorSettings
-from seatloop.readings import Reader
 from seatloop.reference.motion import Differentiator
 from seatloop.samples import TelemetrySample, Vector
+from seatloop.ticks.readings import Reader
 
 
 class FeltMotion:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from seatloop.calibration import Calibration, ImuScales
 from seatloop.profile.hardware import ImuSettings
 from seatloop.reference.arbiter import Arbiter, Decision
 from seatloop.reference.car_tilt import CarTilt, along_heading
@@ -10,6 +9,7 @@ from seatloop.reference.motion import Acceleration, clamp
 from seatloop.reference.tilt import TiltFilter
 from seatloop.rotations import Matrix, added, cross, dot
 from seatloop.samples import GRAVITY_MPS2, Vector
+from seatloop.ticks.calibration import Calibration, ImuScales
 
 _CLIPPING_COUNTS = 32760
 _STILL_COUNTS = ((3, 16), (4, 16), (5, 16), (0, 128), (1, 128), (2, 128))  # axis, tolerance

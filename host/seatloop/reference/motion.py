@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from seatloop import rotations
-from seatloop.readings import Reading
 from seatloop.samples import GRAVITY_MPS2, Vector
+from seatloop.ticks.readings import Reading
 
 _MAX_ACCELERATION_MPS2 = 2500.0  # per world axis; beyond any crash, and bounds every sum
 _MIN_INTERVAL_S = 0.0001

@@ -1,7 +1,7 @@
 """The safety states. docs/safety.md says what they guarantee."""
 
 from seatloop.profile import Profile
-from seatloop.states import State
+from seatloop.ticks.states import State
 from seatloop_fw import wire
 
 _AT_REST = frozenset({State.DISARMED, State.FAULT})

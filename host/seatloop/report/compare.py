@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from seatloop.physics.perception import MODEL
+from seatloop.judge.cue.perception import MODEL
 from seatloop.report import size, tune
 from seatloop.report.charts import SERIES, Chart, Line, Style
 from seatloop.report.compare_inputs import Result

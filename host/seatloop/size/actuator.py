@@ -6,12 +6,12 @@ from math import expm1
 from pathlib import Path
 
 from seatloop.errors import ProfileError
-from seatloop.physics.drivetrain import drivetrain_of
-from seatloop.physics.strength import plant_of, strength_of
 from seatloop.profile import Profile
 from seatloop.profile.geometry import CrankRig, Rig
 from seatloop.profile.loading import read_tables, with_tables
 from seatloop.reference.motion import clamp
+from seatloop.rig.drivetrain import drivetrain_of
+from seatloop.rig.strength import plant_of, strength_of
 
 
 def units_of(rig: Rig) -> dict[str, str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from math import expm1, log, sqrt
 
-from seatloop.physics.drivetrain import FREE_ABOVE, LOCKS_BELOW, DcDrivetrain, Drivetrain
 from seatloop.profile.datasheet import DcMotor
+from seatloop.rig.drivetrain import FREE_ABOVE, LOCKS_BELOW, DcDrivetrain, Drivetrain
 from seatloop.size.demand import Demand, tidy
 from seatloop.size.summary import Heat, Margin, MotorAdvice, Supply, Unpowered
 

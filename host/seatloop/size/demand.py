@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from seatloop.physics.drivetrain import DcDrivetrain, Drivetrain, drivetrain_of
-from seatloop.physics.mechanics import Mechanics, acceleration_of, inner, speed_of
-from seatloop.physics.payload import Payload
 from seatloop.profile import Profile
 from seatloop.profile.datasheet import RADPS_PER_RPM
 from seatloop.profile.geometry import CrankRig
+from seatloop.rig.drivetrain import DcDrivetrain, Drivetrain, drivetrain_of
+from seatloop.rig.mechanics import Mechanics, acceleration_of, inner, speed_of
+from seatloop.rig.payload import Payload
 from seatloop.size.summary import Need
 from seatloop.system.envelope import Array
 

@@ -11,8 +11,8 @@ from seatloop.inputs.timing import part_of
 from seatloop.judge.cue.file import CueFile
 from seatloop.judge.cue.verdict import CueVerdict, backward_axes, wrong_way_warning
 from seatloop.judge.folder import write_summary
-from seatloop.physics.payload import Payload
 from seatloop.profile import Profile
+from seatloop.rig.payload import Payload
 from seatloop.size.actuator import speed_limit_key, units_of, within_top_speed
 from seatloop.size.advice import HEAT, advise, margins_of
 from seatloop.size.playback import CHUNK_TICKS, play

@@ -11,14 +11,14 @@ from seatloop.effects.mixer import mixer_for
 from seatloop.inputs.timing import one_per_tick
 from seatloop.profile import Profile
 from seatloop.profile.extras import ExtrasSettings
-from seatloop.readings import Reader, Reading
 from seatloop.reference.board import ReferenceBoard
 from seatloop.reference.cueing import Pose
 from seatloop.reference.kinematics import Kinematics
 from seatloop.reference.limiter import Limiter
 from seatloop.samples import ImuSample, Sample, TelemetrySample
-from seatloop.states import Source
 from seatloop.ticks import RunStart, TickInputs
+from seatloop.ticks.readings import Reader, Reading
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 
 CHUNK_TICKS = 4000

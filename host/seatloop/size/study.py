@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from seatloop.judge.cue import perception
 from seatloop.judge.cue.judge import CueJudge
 from seatloop.judge.cue.verdict import AXES
-from seatloop.physics import perception
-from seatloop.physics.mechanics import MARGIN, ROW_HZ, inner
-from seatloop.physics.payload import Payload
 from seatloop.profile import Profile
+from seatloop.rig.mechanics import MARGIN, ROW_HZ, inner
+from seatloop.rig.payload import Payload
 from seatloop.size.actuator import Follower
 from seatloop.size.demand import Demand, Extent, tidy
 from seatloop.size.playback import Tick

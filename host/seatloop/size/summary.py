@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.judge.summary import SUMMARY_VERSION, InputFacts
-from seatloop.physics.payload import Payload
+from seatloop.rig.payload import Payload
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,9 +5,9 @@ from itertools import islice
 
 import numpy as np
 
-from seatloop.physics.mechanics import MARGIN, ROW_HZ
-from seatloop.physics.payload import Payload
 from seatloop.profile import Profile
+from seatloop.rig.mechanics import MARGIN, ROW_HZ
+from seatloop.rig.payload import Payload
 from seatloop.samples import Sample
 from seatloop.size.demand import Demand
 from seatloop.size.playback import CHUNK_TICKS, play

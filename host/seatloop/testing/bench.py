@@ -20,9 +20,9 @@ from seatloop.judge.run import Run
 from seatloop.judge.summary import InputFacts
 from seatloop.report import write_run_report
 from seatloop.samples import Interruption, TelemetrySample
-from seatloop.states import Source, State
 from seatloop.testing.policing import unasked_faults
 from seatloop.testing.snapshot import Snapshot, take_snapshot
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from seatloop_sim import parse_faults
 

@@ -6,7 +6,7 @@ from math import atan2, degrees, hypot
 from seatloop.board.records import TickOutputs
 from seatloop.reference.inertial import Inertial
 from seatloop.samples import GRAVITY_MPS2, Vector
-from seatloop.states import explain
+from seatloop.ticks.states import explain
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

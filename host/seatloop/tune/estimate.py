@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from seatloop.judge.cue.judge import FELT_HZ
+from seatloop.judge.cue.perception import response
 from seatloop.judge.cue.score import FORCE_SENSE, RATE_SENSE, score_of, share_of
-from seatloop.physics.perception import response
 from seatloop.profile import Profile
 from seatloop.profile.cueing import CUES, CueingSettings
 from seatloop.reference.cueing import Chain, chains_of

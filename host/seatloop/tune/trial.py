@@ -10,9 +10,9 @@ from seatloop.inputs import Recording
 from seatloop.inputs.timing import part_of
 from seatloop.judge.cue.judge import CueJudge, Listener
 from seatloop.judge.cue.rows import Rows
-from seatloop.physics.mechanics import MARGIN, ROW_HZ
-from seatloop.physics.payload import payload_of
 from seatloop.profile import Profile
+from seatloop.rig.mechanics import MARGIN, ROW_HZ
+from seatloop.rig.payload import payload_of
 from seatloop.size.actuator import Follower, units_of
 from seatloop.size.advice import margins_of
 from seatloop.size.demand import Demand, tidy

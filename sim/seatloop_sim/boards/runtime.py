@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from seatloop.errors import BoardError, InputError
-from seatloop.images import cache_folder, fetch_image, require_image
+from seatloop.profile.images import cache_folder, fetch_image, require_image
 
 _MICROPYTHON_VERSION = "1.29"
 _OLDEST_MICROPYTHON = (1, 25)  # `flash` refuses an older one

@@ -16,9 +16,9 @@ from pathlib import Path
 from statistics import NormalDist
 
 from seatloop.errors import BoardError
-from seatloop.images import IMAGES
 from seatloop.profile import Profile
 from seatloop.profile.chips import BOOT_BAUD
+from seatloop.profile.images import IMAGES
 from seatloop_sim.boards.board import SimulatedBoard
 from seatloop_sim.boards.cable import Cable
 from seatloop_sim.boards.child import start_child

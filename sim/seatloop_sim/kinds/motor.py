@@ -5,8 +5,8 @@ from collections import deque
 from math import copysign, inf
 from typing import Protocol, cast
 
-from seatloop.physics.strength import plant_of, strength_of
 from seatloop.profile import Profile
+from seatloop.rig.strength import plant_of, strength_of
 from seatloop_sim.kinds.gate import Gate
 from seatloop_sim.plant.actuator import Actuator
 from seatloop_sim.plant.pins import STEP_S, Pins

@@ -2,8 +2,8 @@
 
 from collections import deque
 
-from seatloop.physics.strength import plant_of, strength_of
 from seatloop.profile import Profile
+from seatloop.rig.strength import plant_of, strength_of
 from seatloop_sim.plant.actuator import Actuator
 from seatloop_sim.plant.pins import STEP_S
 

@@ -8,12 +8,12 @@ import pytest
 from seatloop.board import frames
 from seatloop.board.client import Board
 from seatloop.board.port import open_port, resolve
-from seatloop.calibration import Calibration
 from seatloop.errors import BoardError
 from seatloop.profile import load_profile
-from seatloop.readings import Reading
 from seatloop.samples import ImuSample
-from seatloop.states import Source, State
+from seatloop.ticks.calibration import Calibration
+from seatloop.ticks.readings import Reading
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from support.boards import PICO, armed, wait
 from support.mutants import firmware_with

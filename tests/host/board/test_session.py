@@ -6,7 +6,7 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.session import Session
 from seatloop.errors import BoardError
-from seatloop.states import Source, State
+from seatloop.ticks.states import Source, State
 from support.driving import quick_profile
 
 

@@ -7,11 +7,11 @@ from seatloop.board.client import Board, BoardStoppedError
 from seatloop.board.flashing.files import SETTINGS_FILE
 from seatloop.board.port import open_port
 from seatloop.board.records import EventRecord, TickRecord
-from seatloop.calibration import Calibration
 from seatloop.errors import BoardError
 from seatloop.profile import load_profile
 from seatloop.samples import ImuSample
-from seatloop.states import Source, State
+from seatloop.ticks.calibration import Calibration
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from seatloop_sim.faults import Fault
 from support.boards import PICO, armed, wait

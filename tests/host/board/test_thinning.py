@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 from seatloop.board.thinning import Thinner
-from seatloop.readings import Reader
 from seatloop.samples import Interruption, TelemetrySample
+from seatloop.ticks.readings import Reader
 from support.checks import bends, checked
 from support.twins import G, moving, pushed
 

@@ -5,7 +5,6 @@ import pytest
 
 from seatloop import rotations
 from seatloop.board.client import Board, BoardStoppedError
-from seatloop.calibration import Calibration
 from seatloop.commission import calibrating
 from seatloop.commission.calibrating import FRONT_UP, POSES, Pose
 from seatloop.commission.fitting import fit_poses, is_still
@@ -13,6 +12,7 @@ from seatloop.commission.pose_files import read_poses
 from seatloop.errors import InputError
 from seatloop.profile import load_profile
 from seatloop.samples import GRAVITY_MPS2, ImuSample
+from seatloop.ticks.calibration import Calibration
 from seatloop_fw import wire
 from seatloop_sim.faults import Fault
 from support.benches import bench_for

@@ -17,7 +17,7 @@ from seatloop.drive.race import RaceFeed
 from seatloop.errors import ProfileError
 from seatloop.games.listener import Listener
 from seatloop.profile import load_profile
-from seatloop.states import State
+from seatloop.ticks.states import State
 from seatloop_sim import Controls
 from support.captures import circle
 from support.driving import QUICK_RAMPS, quick_profile, stepped, stepped_game

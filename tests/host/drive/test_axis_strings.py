@@ -6,7 +6,7 @@ from seatloop.drive.axes import AxesFeed, Plane
 from seatloop.drive.axis_strings import AxisTemplate
 from seatloop.errors import InputError
 from seatloop.profile.loading import with_changes
-from seatloop.states import State
+from seatloop.ticks.states import State
 from support.driving import LOOPBACK, quick_profile, stepped, udp_socket
 
 SMC3 = "[A<Axis1a>][B<Axis2a>][C<Axis3a>]"

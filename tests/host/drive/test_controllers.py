@@ -16,7 +16,7 @@ from seatloop.board.relay import Relay, with_controller
 from seatloop.board.session import Session
 from seatloop.errors import BoardError
 from seatloop.profile import load_profile
-from seatloop.states import Source, State
+from seatloop.ticks.states import Source, State
 from seatloop_sim.plant.bench import Plant
 from support.commands import seatloop, summary_in
 from support.controller_campaign import Tap, random_schedule, relayed, run_schedule, sway

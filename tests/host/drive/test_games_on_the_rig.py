@@ -9,7 +9,7 @@ from statistics import correlation
 import pytest
 
 from seatloop.drive.drive import Command
-from seatloop.states import State
+from seatloop.ticks.states import State
 from support import captures
 from support.captures import circle, circling
 from support.driving import stepped_game, udp_socket

@@ -13,7 +13,7 @@ from seatloop.board.session import Session
 from seatloop.judge.run import Run
 from seatloop.judge.summary import InputFacts
 from seatloop.profile import load_profile
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from support.driving import QUICK_RAMPS
 from support.mutants import firmware_with

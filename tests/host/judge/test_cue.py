@@ -12,7 +12,7 @@ from seatloop.judge.cue.judge import CueJudge
 from seatloop.judge.cue.score import share_of
 from seatloop.profile import load_profile
 from seatloop.samples import Interruption
-from seatloop.states import State
+from seatloop.ticks.states import State
 from support.checks import bends, checked
 from support.twins import G, pushed
 

@@ -14,7 +14,7 @@ from seatloop.board.session import Session
 from seatloop.judge.run import Run
 from seatloop.judge.summary import InputFacts
 from seatloop.profile import load_profile
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 from support.commands import seatloop, summary_in
 
 pytestmark = pytest.mark.long

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from pytest import approx
 
 from seatloop.cli import seatloop as command
-from seatloop.physics.mechanics import MARGIN, ROW_HZ
-from seatloop.physics.payload import payload_of
 from seatloop.profile import load_profile
 from seatloop.profile.loading import find_file, shipped_names
+from seatloop.rig.mechanics import MARGIN, ROW_HZ
+from seatloop.rig.payload import payload_of
 from seatloop.size.actuator import with_actuator
 from seatloop.size.advice import advise, margins_of
 from seatloop.size.demand import Demand

@@ -16,13 +16,13 @@ from seatloop.board.session import Session
 from seatloop.cli import seatloop as command
 from seatloop.judge.run import Run
 from seatloop.judge.summary import InputFacts
-from seatloop.physics.payload import payload_for
 from seatloop.profile import load_profile
+from seatloop.rig.payload import payload_for
 from seatloop.samples import TelemetrySample
 from seatloop.size.actuator import Follower
 from seatloop.size.playback import play
 from seatloop.size.study import Study
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 from support.browser import browser, read_report  # noqa: F401
 from support.commands import seatloop, summary_in
 

@@ -7,12 +7,12 @@ import pytest
 from pytest import approx
 
 from seatloop import rotations
-from seatloop.physics.mechanics import ROW_HZ, Mechanics, inner, speed_of
-from seatloop.physics.payload import centre_of_rotation_mm, payload_for
-from seatloop.physics.perception import CANAL, OTOLITH, Sense
+from seatloop.judge.cue.perception import CANAL, OTOLITH, Sense
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names
 from seatloop.reference.kinematics import Kinematics
+from seatloop.rig.mechanics import ROW_HZ, Mechanics, inner, speed_of
+from seatloop.rig.payload import centre_of_rotation_mm, payload_for
 from seatloop.size.playback import Tick
 from seatloop.size.study import Study
 

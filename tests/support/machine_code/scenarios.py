@@ -7,7 +7,7 @@ from math import nan, sin
 import support.firmware  # noqa: F401 - it must come before the firmware
 from seatloop.profile.loading import shipped_names
 from seatloop.samples import Interruption, TelemetrySample
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from seatloop_fw.stages import legs
 from support.extras import EXTRAS, with_extras

@@ -14,8 +14,8 @@ from typing import TypeVar
 
 from seatloop.board.port import ESP_SERIAL_JTAG, usb_ids, usb_ports
 from seatloop.errors import BoardError
-from seatloop.images import IMAGES
 from seatloop.profile.chips import ChipName
+from seatloop.profile.images import IMAGES
 
 BOOTSEL_ADVICE = (
     "Unplug the board, hold its BOOTSEL button while you plug it in, and run `seatloop flash` "

@@ -2,8 +2,8 @@
 
 import re
 
-from seatloop.images import IMAGES
 from seatloop.profile.chips import ChipName
+from seatloop.profile.images import IMAGES
 
 Version = tuple[int, int]
 

@@ -20,10 +20,10 @@ from seatloop.judge.cue.verdict import (
     LagParts,
     message_for,
 )
-from seatloop.physics.mechanics import MARGIN, ROW_HZ, Mechanics, carried_to, inner, motion_at
-from seatloop.physics.payload import centre_of_rotation_mm, payload_of
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
+from seatloop.rig.mechanics import MARGIN, ROW_HZ, Mechanics, carried_to, inner, motion_at
+from seatloop.rig.payload import centre_of_rotation_mm, payload_of
 from seatloop.system.envelope import Array
 
 FELT_HZ = ROW_HZ // 2

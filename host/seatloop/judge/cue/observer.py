@@ -8,11 +8,11 @@ from seatloop.errors import ProfileError
 from seatloop.judge.cue.file import CueFile
 from seatloop.judge.cue.judge import CueJudge
 from seatloop.judge.cue.verdict import Basis, CueVerdict
-from seatloop.physics.mechanics import ROW_HZ, Mechanics
-from seatloop.physics.payload import payload_of
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
-from seatloop.states import Source
+from seatloop.rig.mechanics import ROW_HZ, Mechanics
+from seatloop.rig.payload import payload_of
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 
 _BLIND_S = 0.05

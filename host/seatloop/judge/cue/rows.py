@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seatloop.physics.mechanics import ROW_HZ
 from seatloop.reference.board import ReferenceBoard
+from seatloop.rig.mechanics import ROW_HZ
 from seatloop.samples import GRAVITY_MPS2
-from seatloop.states import State
 from seatloop.system.envelope import Array
+from seatloop.ticks.states import State
 
 _HARDEST_MPS2 = 6 * GRAVITY_MPS2
 _HIT_MPS2 = 8 * GRAVITY_MPS2

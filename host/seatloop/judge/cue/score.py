@@ -7,9 +7,9 @@ from math import sin
 
 import numpy as np
 
-from seatloop.physics.perception import CANAL, OTOLITH, Factors, Sense
-from seatloop.physics.reach import reach_of
+from seatloop.judge.cue.perception import CANAL, OTOLITH, Factors, Sense
 from seatloop.profile.geometry import Rig
+from seatloop.rig.reach import reach_of
 from seatloop.system.envelope import Array
 
 _FULL_TILT_G = 1.5  # the force for which a perfect cue uses all of the rig's tilt

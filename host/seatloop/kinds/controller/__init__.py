@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from seatloop.profile import Actuators, Installation, KindWords, PinUse
-from seatloop.states import Stop
+from seatloop.ticks.states import Stop
 from seatloop_fw.settings import KindSettings
 
 

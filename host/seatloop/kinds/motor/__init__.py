@@ -9,7 +9,7 @@ from pydantic import Field
 from seatloop.board.words import q
 from seatloop.kinds.motor.letting_down import STILL_S, sink_speed
 from seatloop.profile import Actuators, Installation, KindWords, PinUse, Profile
-from seatloop.states import Stop
+from seatloop.ticks.states import Stop
 from seatloop_fw.kinds.motor.settings import MotorSettings
 
 PotCounts = Annotated[int, Field(ge=1, le=4094)]

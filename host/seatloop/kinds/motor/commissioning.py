@@ -9,7 +9,7 @@ from seatloop.commission.kind import Commissioning
 from seatloop.kinds.motor import motors_of
 from seatloop.kinds.motor.jogging import MotorJog
 from seatloop.kinds.motor.probing import dead_motor_remedy, probe_motors
-from seatloop.states import explain
+from seatloop.ticks.states import explain
 from seatloop_fw import wire
 
 

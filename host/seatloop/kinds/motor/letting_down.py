@@ -7,10 +7,10 @@ from math import copysign, degrees
 
 import numpy as np
 
-from seatloop.physics.mechanics import Mechanics
-from seatloop.physics.payload import payload_for
 from seatloop.profile.geometry import Rig
 from seatloop.reference.motion import clamp
+from seatloop.rig.mechanics import Mechanics
+from seatloop.rig.payload import payload_for
 
 SEAT_DPS = 3.0
 """The fastest that the setpoints tilt the seat. A shaft adds a third while its support fades."""

@@ -7,7 +7,7 @@ import numpy as np
 from seatloop.commission.bench import Array, RigStoppedError, Workshop
 from seatloop.kinds.motor import motors_of
 from seatloop.profile import Profile
-from seatloop.states import Source
+from seatloop.ticks.states import Source
 
 _PUSH_S = 0.8
 _AVERAGE_S = 0.02

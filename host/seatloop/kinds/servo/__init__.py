@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from seatloop.profile import Actuators, Installation, KindWords, PinUse, Profile
-from seatloop.states import Stop
+from seatloop.ticks.states import Stop
 from seatloop_fw.kinds.servo.settings import ServoSettings
 
 PulseUs = Annotated[float, Field(ge=300, le=2800)]

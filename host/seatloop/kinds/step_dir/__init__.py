@@ -10,7 +10,7 @@ from pydantic import Field
 from seatloop.board.words import q
 from seatloop.profile import Actuators, Installation, KindWords, PinUse, Profile
 from seatloop.profile.geometry import Posts
-from seatloop.states import Stop, explain
+from seatloop.ticks.states import Stop, explain
 from seatloop_fw import wire
 from seatloop_fw.kinds.rp2_step_dir import settings as pio
 

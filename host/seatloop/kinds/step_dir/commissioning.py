@@ -9,7 +9,7 @@ from seatloop.commission.kind import Commissioning
 from seatloop.kinds.step_dir import drives_of
 from seatloop.profile import Profile
 from seatloop.reference.motion import clamp
-from seatloop.states import explain
+from seatloop.ticks.states import explain
 from seatloop_fw import wire
 
 _STEP = 0.5  # of the rig's unit

@@ -6,8 +6,8 @@ import pytest
 from esptool.bin_image import ESP32FirmwareImage, ImageSegment
 from esptool.targets import CHIP_DEFS
 
-from seatloop import images
 from seatloop.errors import BoardError, InputError
+from seatloop.profile import images
 from seatloop_sim.boards.runtime import find_pico_image
 
 

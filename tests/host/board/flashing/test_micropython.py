@@ -9,13 +9,13 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from seatloop import images
 from seatloop.board import port as ports
 from seatloop.board.flashing import bootloaders, repl
 from seatloop.board.flashing.repl import NoMicroPythonError
 from seatloop.cli import flash as command
 from seatloop.cli.prompts import Keyboard
 from seatloop.errors import BoardError, InputError
+from seatloop.profile import images
 from seatloop_sim.boards.runtime import find_pico_image
 from support.commands import require_emulator
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from seatloop.physics.drivetrain import LOCKS_BELOW, drivetrain_of
-from seatloop.physics.mechanics import Mechanics
-from seatloop.physics.payload import payload_of
 from seatloop.profile import Profile
 from seatloop.profile.actuators import PlantSettings
+from seatloop.rig.drivetrain import LOCKS_BELOW, drivetrain_of
+from seatloop.rig.mechanics import Mechanics
+from seatloop.rig.payload import payload_of
 
 _SHORTEST_LAG_S = 0.002  # the shortest that a plant stepped every millisecond can have
 

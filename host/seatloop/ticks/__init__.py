@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from seatloop.calibration import Calibration, ImuScales
-from seatloop.states import Source, State
+from seatloop.ticks.calibration import Calibration, ImuScales
+from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 
 

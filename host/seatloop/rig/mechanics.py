@@ -7,8 +7,8 @@ rig's units. Joints have no friction, and legs no mass.
 import numpy as np
 
 from seatloop.errors import ProfileError
-from seatloop.physics.payload import Payload, centre_of_rotation_mm
 from seatloop.profile.geometry import CrankRig, Rig
+from seatloop.rig.payload import Payload, centre_of_rotation_mm
 from seatloop.samples import GRAVITY_MPS2
 from seatloop.system.envelope import Array
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import platformdirs
 
 from seatloop.errors import BoardError, InputError
-from seatloop.esp_image import is_cut_short
 from seatloop.profile.chips import ChipName
+from seatloop.profile.esp_image import is_cut_short
 from seatloop.system.disk import write_file
 from seatloop.system.text import unreadable
 

@@ -1,0 +1,1 @@
+"""A rig as masses and motors: its payload, reach, loads and drivetrain."""
