@@ -17,7 +17,7 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.drive.drive import Command, Drive
 from seatloop.drive.game import GameFeed
-from seatloop.games.listener import Listener
+from seatloop.games.live.listener import Listener
 from seatloop.profile import load_profile
 
 LOOPBACK = "127.0.0.1"

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from seatloop.dashboard.server import Server
     from seatloop.drive.drive import Drive
     from seatloop.drive.feed import Feed
-    from seatloop.games.network import Address
+    from seatloop.games.live.network import Address
     from seatloop.samples import TelemetrySample
 
 _RECONNECT_S = 1.2  # a page tries once a second
@@ -189,8 +189,8 @@ def _open_browser(server: "Server") -> None:
 
 def _choose_feed(setup: Setup, source: _Input, *, by_hand: bool) -> "Feed":
     from seatloop.games.catalogue import live_games
-    from seatloop.games.listener import AUTO, Listener
-    from seatloop.games.network import split_address
+    from seatloop.games.live.listener import AUTO, Listener
+    from seatloop.games.live.network import split_address
 
     name = source.name
     host, port = split_address(source.listen)
@@ -236,7 +236,7 @@ def _choose_feed(setup: Setup, source: _Input, *, by_hand: bool) -> "Feed":
 
 
 def _forward_address(text: str) -> "Address":
-    from seatloop.games.network import split_address
+    from seatloop.games.live.network import split_address
 
     host, port = split_address(text)
     if not port:
@@ -246,7 +246,7 @@ def _forward_address(text: str) -> "Address":
 
 @contextmanager
 def _as_racer(ini: Path, feed: "Feed") -> Iterator[Callable[["TelemetrySample"], None]]:
-    from seatloop.games.network import Relay
+    from seatloop.games.live.network import Relay
     from seatloop.games.racer_sender import RacerEncoder, RacerSender
     from seatloop.ticks.states import Source
 

@@ -13,7 +13,7 @@ from seatloop.cli.options import Setup
 from seatloop.samples import Interruption
 
 if TYPE_CHECKING:
-    from seatloop.games.listener import Listener
+    from seatloop.games.live.listener import Listener
     from seatloop.samples import TelemetrySample
 
 
@@ -36,9 +36,9 @@ _LONGEST_STEP_S = 0.25
 
 def settle_axes(setup: Setup, game: str, listen: str | None, map_path: Path | None = None) -> None:
     """Needs no board. Raises InputError if the driving was unclear."""
-    from seatloop.games.axes import find_axes
-    from seatloop.games.listener import Listener
-    from seatloop.games.network import split_address
+    from seatloop.games.cleaning.axes import find_axes
+    from seatloop.games.live.listener import Listener
+    from seatloop.games.live.network import split_address
     from seatloop.profile.editing import save_settings
 
     settings = game_settings(setup)

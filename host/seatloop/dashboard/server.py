@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from seatloop.dashboard.desk import Desk
 from seatloop.errors import InputError, SeatloopError
-from seatloop.games.network import LOOPBACK
+from seatloop.games.live.network import LOOPBACK
 
 USUAL_PORT = 20018
 """Tried first, so that a page that was left open finds the next drive."""

@@ -15,8 +15,8 @@ from seatloop.drive.axis_strings import AxisTemplate
 from seatloop.drive.feed import Feed
 from seatloop.errors import InputError
 from seatloop.games.decoder import PacketCounts
-from seatloop.games.network import Address, Relay, listen, waiting_packets
-from seatloop.games.stream import OneSender
+from seatloop.games.live.network import Address, Relay, listen, waiting_packets
+from seatloop.games.live.stream import OneSender
 from seatloop.judge.summary import LIVE_AXES
 from seatloop.profile import Profile
 from seatloop.profile.geometry import Posts, Rig

@@ -8,7 +8,7 @@ from typing import Self
 from seatloop.board.session import Session
 from seatloop.drive.feed import Feed
 from seatloop.games.decoder import PacketCounts
-from seatloop.games.listener import AUTO, Listener
+from seatloop.games.live.listener import AUTO, Listener
 from seatloop.judge.summary import InputFacts
 from seatloop.profile import Profile
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from math import hypot, inf
 from typing import Any, ClassVar, NamedTuple
 
-from seatloop.games.clocks import PERSISTENCE_S, CounterClock, GameClock, LossEstimate
+from seatloop.games.cleaning.clocks import PERSISTENCE_S, CounterClock, GameClock, LossEstimate
+from seatloop.games.cleaning.hits import HitFinder
 from seatloop.games.decoder import Decoder
-from seatloop.games.hits import HitFinder
 from seatloop.games.motion import Track, overshot, teleported
 from seatloop.games.settings import GameSettings
 from seatloop.rotations import Matrix, body_rates, rotate, to_angles, transpose

@@ -27,5 +27,5 @@ def make_decoder(game: str, settings: GameSettings | None = None) -> Decoder:
 
 
 def _decoder(game: str) -> type[Decoder]:
-    decoder: type[Decoder] = import_module(f"seatloop.games.{game}").DECODER
+    decoder: type[Decoder] = import_module(f"seatloop.games.titles.{game}").DECODER
     return decoder

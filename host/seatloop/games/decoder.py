@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from seatloop.games.axes import Correction
+from seatloop.games.cleaning.axes import Correction
+from seatloop.games.cleaning.glitches import GlitchFilter
+from seatloop.games.cleaning.signs import SignCheck
 from seatloop.games.fields import JunkError
-from seatloop.games.glitches import GlitchFilter
 from seatloop.games.settings import Axes, GameSettings
-from seatloop.games.signs import SignCheck
 from seatloop.samples import TelemetrySample
 
 

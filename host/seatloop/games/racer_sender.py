@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Self
 
 from seatloop.errors import InputError
-from seatloop.games import racer_packet
+from seatloop.games.live.network import open_socket, resolve
 from seatloop.games.motion import body_acceleration
-from seatloop.games.network import open_socket, resolve
+from seatloop.games.titles import racer_packet
 from seatloop.rotations import from_angles
 from seatloop.samples import TelemetrySample
 from seatloop.system.text import read_text

@@ -7,8 +7,8 @@ from functools import partial
 
 from seatloop.errors import InputError
 from seatloop.games.catalogue import make_decoder, udp_games
-from seatloop.games.network import Address
-from seatloop.games.stream import Stream
+from seatloop.games.live.network import Address
+from seatloop.games.live.stream import Stream
 from seatloop.inputs.pcap import datagrams
 from seatloop.inputs.recording import Recording, recording
 from seatloop.inputs.source import Source

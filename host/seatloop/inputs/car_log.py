@@ -11,9 +11,9 @@ from math import isfinite, nan, remainder, tau
 import numpy as np
 
 from seatloop.errors import InputError
+from seatloop.games.cleaning.signs import HARDEST_MPS2, LEAST_SPREAD_MPS2, Means, agreement
 from seatloop.games.fields import LARGEST_VALUE
 from seatloop.games.motion import LONGEST_STEP_S, turning_rates
-from seatloop.games.signs import HARDEST_MPS2, LEAST_SPREAD_MPS2, Means, agreement
 from seatloop.inputs import traces, units
 from seatloop.inputs.channels import TURNING
 from seatloop.inputs.log_hits import put_in_hits, take_out_hits

@@ -76,7 +76,8 @@ def open_forza_csv(source: Source) -> Recording | None:
 
 def _samples(table: Table, columns: list[Column | None]) -> Iterator[TelemetrySample]:
     # Late, since they bring in pydantic.
-    from seatloop.games.forza import (
+    from seatloop.games.settings import shipped_settings
+    from seatloop.games.titles.forza import (
         CLOCK_WRAP_S,
         Dash,
         ForzaDecoder,
@@ -84,7 +85,6 @@ def _samples(table: Table, columns: list[Column | None]) -> Iterator[TelemetrySa
         frame_from,
         gear_from,
     )
-    from seatloop.games.settings import shipped_settings
 
     decoder = ForzaDecoder(shipped_settings("forza"))
     optional = [table.first([name]) for name in _CHASSIS]

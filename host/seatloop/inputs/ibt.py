@@ -7,11 +7,11 @@ from math import cos, hypot, isfinite, radians
 from struct import Struct
 
 from seatloop.errors import InputError
-from seatloop.games import iracing_records as records
 from seatloop.games.fields import JunkError
-from seatloop.games.iracing_records import Record, Variables
 from seatloop.games.maps import FileMap
 from seatloop.games.motion import LONGEST_STEP_S, overshot
+from seatloop.games.titles import iracing_records as records
+from seatloop.games.titles.iracing_records import Record, Variables
 from seatloop.inputs.recording import Recording, recording, without_glitches
 from seatloop.inputs.source import ByteReader, Source
 from seatloop.rotations import from_angles, rotate
@@ -57,8 +57,8 @@ def open_ibt(source: Source) -> Recording | None:
 def _ticks(source: Source) -> Iterator[TelemetrySample]:
     """The few that a map holds, which are enough to show whether it can be read."""
     # Late, since they bring in pydantic.
-    from seatloop.games.iracing import IRacingDecoder
     from seatloop.games.settings import shipped_settings
+    from seatloop.games.titles.iracing import IRacingDecoder
 
     decoder = IRacingDecoder(source.game_settings.get("iracing") or shipped_settings("iracing"))
     with closing(FileMap(source.path)) as memory, suppress(JunkError):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seatloop.games.damage import PER_MPS
-from seatloop.games.glitches import HALTING_MPS, glitch_warning
+from seatloop.games.cleaning.damage import PER_MPS
+from seatloop.games.cleaning.glitches import HALTING_MPS, glitch_warning
 from seatloop.games.motion import SLOWEST_FOR_CRASHES_S, STANDSTILL_MPS, overshot
 from seatloop.inputs.source import Source
 from seatloop.inputs.speed_steps import (

@@ -7,8 +7,8 @@ from math import inf, isfinite
 from typing import Literal, NamedTuple, TypeVar
 
 from seatloop.errors import InputError
-from seatloop.games.chatter import with_chatter_excused
-from seatloop.games.glitches import GlitchFilter
+from seatloop.games.cleaning.chatter import with_chatter_excused
+from seatloop.games.cleaning.glitches import GlitchFilter
 from seatloop.inputs.source import Source
 from seatloop.samples import Interruption, Sample, TelemetrySample
 

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from math import dist, inf, radians
 from typing import NamedTuple
 
-from seatloop.games.glitches import glitch_warning
+from seatloop.games.cleaning.glitches import glitch_warning
 from seatloop.inputs.source import Source
 from seatloop.rotations import between
 from seatloop.samples import GRAVITY_MPS2, Vector

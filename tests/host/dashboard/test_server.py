@@ -15,7 +15,7 @@ from seatloop.dashboard.tuning import Tuning
 from seatloop.drive.game import GameFeed
 from seatloop.drive.race import RaceFeed
 from seatloop.errors import ProfileError
-from seatloop.games.listener import Listener
+from seatloop.games.live.listener import Listener
 from seatloop.profile import load_profile
 from seatloop.ticks.states import State
 from seatloop_sim import Controls

@@ -11,7 +11,7 @@ from seatloop.drive import console
 from seatloop.drive.drive import Command
 from seatloop.drive.status import Status
 from seatloop.errors import InputError
-from seatloop.games.network import split_address
+from seatloop.games.live.network import split_address
 from seatloop.system import keyboard
 
 WAITING = Status(

@@ -9,7 +9,7 @@ from pytest import approx
 from seatloop.cli.game_doctor import settle_axes
 from seatloop.cli.options import Setup
 from seatloop.drive.game import GameFeed
-from seatloop.games.listener import Listener
+from seatloop.games.live.listener import Listener
 from seatloop.games.settings import shipped_settings
 from seatloop.inputs import open_recording
 from support.captures import CORNERING_MPS2, PACKETS, Car, G, circling, rate_of

@@ -7,7 +7,7 @@ import pytest
 from seatloop.cli.game_doctor import settle_axes
 from seatloop.cli.options import Setup
 from seatloop.errors import InputError
-from seatloop.games.listener import Listener
+from seatloop.games.live.listener import Listener
 from support import captures
 from support.driving import LOOPBACK, udp_socket
 

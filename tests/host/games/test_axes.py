@@ -4,7 +4,7 @@ from itertools import permutations, product
 import pytest
 
 from seatloop.errors import InputError
-from seatloop.games.axes import Correction, find_axes
+from seatloop.games.cleaning.axes import Correction, find_axes
 from seatloop.games.settings import Axes, shipped_settings
 from seatloop.samples import TelemetrySample
 from support.captures import CORNERING_MPS2, accelerations, circle, decode

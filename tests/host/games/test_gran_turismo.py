@@ -5,7 +5,7 @@ import random
 import pytest
 from pytest import approx
 
-from seatloop.games.listener import Listener
+from seatloop.games.live.listener import Listener
 from seatloop.games.settings import shipped_settings
 from support import captures
 from support.captures import GT7_MASKS, G, along, circling, decode_cars
@@ -35,7 +35,7 @@ def test_only_live_driving_is_driving(options, expected):
 
 
 def test_the_heartbeat_goes_on_while_the_console_answers_from_another_port(monkeypatch):
-    monkeypatch.setattr("seatloop.games.sockets.GREETING_PERIOD_S", 0.0)
+    monkeypatch.setattr("seatloop.games.live.sockets.GREETING_PERIOD_S", 0.0)
     with udp_socket() as console, udp_socket() as sender:
         asking = {"remote_port": console.getsockname()[1]}
         settings = {"gt7": shipped_settings("gt7").model_copy(update=asking)}
@@ -43,7 +43,7 @@ def test_the_heartbeat_goes_on_while_the_console_answers_from_another_port(monke
             listener.poll(0)
             heartbeat, client = console.recvfrom(9)
             assert (heartbeat, client[1]) == (b"C", listener.ports[0])
-            monkeypatch.setattr("seatloop.games.sockets.GREETING_PERIOD_S", 1000.0)
+            monkeypatch.setattr("seatloop.games.live.sockets.GREETING_PERIOD_S", 1000.0)
             sender.sendto(captures.gt7(CARS[0]), client)
             assert len(listener.poll(5)) == 1
             listener._sockets._greeted_s -= 1000

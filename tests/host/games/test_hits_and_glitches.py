@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from seatloop.games.catalogue import live_games, make_decoder
-from seatloop.games.glitches import GlitchFilter
+from seatloop.games.cleaning.glitches import GlitchFilter
 from seatloop.samples import TelemetrySample
 from support import captures
 from support.captures import PACKETS, G, along, decode, decode_cars, rate_of

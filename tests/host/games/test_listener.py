@@ -9,9 +9,9 @@ import pytest
 
 from seatloop.errors import InputError
 from seatloop.games.catalogue import make_decoder, udp_games
-from seatloop.games.listener import Listener
+from seatloop.games.live.listener import Listener
+from seatloop.games.live.stream import Stream
 from seatloop.games.settings import shipped_settings
-from seatloop.games.stream import Stream
 from support import captures
 from support.captures import CORNERING_MPS2, accelerations, circle, circling
 

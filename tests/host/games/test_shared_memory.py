@@ -9,7 +9,7 @@ from pytest import approx
 
 from seatloop.errors import InputError
 from seatloop.games.catalogue import make_decoder
-from seatloop.games.listener import Listener
+from seatloop.games.live.listener import Listener
 from seatloop.games.memory import MapReader
 from seatloop.games.settings import shipped_settings
 from support import game_maps

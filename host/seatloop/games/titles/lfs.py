@@ -7,8 +7,8 @@ from seatloop.games.car import Car, CarDecoder
 from seatloop.games.chassis import Chassis, chassis_in, fronts_first
 from seatloop.games.fields import JunkError, require, unpack
 from seatloop.games.motion import Track
-from seatloop.games.outgauge import Controls, OutGauge, is_outgauge
 from seatloop.games.settings import GameSettings
+from seatloop.games.titles.outgauge import Controls, OutGauge, is_outgauge
 from seatloop.rotations import from_angles
 from seatloop.samples import TelemetrySample
 

@@ -8,10 +8,10 @@ from struct import Struct
 from typing import NamedTuple
 
 from seatloop.games.chassis import Chassis, chassis_in
-from seatloop.games.clocks import PERSISTENCE_S, GameClock, LossEstimate
+from seatloop.games.cleaning.clocks import PERSISTENCE_S, GameClock, LossEstimate
+from seatloop.games.cleaning.hits import HitFinder
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
-from seatloop.games.hits import HitFinder
 from seatloop.games.motion import Track
 from seatloop.games.settings import GameSettings
 from seatloop.rotations import from_angles, rotate

@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from seatloop.errors import InputError
-from seatloop.games.network import (
+from seatloop.games.live.network import (
     Address,
     BusyPortError,
     Relay,
@@ -17,7 +17,7 @@ from seatloop.games.network import (
     send,
     waiting_packets,
 )
-from seatloop.games.stream import Stream
+from seatloop.games.live.stream import Stream
 
 GREETING_PERIOD_S = 1.0
 

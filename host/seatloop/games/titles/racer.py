@@ -7,13 +7,13 @@ they run one update interval behind the game. Nothing is predicted.
 from math import ceil, dist, hypot, inf, remainder, tau
 from typing import NamedTuple
 
-from seatloop.games import racer_packet
-from seatloop.games.clocks import GameClock, LossEstimate
+from seatloop.games.cleaning.clocks import GameClock, LossEstimate
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import JunkError
 from seatloop.games.motion import LONGEST_STEP_S
-from seatloop.games.racer_packet import CLOCK_WRAP_MS, ChairPacket
 from seatloop.games.settings import GameSettings
+from seatloop.games.titles import racer_packet
+from seatloop.games.titles.racer_packet import CLOCK_WRAP_MS, ChairPacket
 from seatloop.rotations import IDENTITY, Matrix, between, body_rates, to_angles
 from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 

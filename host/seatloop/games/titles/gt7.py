@@ -9,7 +9,7 @@ from struct import Struct
 
 from seatloop.games.car import Car, CarDecoder
 from seatloop.games.chassis import Chassis, chassis_in, slip_of, surfaces
-from seatloop.games.chatter import Chatter
+from seatloop.games.cleaning.chatter import Chatter
 from seatloop.games.fields import require, unpack
 from seatloop.games.motion import Track, attitude_from
 from seatloop.games.settings import GameSettings

@@ -10,7 +10,7 @@ from struct import Struct
 from typing import NamedTuple
 
 from seatloop.games.chassis import Chassis, chassis_in, fronts_first, slip_of
-from seatloop.games.clocks import PERSISTENCE_S, GameClock, LossEstimate
+from seatloop.games.cleaning.clocks import PERSISTENCE_S, GameClock, LossEstimate
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
 from seatloop.games.motion import (

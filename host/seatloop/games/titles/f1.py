@@ -5,14 +5,14 @@ from struct import Struct
 from typing import NamedTuple
 
 from seatloop.games.chassis import Chassis, chassis_in, fronts_first, surfaces
-from seatloop.games.clocks import PERSISTENCE_S, GameClock, LossEstimate, Moment
-from seatloop.games.damage import Damage, damage_of_parts
+from seatloop.games.cleaning.clocks import PERSISTENCE_S, GameClock, LossEstimate, Moment
+from seatloop.games.cleaning.damage import Damage, damage_of_parts
+from seatloop.games.cleaning.hits import HitFinder
 from seatloop.games.decoder import Decoder
-from seatloop.games.f1_years import YEARS, Records, Year
 from seatloop.games.fields import JunkError, require, unpack
-from seatloop.games.hits import HitFinder
 from seatloop.games.motion import Track, attitude_from, from_y_up
 from seatloop.games.settings import GameSettings
+from seatloop.games.titles.f1_years import YEARS, Records, Year
 from seatloop.rotations import Matrix, body_rates, dot, to_angles
 from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import hypot
 
+from seatloop.games.cleaning.slow_hits import SlowHits
 from seatloop.games.motion import WATCHED, acceleration_between, step_between
-from seatloop.games.slow_hits import SlowHits
 from seatloop.rotations import added, between, scaled
 from seatloop.samples import GRAVITY_MPS2, TelemetrySample, Vector
 

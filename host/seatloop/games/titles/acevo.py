@@ -1,6 +1,6 @@
 """Assetto Corsa EVO, from version 0.6: Competizione's pages under other names."""
 
-from seatloop.games.acc import CompetizioneDecoder
+from seatloop.games.titles.acc import CompetizioneDecoder
 
 
 class EvoDecoder(CompetizioneDecoder):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from math import dist, hypot, inf
 
-from seatloop.games.damage import PER_MPS
+from seatloop.games.cleaning.damage import PER_MPS
 from seatloop.games.motion import (
     SLOWEST_FOR_CRASHES_S,
     acceleration_between,

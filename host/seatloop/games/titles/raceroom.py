@@ -9,7 +9,7 @@ from struct import Struct
 
 from seatloop.games.car import Car, CarDecoder
 from seatloop.games.chassis import Chassis, chassis_in, slip_of, surfaces
-from seatloop.games.damage import damage_of_parts
+from seatloop.games.cleaning.damage import damage_of_parts
 from seatloop.games.fields import require, unpack
 from seatloop.games.maps import Map
 from seatloop.games.memory import MemoryDecoder, bytes_in

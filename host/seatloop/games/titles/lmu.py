@@ -4,7 +4,7 @@ from struct import Struct
 
 from seatloop.games.maps import Map
 from seatloop.games.memory import bytes_in, numbers_in
-from seatloop.games.rf2 import NO_PLAYER, RECORD_BYTES, RFactorDecoder, player_in
+from seatloop.games.titles.rf2 import NO_PLAYER, RECORD_BYTES, RFactorDecoder, player_in
 
 _SESSION_AT, _STANDINGS_AT = 1632, 2192
 _PLAYER, _PLAYER_AT, _RECORDS_AT = Struct("<2B"), 128_465, 128_468

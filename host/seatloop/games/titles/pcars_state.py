@@ -6,7 +6,7 @@ others. So between announcements the state is followed from what the car does.
 
 from math import dist, hypot
 
-from seatloop.games.clocks import PERSISTENCE_S
+from seatloop.games.cleaning.clocks import PERSISTENCE_S
 from seatloop.games.motion import LONGEST_STEP_S, Track, overshot
 from seatloop.samples import Interruption
 

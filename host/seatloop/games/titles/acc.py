@@ -13,7 +13,7 @@ from typing import ClassVar
 
 from seatloop.games.car import Car, CarDecoder
 from seatloop.games.chassis import Chassis, chassis_in
-from seatloop.games.damage import PER_MPS, damage_total
+from seatloop.games.cleaning.damage import PER_MPS, damage_total
 from seatloop.games.fields import require, unpack
 from seatloop.games.maps import Map
 from seatloop.games.memory import MemoryDecoder, bytes_in

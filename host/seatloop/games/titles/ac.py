@@ -10,10 +10,10 @@ from struct import Struct
 from typing import NamedTuple
 
 from seatloop.games.chassis import Chassis, chassis_in
-from seatloop.games.clocks import GameClock, LossEstimate
+from seatloop.games.cleaning.clocks import GameClock, LossEstimate
+from seatloop.games.cleaning.hits import HitFinder
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
-from seatloop.games.hits import HitFinder
 from seatloop.games.motion import from_y_up, overshot, turning_rates
 from seatloop.games.settings import GameSettings
 from seatloop.rotations import from_angles

@@ -11,11 +11,11 @@ from typing import Self
 from seatloop.errors import InputError
 from seatloop.games.catalogue import live_games, make_decoder
 from seatloop.games.decoder import PacketCounts
+from seatloop.games.live.network import LOOPBACK, Address
+from seatloop.games.live.sockets import GREETING_PERIOD_S, Arrival, Sockets
+from seatloop.games.live.stream import Stream
 from seatloop.games.memory import MapReader, MemoryDecoder
-from seatloop.games.network import LOOPBACK, Address
 from seatloop.games.settings import GameSettings
-from seatloop.games.sockets import GREETING_PERIOD_S, Arrival, Sockets
-from seatloop.games.stream import Stream
 from seatloop.samples import TelemetrySample
 
 AUTO = "auto"

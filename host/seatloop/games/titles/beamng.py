@@ -11,18 +11,18 @@ from math import dist, hypot
 from struct import Struct
 from typing import NamedTuple
 
-from seatloop.games.clocks import (
+from seatloop.games.cleaning.clocks import (
     PERSISTENCE_S,
     ArrivalClock,
     LossEstimate,
     Repeats,
 )
+from seatloop.games.cleaning.hits import HitFinder
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
-from seatloop.games.hits import HitFinder
 from seatloop.games.motion import LONGEST_STEP_S, Track, teleported, travel_time_s
-from seatloop.games.outgauge import OutGauge, is_outgauge
 from seatloop.games.settings import GameSettings
+from seatloop.games.titles.outgauge import OutGauge, is_outgauge
 from seatloop.rotations import Matrix, across, added, cross, dot, scaled, to_angles, transpose, unit
 from seatloop.samples import Interruption, TelemetrySample, Vector
 

@@ -11,14 +11,14 @@ from struct import Struct
 from typing import NamedTuple
 
 from seatloop.games.chassis import Chassis, chassis_in, slip_of, surfaces
-from seatloop.games.clocks import ArrivalClock
-from seatloop.games.damage import damage_of_parts
+from seatloop.games.cleaning.clocks import ArrivalClock
+from seatloop.games.cleaning.damage import damage_of_parts
+from seatloop.games.cleaning.hits import HitFinder
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
-from seatloop.games.hits import HitFinder
 from seatloop.games.motion import LONGEST_STEP_S, Track, from_z_rearward
-from seatloop.games.pcars_state import GameState
 from seatloop.games.settings import GameSettings
+from seatloop.games.titles.pcars_state import GameState
 from seatloop.rotations import from_angles
 from seatloop.samples import Interruption, TelemetrySample, Vector
 

@@ -8,14 +8,14 @@ from functools import lru_cache
 from math import hypot
 from struct import Struct
 
-from seatloop.games import iracing_records as records
-from seatloop.games.clocks import GameClock, LossEstimate
+from seatloop.games.cleaning.clocks import GameClock, LossEstimate
+from seatloop.games.cleaning.hits import HitFinder
 from seatloop.games.fields import LARGEST_VALUE, JunkError, require, unpack
-from seatloop.games.hits import HitFinder
-from seatloop.games.iracing_records import SUBSTEPS, Record, Variables
 from seatloop.games.maps import Map
 from seatloop.games.memory import MemoryDecoder, bytes_in, numbers_in
 from seatloop.games.settings import GameSettings
+from seatloop.games.titles import iracing_records as records
+from seatloop.games.titles.iracing_records import SUBSTEPS, Record, Variables
 from seatloop.rotations import added, from_angles, product, rotate, scaled, to_angles
 from seatloop.samples import GRAVITY_MPS2, TelemetrySample, Vector
 

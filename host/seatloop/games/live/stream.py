@@ -3,7 +3,7 @@
 from typing import Generic, Protocol, TypeVar
 
 from seatloop.games.decoder import Decoder, PacketCounts
-from seatloop.games.network import Address
+from seatloop.games.live.network import Address
 from seatloop.samples import TelemetrySample
 
 _HANDOVER_S = 1.0

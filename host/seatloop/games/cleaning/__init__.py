@@ -1,0 +1,1 @@
+"""Mends what games really send: clocks, axes, signs, glitches and hits."""

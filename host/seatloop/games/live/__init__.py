@@ -1,0 +1,1 @@
+"""A running game's packets: sockets, senders and the listener."""
