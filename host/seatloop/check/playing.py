@@ -11,7 +11,7 @@ from seatloop.board.client import Board
 from seatloop.board.session import LEAD_S, Progress, Session, Step
 from seatloop.errors import BoardError
 from seatloop.inputs import Recording
-from seatloop.inputs.survey import Survey
+from seatloop.inputs.imu.survey import Survey
 from seatloop.inputs.timing import one_per_tick, part_of
 from seatloop.judge.run import Run, imu_profile
 from seatloop.judge.summary import LIVE_IMU, InputFacts, RunSummary

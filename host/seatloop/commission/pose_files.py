@@ -13,8 +13,8 @@ from seatloop.commission.fitting import is_still
 from seatloop.errors import InputError
 from seatloop.inputs import open_recording
 from seatloop.inputs.source import Source
-from seatloop.inputs.table import Table, find_table
-from seatloop.inputs.units import PLAIN
+from seatloop.inputs.tables.table import Table, find_table
+from seatloop.inputs.tables.units import PLAIN
 from seatloop.samples import GRAVITY_MPS2, ImuSample
 
 MAX_SAMPLES = 2_000_000

@@ -5,20 +5,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seatloop.errors import InputError
-from seatloop.inputs.channel_csv import open_channel_csv
-from seatloop.inputs.forza_csv import open_forza_csv
-from seatloop.inputs.ibt import open_ibt
-from seatloop.inputs.loggers import open_racebox, open_trackaddict
-from seatloop.inputs.motec import open_motec
-from seatloop.inputs.pcap import is_capture
-from seatloop.inputs.phyphox import open_phyphox
-from seatloop.inputs.racechrono import open_racechrono, open_rcz
+from seatloop.inputs.car.forza_csv import open_forza_csv
+from seatloop.inputs.car.ibt import open_ibt
+from seatloop.inputs.car.loggers import open_racebox, open_trackaddict
+from seatloop.inputs.car.motec import open_motec
+from seatloop.inputs.car.pcap import is_capture
+from seatloop.inputs.car.racechrono import open_racechrono, open_rcz
+from seatloop.inputs.car.vbox import open_vbox
+from seatloop.inputs.imu.phyphox import open_phyphox
+from seatloop.inputs.imu.sensor_logger import open_sensor_logger
 from seatloop.inputs.recording import Recording, as_if_driven, is_all_replay
 from seatloop.inputs.run_mcap import open_run
-from seatloop.inputs.sensor_logger import open_sensor_logger
 from seatloop.inputs.source import Source
+from seatloop.inputs.tables.channel_csv import open_channel_csv
 from seatloop.inputs.unread import WHAT_TO_EXPORT, refuse_unread
-from seatloop.inputs.vbox import open_vbox
 from seatloop.system import text
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def _open_capture(source: Source) -> Recording | None:
     if not is_capture(source.head):
         return None
-    from seatloop.inputs.capture import open_capture  # late, since it brings in pydantic
+    from seatloop.inputs.car.capture import open_capture  # late, since it brings in pydantic
 
     return open_capture(source)
 

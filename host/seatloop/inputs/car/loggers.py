@@ -6,11 +6,11 @@ from dataclasses import replace
 from math import radians
 
 from seatloop.errors import InputError
-from seatloop.inputs import units
-from seatloop.inputs.channels import TURNING, Channels
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
-from seatloop.inputs.table import Column, Table, UnitError, find_table
+from seatloop.inputs.tables import units
+from seatloop.inputs.tables.channels import TURNING, Channels
+from seatloop.inputs.tables.table import Column, Table, UnitError, find_table
 from seatloop.samples import GRAVITY_MPS2
 
 CAR = ("speed", "longitudinal", "lateral")
@@ -96,7 +96,7 @@ def open_car_log(
     read: Callable[[list[Column]], Iterable[Sequence[float | None]]] | None = None,
 ) -> Recording:
     """`doubts` names channels that may not be what they say. `read` replaces the table's rows."""
-    from seatloop.inputs.car_log import car_recording  # late, since it brings in numpy
+    from seatloop.inputs.car.car_log import car_recording  # late, since it brings in numpy
 
     table, named = channels.table, channels.table.source.columns
     columns = _car_columns(channels, usual)

@@ -5,13 +5,13 @@ from itertools import tee
 from math import isfinite
 
 from seatloop.errors import InputError
-from seatloop.inputs import units
-from seatloop.inputs.channels import Channels
-from seatloop.inputs.imu_log import Axes, imu_recording
-from seatloop.inputs.phone import from_phone
+from seatloop.inputs.imu.imu_log import Axes, imu_recording
+from seatloop.inputs.imu.phone import from_phone
+from seatloop.inputs.imu.spikes import ACCELEROMETER, GYROSCOPE, without_spikes
 from seatloop.inputs.recording import Recording, from_zero
-from seatloop.inputs.spikes import ACCELEROMETER, GYROSCOPE, without_spikes
-from seatloop.inputs.table import Column, UnitError, or_nan
+from seatloop.inputs.tables import units
+from seatloop.inputs.tables.channels import Channels
+from seatloop.inputs.tables.table import Column, UnitError, or_nan
 from seatloop.samples import GRAVITY_MPS2, ImuSample
 
 FORCES = ("ax", "ay", "az")
@@ -33,7 +33,7 @@ def open_imu_csv(channels: Channels) -> Recording:
 
 def _forces(channels: Channels) -> list[Column]:
     """Where the header has no unit, gravity shows it."""
-    from seatloop.inputs.survey import Survey  # late, since it brings in numpy
+    from seatloop.inputs.imu.survey import Survey  # late, since it brings in numpy
 
     try:
         return [channels.require(name) for name in FORCES]

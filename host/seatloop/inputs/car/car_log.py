@@ -14,14 +14,15 @@ from seatloop.errors import InputError
 from seatloop.games.cleaning.signs import HARDEST_MPS2, LEAST_SPREAD_MPS2, Means, agreement
 from seatloop.games.fields import LARGEST_VALUE
 from seatloop.games.motion import LONGEST_STEP_S, turning_rates
-from seatloop.inputs import traces, units
-from seatloop.inputs.channels import TURNING
-from seatloop.inputs.log_hits import put_in_hits, take_out_hits
+from seatloop.inputs.car import traces
+from seatloop.inputs.car.log_hits import put_in_hits, take_out_hits
+from seatloop.inputs.car.traces import SLOPE_SPAN_S, Log, Values, slope
 from seatloop.inputs.pace import Pace
 from seatloop.inputs.recording import Recording, in_time_order, recording, without_glitches
 from seatloop.inputs.source import Source
-from seatloop.inputs.table import key, or_nan
-from seatloop.inputs.traces import SLOPE_SPAN_S, Log, Values, slope
+from seatloop.inputs.tables import units
+from seatloop.inputs.tables.channels import TURNING
+from seatloop.inputs.tables.table import key, or_nan
 from seatloop.samples import Interruption, TelemetrySample
 
 MAX_ROWS = 2_000_000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seatloop.inputs.survey import FEWEST_BLOCKS, TURNING_RADPS, Flags, Rows, Survey, as_vector
+from seatloop.inputs.imu.survey import FEWEST_BLOCKS, TURNING_RADPS, Flags, Rows, Survey, as_vector
 from seatloop.rotations import IDENTITY, Matrix, across, cross, dot, unit
 from seatloop.samples import GRAVITY_MPS2, Vector
 

@@ -5,10 +5,10 @@ from itertools import islice
 from math import hypot, isfinite
 from statistics import median
 
+from seatloop.inputs.imu.spikes import ACCELEROMETER, GYROSCOPE, Reading, without_spikes
 from seatloop.inputs.recording import from_zero, in_time_order
 from seatloop.inputs.source import Source
-from seatloop.inputs.spikes import ACCELEROMETER, GYROSCOPE, Reading, without_spikes
-from seatloop.inputs.table import Column, Table
+from seatloop.inputs.tables.table import Column, Table
 from seatloop.rotations import between
 from seatloop.samples import ImuSample, Vector
 

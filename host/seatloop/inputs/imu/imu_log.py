@@ -12,7 +12,7 @@ from seatloop.rotations import IDENTITY, Matrix, added, rotate
 from seatloop.samples import GRAVITY_MPS2, ImuSample, Vector
 
 if TYPE_CHECKING:
-    from seatloop.inputs.mounting import Mounting
+    from seatloop.inputs.imu.mounting import Mounting
 
 Axes = Literal["phone", "sensor", "car"]
 """Whose axes the samples are in. A phone's have x at its top, and z out of its screen."""
@@ -34,8 +34,8 @@ def imu_recording(
     source: Source, description: str, read: Callable[[], Iterator[ImuSample]], axes: Axes
 ) -> Recording:
     # Late, since they bring in numpy.
-    from seatloop.inputs.mounting import mounting_of
-    from seatloop.inputs.survey import Survey
+    from seatloop.inputs.imu.mounting import mounting_of
+    from seatloop.inputs.imu.survey import Survey
 
     survey = Survey(read())
     pace = Pace(source, survey.times_s)

@@ -7,17 +7,17 @@ Android's, and its uncalibrated ones are in g.
 from collections.abc import Callable, Iterator
 
 from seatloop.errors import InputError
-from seatloop.inputs.imu_log import imu_recording
-from seatloop.inputs.phone import (
+from seatloop.inputs.imu.imu_log import imu_recording
+from seatloop.inputs.imu.phone import (
     imu_samples,
     paired,
     readings,
     typical_size,
 )
+from seatloop.inputs.imu.spikes import Reading
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
-from seatloop.inputs.spikes import Reading
-from seatloop.inputs.table import Table, find_table, key
+from seatloop.inputs.tables.table import Table, find_table, key
 from seatloop.rotations import added
 from seatloop.samples import GRAVITY_MPS2
 from seatloop.system import text

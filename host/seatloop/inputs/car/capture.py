@@ -9,7 +9,7 @@ from seatloop.errors import InputError
 from seatloop.games.catalogue import make_decoder, udp_games
 from seatloop.games.live.network import Address
 from seatloop.games.live.stream import Stream
-from seatloop.inputs.pcap import datagrams
+from seatloop.inputs.car.pcap import datagrams
 from seatloop.inputs.recording import Recording, recording
 from seatloop.inputs.source import Source
 from seatloop.samples import Interruption, Sample, TelemetrySample

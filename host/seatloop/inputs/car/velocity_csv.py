@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from seatloop.inputs.channels import Channels
+from seatloop.inputs.car.repeats import without_repeats
 from seatloop.inputs.pace import Pace
 from seatloop.inputs.recording import Recording, from_zero, recording, without_glitches
-from seatloop.inputs.repeats import without_repeats
-from seatloop.inputs.table import Column, or_nan
+from seatloop.inputs.tables.channels import Channels
+from seatloop.inputs.tables.table import Column, or_nan
 from seatloop.samples import Interruption, TelemetrySample
 
 REQUIRED = ("vx", "vy", "yaw")

@@ -8,11 +8,11 @@ from struct import Struct
 from typing import NamedTuple
 
 from seatloop.errors import InputError
-from seatloop.inputs.channels import CHANNELS, Channels
-from seatloop.inputs.loggers import open_car_log
+from seatloop.inputs.car.loggers import open_car_log
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import ByteReader, Source
-from seatloop.inputs.table import Column, Table, key
+from seatloop.inputs.tables.channels import CHANNELS, Channels
+from seatloop.inputs.tables.table import Column, Table, key
 
 MAX_BYTES = 1 << 30
 

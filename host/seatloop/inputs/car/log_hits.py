@@ -14,15 +14,14 @@ import numpy as np
 from seatloop.games.cleaning.damage import PER_MPS
 from seatloop.games.cleaning.glitches import HALTING_MPS, glitch_warning
 from seatloop.games.motion import SLOWEST_FOR_CRASHES_S, STANDSTILL_MPS, overshot
-from seatloop.inputs.source import Source
-from seatloop.inputs.speed_steps import (
+from seatloop.inputs.car.speed_steps import (
     DRIFT_MPS2,
     SMALLEST_STEP_MPS,
     SpeedSteps,
     fix_period_s,
     longest_hold_s,
 )
-from seatloop.inputs.traces import (
+from seatloop.inputs.car.traces import (
     LONGEST_HOLD_S,
     SLOPE_SPAN_S,
     Log,
@@ -32,6 +31,7 @@ from seatloop.inputs.traces import (
     runs,
     slope,
 )
+from seatloop.inputs.source import Source
 from seatloop.samples import GRAVITY_MPS2
 
 _AXES = ("longitudinal", "lateral")

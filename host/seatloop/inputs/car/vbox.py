@@ -6,13 +6,13 @@ from dataclasses import replace
 from math import isfinite, radians
 
 from seatloop.errors import InputError
-from seatloop.inputs import units
-from seatloop.inputs.channels import Channels
-from seatloop.inputs.loggers import open_car_log
-from seatloop.inputs.numbers import Days
+from seatloop.inputs.car.loggers import open_car_log
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
-from seatloop.inputs.table import MAX_COLUMNS, Column, Table, Values, key
+from seatloop.inputs.tables import units
+from seatloop.inputs.tables.channels import Channels
+from seatloop.inputs.tables.numbers import Days
+from seatloop.inputs.tables.table import MAX_COLUMNS, Column, Table, Values, key
 from seatloop.system import text
 
 _SECTION = re.compile(r"\s*\[([a-z ]+)\]\s*", re.IGNORECASE)

@@ -1,12 +1,13 @@
 """Any table whose columns are channels that we know, or that the user has named."""
 
 from seatloop.errors import InputError
-from seatloop.inputs import imu_csv, velocity_csv
-from seatloop.inputs.channels import TURNING, Channels, count_in, header_named
-from seatloop.inputs.loggers import CAR, open_car_log
+from seatloop.inputs.car import velocity_csv
+from seatloop.inputs.car.loggers import CAR, open_car_log
+from seatloop.inputs.imu import imu_csv
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
-from seatloop.inputs.table import find_table, key
+from seatloop.inputs.tables.channels import TURNING, Channels, count_in, header_named
+from seatloop.inputs.tables.table import find_table, key
 
 _VELOCITY = ("time", *velocity_csv.REQUIRED)
 _IMU = ("time", *imu_csv.FORCES)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seatloop.games.motion import least_slow_hit_mps2
-from seatloop.inputs.traces import LONGEST_HOLD_S, SLOPE_SPAN_S, Rows, Values, fixes, runs
+from seatloop.inputs.car.traces import LONGEST_HOLD_S, SLOPE_SPAN_S, Rows, Values, fixes, runs
 from seatloop.samples import GRAVITY_MPS2
 
 SMALLEST_STEP_MPS = 1.0

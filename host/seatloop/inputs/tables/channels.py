@@ -9,9 +9,9 @@ from statistics import median
 from typing import NamedTuple
 
 from seatloop.errors import InputError
-from seatloop.inputs import units
 from seatloop.inputs.recording import in_time_order
-from seatloop.inputs.table import Column, Table, UnitError, Values, key, or_nan, spellings
+from seatloop.inputs.tables import units
+from seatloop.inputs.tables.table import Column, Table, UnitError, Values, key, or_nan, spellings
 from seatloop.samples import GRAVITY_MPS2
 
 

@@ -8,7 +8,7 @@ from seatloop.games.chassis import Chassis
 from seatloop.games.fields import LARGEST_VALUE
 from seatloop.inputs.recording import Recording, recording, without_glitches
 from seatloop.inputs.source import Source
-from seatloop.inputs.table import Column, Table, find_table
+from seatloop.inputs.tables.table import Column, Table, find_table
 from seatloop.samples import TelemetrySample
 
 

@@ -6,12 +6,12 @@ File and column names vary with the experiment, so sensors are told apart by the
 from collections.abc import Iterator
 
 from seatloop.errors import InputError
-from seatloop.inputs.imu_log import imu_recording
-from seatloop.inputs.phone import imu_samples, readings, typical_size
+from seatloop.inputs.imu.imu_log import imu_recording
+from seatloop.inputs.imu.phone import imu_samples, readings, typical_size
+from seatloop.inputs.imu.spikes import Reading
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
-from seatloop.inputs.spikes import Reading
-from seatloop.inputs.table import Column, Table, find_table
+from seatloop.inputs.tables.table import Column, Table, find_table
 from seatloop.samples import GRAVITY_MPS2, ImuSample
 
 _FORCE, _RATE = "mps2", "radps"

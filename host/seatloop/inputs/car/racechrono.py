@@ -6,10 +6,10 @@ from math import radians
 from struct import Struct
 
 from seatloop.errors import InputError
-from seatloop.inputs import units
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import ByteReader, Source
-from seatloop.inputs.table import Column, Table, find_table, key
+from seatloop.inputs.tables import units
+from seatloop.inputs.tables.table import Column, Table, find_table, key
 
 _MEASURED = {
     "longitudinal": ("longitudinal_acc", units.ACCELERATION),
@@ -31,7 +31,7 @@ def open_racechrono(source: Source) -> Recording | None:
     table = find_table(source, lambda keys: {"timestamp", "fragmentid", "lapnumber"} <= set(keys))
     if table is None:
         return None
-    from seatloop.inputs.car_log import car_recording  # late, since it brings in numpy
+    from seatloop.inputs.car.car_log import car_recording  # late, since it brings in numpy
 
     found = {channel: _measured(table, *what) for channel, what in _MEASURED.items()}
     for channel, (name, size) in _OTHERS.items():
@@ -58,7 +58,7 @@ def open_rcz(source: Source) -> Recording | None:
             f"{source.name} looks like a RaceChrono session, but lacks the GPS time, speed or "
             "bearing. Export it from RaceChrono as CSV v3."
         )
-    from seatloop.inputs.car_log import car_recording  # late, since it brings in numpy
+    from seatloop.inputs.car.car_log import car_recording  # late, since it brings in numpy
 
     channels = map(_numbers, filter(None, files), *zip(*_GPS_CHANNELS.values(), strict=True))
     names = {"speed": "the GPS speed", "bearing": "bearing"}

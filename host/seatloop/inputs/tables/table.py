@@ -10,8 +10,8 @@ from itertools import chain, islice
 from math import nan
 
 from seatloop.errors import InputError
-from seatloop.inputs.numbers import MISSING, Days, NumberReader, is_number
 from seatloop.inputs.source import Source
+from seatloop.inputs.tables.numbers import MISSING, Days, NumberReader, is_number
 from seatloop.system import text
 
 MAX_TITLE_LINES = 100

@@ -1,0 +1,1 @@
+"""Recordings of a car: games' captures and data loggers' files."""

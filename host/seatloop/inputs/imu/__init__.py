@@ -1,0 +1,1 @@
+"""Recordings of an IMU or a phone."""

@@ -1,0 +1,1 @@
+"""Delimited text, and which of its columns is which channel."""
