@@ -136,7 +136,7 @@ def seatloop_bench(request: pytest.FixtureRequest) -> Iterator["Bench"]:
 
 
 def _open_bench(item: pytest.Item) -> "Bench":
-    from seatloop.choices import Choices
+    from seatloop.run.choices import Choices
     from seatloop.testing import Bench
 
     config, option = item.config, item.config.option

@@ -7,11 +7,11 @@ from pytest import approx
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.records import TickRecord
-from seatloop.check.playing import check_live_imu
-from seatloop.choices import Choices, open_input
 from seatloop.inputs import open_recording
 from seatloop.profile import load_profile
 from seatloop.profile.loading import find_file
+from seatloop.run.choices import Choices, open_input
+from seatloop.run.playing import check_live_imu
 from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from support.commands import require_emulator, seatloop, summary_in, trace_in

@@ -16,10 +16,10 @@ from seatloop.board.client import Board
 from seatloop.board.flashing.files import firmware_files
 from seatloop.errors import InputError, ProfileError
 from seatloop.inputs import open_recording
-from seatloop.judge.summary import RunSummary
-from seatloop.judge.warnings import warnings_for
 from seatloop.profile import load_profile
 from seatloop.report import write_run_report
+from seatloop.run.summary import RunSummary
+from seatloop.run.warnings import warnings_for
 from seatloop_sim import SimulatedPort
 from seatloop_sim.boards.virtual import VirtualBoard
 from seatloop_sim.plant.bench import Plant

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
-from seatloop.check.playing import check_recording
 from seatloop.profile import load_profile
+from seatloop.run.playing import check_recording
 from support.twins import pushed
 
 QUICK = ("board.rate_hz=250", "safety.ramp_s=0.2", "imu.rest_s=0.1")

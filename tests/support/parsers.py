@@ -24,7 +24,7 @@ from seatloop.games.catalogue import live_games, make_decoder
 from seatloop.games.fields import JunkError
 from seatloop.games.racer_sender import RacerSender
 from seatloop.inputs import open_recording
-from seatloop.judge.comparison import Comparison
+from seatloop.judge.firmware.comparison import Comparison
 from seatloop.profile import load_profile
 from seatloop.profile.loading import find_file, shipped_names
 from seatloop.reference import CrashTracker

@@ -4,11 +4,11 @@ import gc
 
 import plotly.offline  # noqa: F401
 
-import seatloop.check.playing
 import seatloop.cli.check
 import seatloop.drive.drive
 import seatloop.measure.measurement
 import seatloop.report
+import seatloop.run.playing
 import seatloop.size.lap  # noqa: F401
 from seatloop.board.flashing.files import firmware_files
 from seatloop.profile import load_profile

@@ -4,7 +4,7 @@ from math import cos, sin
 
 from seatloop.board import frames
 from seatloop.board.records import RecordReader, TickRecord, record_fields
-from seatloop.judge.comparison import Comparison
+from seatloop.judge.firmware.comparison import Comparison
 from seatloop.samples import TelemetrySample
 from seatloop.ticks import RunStart
 from seatloop.ticks.states import Source

@@ -9,7 +9,7 @@ from seatloop.board import frames
 from seatloop.board.records import EventRecord
 from seatloop.board.settings import compile_settings
 from seatloop.effects.mixer import mixer_for
-from seatloop.judge.crash_log import as_record
+from seatloop.judge.firmware.crash_log import as_record
 from seatloop.profile import load_profile
 from seatloop.profile.loading import with_changes
 from seatloop.reference.board import ReferenceBoard

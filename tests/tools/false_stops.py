@@ -13,12 +13,12 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from seatloop.check.playing import check_recording
-from seatloop.choices import Choices, open_input
 from seatloop.errors import InputError
 from seatloop.inputs import open_recording
 from seatloop.inputs.timing import span_of
 from seatloop.profile.loading import shipped_names
+from seatloop.run.choices import Choices, open_input
+from seatloop.run.playing import check_recording
 from support.recordings import FOLDER
 
 

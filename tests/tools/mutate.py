@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-import seatloop.judge.crash_log  # noqa: F401 - loaded once here, and not by every mutant
+import seatloop.judge.firmware.crash_log  # noqa: F401 - loaded once here, and not by every mutant
 import seatloop_fw
 from support.mutants import copy_of_firmware
 

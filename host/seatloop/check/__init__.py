@@ -1,1 +1,1 @@
-"""`seatloop check` and `seatloop benchmark`: an input played through a board, at its own pace."""
+"""`seatloop benchmark`: a board's timing, in its own clock."""

@@ -20,7 +20,7 @@ from seatloop.cli.options import Setup, arm_option, with_setup
 def benchmark(setup: Setup, as_json: bool, seconds: float | None, arm: bool) -> None:
     """Measure a board's tick, latency and allocation, in its own clock."""
     from seatloop.check.benchmark import run_benchmark
-    from seatloop.judge.folder import write_summary
+    from seatloop.run.folder import write_summary
 
     profile = setup.profile()
     with setup.connect(profile) as board:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from seatloop.choices import open_input
 from seatloop.cli.options import Setup, arm_option, column_option, with_setup
 from seatloop.cli.terminal import progress_bar, show_summary
+from seatloop.run.choices import open_input
 
 if TYPE_CHECKING:
-    from seatloop.judge.summary import RunSummary
+    from seatloop.run.summary import RunSummary
 
 _seed_option = click.option("--seed", type=int, default=0, help="Random seed of the built-in car.")
 _SECONDS = click.FloatRange(min=0, max=86_400)
@@ -65,9 +65,9 @@ def demo(setup: Setup, seed: int, arm: bool) -> None:
 def _check_input(
     setup: Setup, name: str, start_s: float, end_s: float, seed: int, arm: bool
 ) -> None:
-    from seatloop.check.playing import check_recording
     from seatloop.inputs.timing import span_of
     from seatloop.report import reporting_run
+    from seatloop.run.playing import check_recording
 
     recording, profile = open_input(setup, name, seed)
     end_s = span_of(recording, start_s, end_s)
@@ -89,8 +89,8 @@ def _check_input(
 
 
 def _check_live(setup: Setup, seconds: float, arm: bool) -> None:
-    from seatloop.check.playing import check_live_imu
     from seatloop.report import reporting_run
+    from seatloop.run.playing import check_live_imu
 
     profile = setup.profile()
     with setup.connect(profile) as board, setup.results("imu-live") as results:

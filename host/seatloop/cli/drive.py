@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from seatloop.choices import game_settings, is_car, open_input
 from seatloop.cli.options import (
     Setup,
     arm_option,
@@ -22,6 +21,7 @@ from seatloop.cli.options import (
 )
 from seatloop.cli.terminal import show_summary
 from seatloop.errors import InputError
+from seatloop.run.choices import game_settings, is_car, open_input
 from seatloop.system.keyboard import is_console
 from seatloop.system.printable import printable
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from seatloop.choices import game_settings
 from seatloop.cli.options import Setup
+from seatloop.run.choices import game_settings
 from seatloop.samples import Interruption
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from seatloop.choices import open_input
 from seatloop.cli import candidate
 from seatloop.cli.candidate import AMOUNT, Number
 from seatloop.cli.options import Setup, column_option, with_setup
 from seatloop.cli.terminal import progress_bar, show_end, show_next_step, show_table, show_verdict
+from seatloop.run.choices import open_input
 
 if TYPE_CHECKING:
     from seatloop.size.summary import SizeSummary
@@ -105,9 +105,9 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
     Each RUN is a folder that check, drive, size, measure or tune wrote. Only results of one kind,
     on the same input, are ranked.
     """
-    from seatloop.judge.folder import write_summary
     from seatloop.report.compare import TONES, figure_rows, setting_rows, write_compare_report
     from seatloop.report.comparing import compare_results, open_results
+    from seatloop.run.folder import write_summary
 
     results = open_results(runs)
     summary = compare_results(results)

@@ -30,10 +30,10 @@ def measure(setup: Setup, number: int, arm: bool) -> None:
     A minute of steps and sines gives its delay, bandwidth, top speed and dead band. The rig moves
     as fast as its profile allows, so the seat must be empty.
     """
-    from seatloop.judge.folder import files_of_run
     from seatloop.measure import measurement
     from seatloop.report import reporting_run
     from seatloop.report.measure import write_measure_report
+    from seatloop.run.folder import files_of_run
 
     profile = setup.profile()
     setup.require_controller(profile)

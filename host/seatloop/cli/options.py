@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from seatloop.choices import Choices
+from seatloop.run.choices import Choices
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
     from seatloop.board.client import Board
-    from seatloop.judge.folder import Results
     from seatloop.profile import Profile
+    from seatloop.run.folder import Results
 
 Command = Callable[..., None]
 
@@ -45,7 +45,7 @@ class Setup(Choices):
         self, label: str, inputs: Iterable[Path] = (), more_names: Iterable[str] = ()
     ) -> "AbstractContextManager[Results]":
         """`more_names` are the command's own files, beyond those that any run leaves."""
-        from seatloop.judge.folder import RESULT_FILES, results_folder
+        from seatloop.run.folder import RESULT_FILES, results_folder
 
         names = (*RESULT_FILES, *more_names)
         return results_folder(self.out, label, overwrite=self.overwrite, inputs=inputs, names=names)

@@ -12,7 +12,7 @@ from seatloop.cli.streams import unguarded
 from seatloop.system.printable import printable
 
 if TYPE_CHECKING:
-    from seatloop.judge.summary import RunSummary
+    from seatloop.run.summary import RunSummary
 
 
 @contextlib.contextmanager

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import click
 
-from seatloop.choices import open_input
 from seatloop.cli import candidate
 from seatloop.cli.options import Setup, column_option, with_setup
 from seatloop.cli.terminal import progress_bar, show_end, show_next_step, show_table, show_verdict
 from seatloop.errors import SeatloopError
+from seatloop.run.choices import open_input
 
 
 @click.command()
@@ -41,10 +41,10 @@ def tune(
     own profile is left as it is. It needs no board.
     """
     from seatloop.inputs.timing import span_of
-    from seatloop.judge.folder import files_of_run
     from seatloop.profile.loading import find_file
     from seatloop.report import write_run_report
     from seatloop.report.tune import TONES, figure_rows, next_step, write_tune_report
+    from seatloop.run.folder import files_of_run
     from seatloop.size.actuator import within_top_speed
     from seatloop.tune.job import CHECK_FOLDER, RIG_FILE, Tuner
     from seatloop.tune.trial import Lap

@@ -9,7 +9,7 @@ import numpy as np
 from seatloop.commission.bench import Array, RigStoppedError, Workshop
 from seatloop.commission.findings import Finding
 from seatloop.commission.kind import commissioning_of
-from seatloop.judge.slopes import pose_slopes
+from seatloop.judge.motion.slopes import pose_slopes
 from seatloop.profile import Profile
 
 SHARE_OF_TRAVEL = 0.2

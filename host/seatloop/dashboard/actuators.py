@@ -3,7 +3,7 @@
 from typing import Any
 
 from seatloop.board.records import TickRecord
-from seatloop.judge.run import Run
+from seatloop.run.run import Run
 from seatloop.ticks.states import State
 from seatloop_fw import wire
 from seatloop_sim import SimulatedPort

@@ -16,10 +16,10 @@ from seatloop.dashboard.tuning import Tuning
 from seatloop.drive.drive import Command, Drive
 from seatloop.drive.race import ACTIONS, RaceFeed
 from seatloop.errors import InputError, ProfileError
-from seatloop.judge.run import Run
 from seatloop.profile.geometry import CrankRig, Rig
 from seatloop.profile.loading import Table
 from seatloop.reference.motion import clamp
+from seatloop.run.run import Run
 from seatloop.samples import TelemetrySample
 from seatloop.ticks.states import Source
 from seatloop_sim import Controls, Race

@@ -17,9 +17,9 @@ from seatloop.errors import InputError
 from seatloop.games.decoder import PacketCounts
 from seatloop.games.live.network import Address, Relay, listen, waiting_packets
 from seatloop.games.live.stream import OneSender
-from seatloop.judge.summary import LIVE_AXES
 from seatloop.profile import Profile
 from seatloop.profile.geometry import Posts, Rig
+from seatloop.run.summary import LIVE_AXES
 from seatloop.ticks.states import Source
 
 DEFAULT_PORT = 20017  # where SMC3Utils listens, so senders are often set to it

@@ -17,9 +17,9 @@ from seatloop.board.client import Board
 from seatloop.drive.feed import HEAD_START_S, Feed
 from seatloop.drive.status import Status, StatusMaker, listed, packet_drops
 from seatloop.errors import BoardError
-from seatloop.judge.run import NOT_FOLLOWING, Run
-from seatloop.judge.summary import RunSummary
 from seatloop.profile import Profile
+from seatloop.run.run import NOT_FOLLOWING, Run
+from seatloop.run.summary import RunSummary
 from seatloop_fw import wire
 
 _POLL_S = 0.001

@@ -8,8 +8,8 @@ from typing import Self
 from seatloop.board.client import Board
 from seatloop.board.session import Session
 from seatloop.games.decoder import PacketCounts
-from seatloop.judge.summary import InputFacts
 from seatloop.profile import Profile
+from seatloop.run.summary import InputFacts
 from seatloop.samples import Interruption, TelemetrySample
 from seatloop.ticks.states import Source
 

@@ -9,8 +9,8 @@ from seatloop.board.session import Session
 from seatloop.drive.feed import Feed
 from seatloop.games.decoder import PacketCounts
 from seatloop.games.live.listener import AUTO, Listener
-from seatloop.judge.summary import InputFacts
 from seatloop.profile import Profile
+from seatloop.run.summary import InputFacts
 
 _LONGEST_SKIP_S = 0.1  # a flood never ends
 

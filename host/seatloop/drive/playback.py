@@ -11,9 +11,9 @@ from seatloop.board.session import MAX_WAITING, Session
 from seatloop.drive.feed import HEAD_START_S, Feed
 from seatloop.inputs import Recording
 from seatloop.inputs.timing import one_per_tick, span_of
-from seatloop.judge.run import imu_profile
-from seatloop.judge.summary import InputFacts
 from seatloop.profile import Profile
+from seatloop.run.run import imu_profile
+from seatloop.run.summary import InputFacts
 from seatloop.samples import ImuSample, Sample
 from seatloop.ticks.calibration import Calibration
 from seatloop.ticks.states import Source, State

@@ -7,8 +7,8 @@ from math import inf
 
 from seatloop.board.session import Session
 from seatloop.drive.feed import Feed
-from seatloop.judge.summary import LIVE_CAR
 from seatloop.profile import Profile
+from seatloop.run.summary import LIVE_CAR
 from seatloop_sim import Controls, Race
 
 SILENCE_S = 0.5

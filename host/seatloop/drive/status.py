@@ -6,7 +6,7 @@ from time import perf_counter
 
 from seatloop.board.records import TickRecord
 from seatloop.drive.feed import Feed
-from seatloop.judge.run import NOT_FOLLOWING, Run
+from seatloop.run.run import NOT_FOLLOWING, Run
 from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 

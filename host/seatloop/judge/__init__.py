@@ -1,1 +1,1 @@
-"""Observers of a run, and what each of them can say about it."""
+"""The three verdicts: firmware against reference, rig against command, cue against car."""

@@ -9,10 +9,10 @@ import numpy as np
 from seatloop.board.records import TickRecord
 from seatloop.board.session import Progress
 from seatloop.errors import BoardError
-from seatloop.judge.run import Run
 from seatloop.measure.mode import Mode
 from seatloop.measure.plan import Plan
 from seatloop.measure.witness import Capture, Probe, read_probe
+from seatloop.run.run import Run
 from seatloop_fw import wire
 
 WantsStop = Callable[[], bool]

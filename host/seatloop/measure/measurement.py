@@ -8,9 +8,6 @@ import tomlkit
 from seatloop.board.client import Board
 from seatloop.board.session import Progress, Session
 from seatloop.errors import BoardError, ProfileError
-from seatloop.judge.folder import RESULT_FILES, write_summary
-from seatloop.judge.run import Run
-from seatloop.judge.summary import InputFacts
 from seatloop.measure.analysis import analyse
 from seatloop.measure.driving import Driver, WantsStop
 from seatloop.measure.figures import Figure, unit_of
@@ -20,6 +17,9 @@ from seatloop.measure.summary import MeasuredActuator, MeasureSummary, StepTrace
 from seatloop.measure.sweep import Point
 from seatloop.profile import Profile
 from seatloop.profile.loading import PROFILE_VERSION
+from seatloop.run.folder import RESULT_FILES, write_summary
+from seatloop.run.run import Run
+from seatloop.run.summary import InputFacts
 from seatloop.system.disk import write_file
 from seatloop.ticks.states import Source
 

@@ -3,10 +3,10 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from seatloop.judge.comparison import Failure
-from seatloop.judge.summary import SUMMARY_VERSION, BoardFacts
+from seatloop.judge.firmware.comparison import Failure
 from seatloop.measure.figures import Figure
 from seatloop.measure.sweep import Point
+from seatloop.run.summary import SUMMARY_VERSION, BoardFacts
 
 
 @dataclass(frozen=True)

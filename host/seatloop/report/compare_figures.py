@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from seatloop.judge.cue.verdict import CueVerdict
-from seatloop.judge.summary import RunSummary
 from seatloop.measure.figures import Status
 from seatloop.measure.summary import MeasureSummary
 from seatloop.report.facts import rounded
 from seatloop.report.measure_figures import figure_text
 from seatloop.report.size import need_labels
 from seatloop.report.trace import Trace
+from seatloop.run.summary import RunSummary
 from seatloop.size.summary import Margin, SizeSummary
 from seatloop.tune.summary import TuneSummary
 

@@ -9,13 +9,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from seatloop.errors import InputError
 from seatloop.judge.cue.verdict import CueVerdict
-from seatloop.judge.summary import SUMMARY_VERSION, PlayedInput, RunSummary
 from seatloop.measure.summary import MeasureSummary
 from seatloop.report import compare_figures, size, tune
 from seatloop.report.compare_figures import Figure
 from seatloop.report.facts import flattened, is_live
 from seatloop.report.run import why_not_measured
 from seatloop.report.trace import Trace
+from seatloop.run.summary import SUMMARY_VERSION, PlayedInput, RunSummary
 from seatloop.size.summary import SizedInput, SizeSummary
 from seatloop.system.text import unreadable
 from seatloop.tune.summary import TuneSummary

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from seatloop.judge.cue.file import CUE_FILE
 from seatloop.judge.cue.flaws import Flaw
 from seatloop.judge.cue.verdict import AXES, CueVerdict
 from seatloop.report.charts import Chart, Line
 from seatloop.report.page import Page, Section, Tile
 from seatloop.report.trace import read_chunks
+from seatloop.run.cue_file import CUE_FILE
 from seatloop.system.envelope import Array, Envelope
 
 _MAX_MARKS = 400

@@ -1,7 +1,7 @@
 """What a run's verdict means and what to do next, in words that the page and the terminal share."""
 
-from seatloop.judge.comparison import Failure
-from seatloop.judge.summary import BoardFacts, RunSummary
+from seatloop.judge.firmware.comparison import Failure
+from seatloop.run.summary import BoardFacts, RunSummary
 
 CHANNELS = {
     "long_g": ("Longitudinal G", "g"),

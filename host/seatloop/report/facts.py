@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from seatloop.judge.summary import LIVE_AXES, LIVE_CAR, LIVE_IMU, BoardFacts, RunSummary
 from seatloop.report.page import Page, Section
+from seatloop.run.summary import LIVE_AXES, LIVE_CAR, LIVE_IMU, BoardFacts, RunSummary
 
 _BOARDS = {
     "virtual": (

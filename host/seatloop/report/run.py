@@ -7,8 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from seatloop.judge.crash_log import CrashFacts, DesktopCrashFacts
-from seatloop.judge.summary import RunSummary
+from seatloop.judge.firmware.crash_log import CrashFacts, DesktopCrashFacts
 from seatloop.profile.actuators import kind_named
 from seatloop.report import diagnosis
 from seatloop.report.cue import add_cue, cue_tiles
@@ -17,6 +16,7 @@ from seatloop.report.facts import add_settings, add_what_ran_where
 from seatloop.report.page import Cell, Marked, Page, Tile
 from seatloop.report.run_charts import PERCENT_OF_TRAVEL, RunCharts, crash_span, crashes_by_tracker
 from seatloop.report.trace import Trace
+from seatloop.run.summary import RunSummary
 
 _MAX_CRASHES_LISTED = 100
 _CROOKED_DEG = 15

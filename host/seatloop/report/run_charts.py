@@ -5,10 +5,10 @@ from dataclasses import replace
 from math import nan
 from typing import Any
 
-from seatloop.judge.crash_log import CrashFacts
-from seatloop.judge.summary import RunSummary
+from seatloop.judge.firmware.crash_log import CrashFacts
 from seatloop.report.charts import SERIES, Chart, Line, Rule, either_side
 from seatloop.report.trace import Trace
+from seatloop.run.summary import RunSummary
 
 PERCENT_OF_TRAVEL = 50  # a position runs from -1 to 1
 

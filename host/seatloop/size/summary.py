@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from seatloop.judge.cue.verdict import CueVerdict
-from seatloop.judge.summary import SUMMARY_VERSION, InputFacts
 from seatloop.rig.payload import Payload
+from seatloop.run.summary import SUMMARY_VERSION, InputFacts
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,13 +12,13 @@ import pytest
 from seatloop.board.records import TickRecord
 from seatloop.board.session import Session
 from seatloop.board.thinning import most_samples_hz
-from seatloop.choices import Choices, open_input
 from seatloop.errors import BoardError, InputError
-from seatloop.judge.comparison import Failure
-from seatloop.judge.folder import results_folder
-from seatloop.judge.run import Run
-from seatloop.judge.summary import InputFacts
+from seatloop.judge.firmware.comparison import Failure
 from seatloop.report import write_run_report
+from seatloop.run.choices import Choices, open_input
+from seatloop.run.folder import results_folder
+from seatloop.run.run import Run
+from seatloop.run.summary import InputFacts
 from seatloop.samples import Interruption, TelemetrySample
 from seatloop.testing.policing import unasked_faults
 from seatloop.testing.snapshot import Snapshot, take_snapshot

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from seatloop.judge.run import Run
+from seatloop.run.run import Run
 
 _COUNTERS = {
     "missed_deadlines": "ticks ended late",

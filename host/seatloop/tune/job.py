@@ -7,14 +7,14 @@ from pathlib import Path
 
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
-from seatloop.check.playing import check_recording
 from seatloop.errors import InputError, ProfileError
-from seatloop.judge.cue.file import CueFile
-from seatloop.judge.folder import write_summary
 from seatloop.profile import Profile
 from seatloop.profile.cueing import CueingSettings
 from seatloop.profile.editing import differences, write_copy
 from seatloop.rig.mechanics import ROW_HZ
+from seatloop.run.cue_file import CueFile
+from seatloop.run.folder import write_summary
+from seatloop.run.playing import check_recording
 from seatloop.size.actuator import units_of
 from seatloop.size.summary import SizedInput
 from seatloop.tune.estimate import Estimator

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from seatloop.judge.cue.verdict import CueVerdict
-from seatloop.judge.summary import SUMMARY_VERSION
+from seatloop.run.summary import SUMMARY_VERSION
 from seatloop.size.lap import RARELY_PCT
 from seatloop.size.summary import Margin, SizedInput
 

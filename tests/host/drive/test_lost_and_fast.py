@@ -10,9 +10,9 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.records import TickRecord
 from seatloop.board.session import Session
-from seatloop.judge.run import Run
-from seatloop.judge.summary import InputFacts
 from seatloop.profile import load_profile
+from seatloop.run.run import Run
+from seatloop.run.summary import InputFacts
 from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from support.driving import QUICK_RAMPS

@@ -11,9 +11,9 @@ import pytest
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.session import Session
-from seatloop.judge.run import Run
-from seatloop.judge.summary import InputFacts
 from seatloop.profile import load_profile
+from seatloop.run.run import Run
+from seatloop.run.summary import InputFacts
 from seatloop.ticks.states import Source
 from support.commands import seatloop, summary_in
 

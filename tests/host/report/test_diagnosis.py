@@ -9,9 +9,9 @@ import pytest
 from pydantic import TypeAdapter
 
 from seatloop.cli.terminal import show_summary
-from seatloop.judge.comparison import Failure
-from seatloop.judge.summary import RunSummary
+from seatloop.judge.firmware.comparison import Failure
 from seatloop.report import write_run_report
+from seatloop.run.summary import RunSummary
 from support.commands import summary_in
 
 RELEASE_1 = Path(__file__).parents[2] / "stored" / "version-1"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from seatloop.judge.comparison import Failure
+from seatloop.judge.firmware.comparison import Failure
 from seatloop.report import write_run_report
 from support.browser import browser, read_report, visit  # noqa: F401
 from support.commands import seatloop, summary_in

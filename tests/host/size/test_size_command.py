@@ -14,10 +14,10 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.session import Session
 from seatloop.cli import seatloop as command
-from seatloop.judge.run import Run
-from seatloop.judge.summary import InputFacts
 from seatloop.profile import load_profile
 from seatloop.rig.payload import payload_for
+from seatloop.run.run import Run
+from seatloop.run.summary import InputFacts
 from seatloop.samples import TelemetrySample
 from seatloop.size.actuator import Follower
 from seatloop.size.playback import play

@@ -3,7 +3,7 @@
 from collections import deque
 from math import dist, sqrt
 
-from seatloop.judge.feedback import FeedbackWatch
+from seatloop.judge.motion.feedback import FeedbackWatch
 from seatloop.kinds.motor import motors_of
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from seatloop.judge.cue.verdict import wrong_way_warning
-from seatloop.judge.summary import RunSummary
 from seatloop.profile.hardware import BoardSettings
 from seatloop.profile.rates import rate_advice
+from seatloop.run.summary import RunSummary
 
 
 def warnings_for(summary: RunSummary) -> Iterator[str]:

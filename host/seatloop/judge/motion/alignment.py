@@ -4,7 +4,7 @@ from math import cos, radians
 
 import numpy as np
 
-from seatloop.judge.slopes import Array
+from seatloop.judge.motion.slopes import Array
 
 # An accelerometer's offsets can fake a smaller tilt. A larger one leaves "forward" in doubt.
 _LEVELLED_COSINES = (cos(radians(60)), cos(radians(8)))

@@ -5,13 +5,13 @@ from pathlib import Path
 from seatloop.board.records import TickRecord
 from seatloop.board.session import Observer, Session
 from seatloop.errors import ProfileError
-from seatloop.judge.cue.file import CueFile
 from seatloop.judge.cue.judge import CueJudge
 from seatloop.judge.cue.verdict import Basis, CueVerdict
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
 from seatloop.rig.mechanics import ROW_HZ, Mechanics
 from seatloop.rig.payload import payload_of
+from seatloop.run.cue_file import CueFile
 from seatloop.ticks.states import Source
 from seatloop_fw import wire
 

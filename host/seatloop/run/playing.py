@@ -13,9 +13,9 @@ from seatloop.errors import BoardError
 from seatloop.inputs import Recording
 from seatloop.inputs.imu.survey import Survey
 from seatloop.inputs.timing import one_per_tick, part_of
-from seatloop.judge.run import Run, imu_profile
-from seatloop.judge.summary import LIVE_IMU, InputFacts, RunSummary
 from seatloop.profile import Profile
+from seatloop.run.run import Run, imu_profile
+from seatloop.run.summary import LIVE_IMU, InputFacts, RunSummary
 from seatloop.samples import ImuSample, TelemetrySample
 from seatloop.ticks.calibration import Calibration
 from seatloop.ticks.states import Source

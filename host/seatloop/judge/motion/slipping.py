@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from seatloop.judge.fitting import GAINS
-from seatloop.judge.slopes import Array
+from seatloop.judge.motion.fitting import GAINS
+from seatloop.judge.motion.slopes import Array
 
 ROWS = 96
 _SLIP_ROWS = 4  # how long a slip takes

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seatloop.judge.fitting import GAINS, Fit
-from seatloop.judge.slopes import Array
-from seatloop.judge.stories import Story, tell, whole_rig_story
+from seatloop.judge.motion.fitting import GAINS, Fit
+from seatloop.judge.motion.slopes import Array
+from seatloop.judge.motion.stories import Story, tell, whole_rig_story
 from seatloop.profile import Profile
 
 BAFFLING = (

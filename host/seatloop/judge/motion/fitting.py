@@ -11,9 +11,9 @@ from math import cos, radians, sin
 
 import numpy as np
 
-from seatloop.judge.alignment import Alignment
-from seatloop.judge.slopes import Array, pose_slopes
-from seatloop.judge.stories import Story
+from seatloop.judge.motion.alignment import Alignment
+from seatloop.judge.motion.slopes import Array, pose_slopes
+from seatloop.judge.motion.stories import Story
 from seatloop.profile import Profile
 from seatloop.profile.geometry import CrankRig
 

@@ -7,15 +7,18 @@ from pathlib import Path
 from seatloop.board.records import TickRecord
 from seatloop.board.session import Session
 from seatloop.errors import BoardError
-from seatloop.judge.comparison import TOLERANCES, Comparison, Failure
-from seatloop.judge.crash_log import DesktopCrashLog
-from seatloop.judge.cue.observer import CueObserver
-from seatloop.judge.folder import write_summary
-from seatloop.judge.junit import write_junit
-from seatloop.judge.log import Log
-from seatloop.judge.motion import MotionJudge, MotionVerdict
-from seatloop.judge.recorder import Recorder
-from seatloop.judge.summary import (
+from seatloop.judge.firmware.comparison import TOLERANCES, Comparison, Failure
+from seatloop.judge.firmware.crash_log import DesktopCrashLog
+from seatloop.judge.motion.judge import MotionJudge, MotionVerdict
+from seatloop.profile import Profile
+from seatloop.profile.checks import weakened_trips
+from seatloop.profile.loading import with_changes
+from seatloop.run.cue_observer import CueObserver
+from seatloop.run.folder import write_summary
+from seatloop.run.junit import write_junit
+from seatloop.run.log import Log
+from seatloop.run.recorder import Recorder
+from seatloop.run.summary import (
     LIVE_IMU,
     BoardFacts,
     DesktopFindings,
@@ -25,10 +28,7 @@ from seatloop.judge.summary import (
     PlayedInput,
     RunSummary,
 )
-from seatloop.judge.warnings import warnings_for
-from seatloop.profile import Profile
-from seatloop.profile.checks import weakened_trips
-from seatloop.profile.loading import with_changes
+from seatloop.run.warnings import warnings_for
 from seatloop.ticks.states import Source, Stop
 from seatloop_fw import wire
 

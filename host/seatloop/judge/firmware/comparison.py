@@ -10,8 +10,8 @@ from typing import cast
 from seatloop.board.bandwidth import plan_link
 from seatloop.board.records import EventRecord, TickOutputs, TickRecord
 from seatloop.board.session import Observer
-from seatloop.judge.coverage import Coverage
-from seatloop.judge.crash_log import CrashLog, as_record, first_difference
+from seatloop.judge.firmware.coverage import Coverage
+from seatloop.judge.firmware.crash_log import CrashLog, as_record, first_difference
 from seatloop.profile import Profile
 from seatloop.reference.board import Axes, ReferenceBoard
 from seatloop.ticks import RunStart

@@ -9,16 +9,16 @@ from typing import Literal
 import numpy as np
 
 from seatloop.board.records import TickRecord
-from seatloop.judge.feedback import FeedbackWatch
-from seatloop.judge.fitting import ROW_S, SPAN_ROWS, Fit, Fitter
-from seatloop.judge.inquiry import Inquiry
-from seatloop.judge.lag import MOST_LAG_ROWS, LagMeter
-from seatloop.judge.leaning import ROWS as LEAN_ROWS
-from seatloop.judge.leaning import LeanFinder
-from seatloop.judge.slipping import ROWS as SLIP_ROWS
-from seatloop.judge.slipping import SlipFinder
-from seatloop.judge.slopes import Array
-from seatloop.judge.stories import stories_of
+from seatloop.judge.motion.feedback import FeedbackWatch
+from seatloop.judge.motion.fitting import ROW_S, SPAN_ROWS, Fit, Fitter
+from seatloop.judge.motion.inquiry import Inquiry
+from seatloop.judge.motion.lag import MOST_LAG_ROWS, LagMeter
+from seatloop.judge.motion.leaning import ROWS as LEAN_ROWS
+from seatloop.judge.motion.leaning import LeanFinder
+from seatloop.judge.motion.slipping import ROWS as SLIP_ROWS
+from seatloop.judge.motion.slipping import SlipFinder
+from seatloop.judge.motion.slopes import Array
+from seatloop.judge.motion.stories import stories_of
 from seatloop.profile import Profile
 from seatloop.profile.extras import Belt
 from seatloop.reference.board import ReferenceBoard

@@ -6,11 +6,11 @@ from seatloop.board.client import BoardStoppedError
 from seatloop.board.records import EventRecord, TickRecord
 from seatloop.board.session import Observer, Session
 from seatloop.errors import BoardError
-from seatloop.judge.motion import MotionJudge
-from seatloop.judge.recorder import Recorder
-from seatloop.judge.summary import Stop
+from seatloop.judge.motion.judge import MotionJudge
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
+from seatloop.run.recorder import Recorder
+from seatloop.run.summary import Stop
 from seatloop.samples import Interruption, Sample, TelemetrySample
 from seatloop_fw import wire
 

@@ -13,11 +13,11 @@ from pydantic_core import to_json
 from seatloop import rotations
 from seatloop.board.records import TickOutputs
 from seatloop.inputs.run_mcap import METADATA, RUN_VERSION, TOPICS
-from seatloop.judge.schemas import NUMBER, TEXT, event_fields, fields_of
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
 from seatloop.reference.motion import clamp
 from seatloop.rotations import Matrix
+from seatloop.run.schemas import NUMBER, TEXT, event_fields, fields_of
 from seatloop.samples import GRAVITY_MPS2, Sample
 from seatloop.system.disk import open_stream
 from seatloop.ticks import TickInputs

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from seatloop.judge.comparison import Borderline, Failure
-from seatloop.judge.crash_log import CrashFacts, DesktopCrashFacts
 from seatloop.judge.cue.verdict import CueVerdict
-from seatloop.judge.motion import MotionVerdict
+from seatloop.judge.firmware.comparison import Borderline, Failure
+from seatloop.judge.firmware.crash_log import CrashFacts, DesktopCrashFacts
+from seatloop.judge.motion.judge import MotionVerdict
 
 Mode = Literal["check", "drive", "script"]
 

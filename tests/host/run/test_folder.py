@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from seatloop.cli import seatloop as command_line
 from seatloop.errors import SeatloopError
-from seatloop.judge.folder import LOCK_FILE, RESULT_FILES, results_folder
+from seatloop.run.folder import LOCK_FILE, RESULT_FILES, results_folder
 from seatloop.system.disk import write_file
 
 

@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from seatloop.judge.slopes import Array
+from seatloop.judge.motion.slopes import Array
 from seatloop.profile import Profile
 
 _IF_UNCALIBRATED = "If the IMU isn't flat with its x arrow forward, run `seatloop calibrate` first."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seatloop.judge.slopes import Array
+from seatloop.judge.motion.slopes import Array
 
 MOST_LAG_ROWS = 50
 

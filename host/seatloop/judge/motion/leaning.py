@@ -7,9 +7,9 @@ from math import degrees
 
 import numpy as np
 
-from seatloop.judge.fitting import ROW_S, SLUGGISH, Fitter
-from seatloop.judge.slipping import LEAST_SLIP, describe_slip
-from seatloop.judge.slopes import Array, pose_slopes
+from seatloop.judge.motion.fitting import ROW_S, SLUGGISH, Fitter
+from seatloop.judge.motion.slipping import LEAST_SLIP, describe_slip
+from seatloop.judge.motion.slopes import Array, pose_slopes
 from seatloop.profile import Profile
 from seatloop.samples import GRAVITY_MPS2, Vector
 

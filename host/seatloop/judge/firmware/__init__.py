@@ -1,0 +1,1 @@
+"""Whether the firmware agrees with the reference."""

@@ -1,0 +1,1 @@
+"""Whether the rig follows its command."""

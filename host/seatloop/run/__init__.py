@@ -1,0 +1,1 @@
+"""A lap on a board: its observers, its recorder and its folder of results."""
