@@ -105,8 +105,8 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
     Each RUN is a folder that check, drive, size, measure or tune wrote. Only results of one kind,
     on the same input, are ranked.
     """
+    from seatloop.compare.comparing import compare_results, open_results
     from seatloop.report.compare import TONES, figure_rows, setting_rows, write_compare_report
-    from seatloop.report.comparing import compare_results, open_results
     from seatloop.run.folder import write_summary
 
     results = open_results(runs)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from seatloop.compare.results import Result
 from seatloop.judge.cue.perception import MODEL
 from seatloop.report import size, tune
 from seatloop.report.charts import SERIES, Chart, Line, Style
-from seatloop.report.compare_inputs import Result
 from seatloop.report.facts import listed
 from seatloop.report.page import Cell, Marked, Page, Tone
 

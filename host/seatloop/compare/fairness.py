@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from seatloop.report.compare_inputs import Result
+from seatloop.compare.results import Result
 
 _SAME_TIME_S = 0.5  # a run goes on a little past its last sample
 _SAME_PEAK_G = 0.02

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from seatloop.report.compare_fairness import caveats, input_difference
-from seatloop.report.compare_inputs import Result, open_results
-from seatloop.report.compare_ranking import conclude
+from seatloop.compare.fairness import caveats, input_difference
+from seatloop.compare.ranking import conclude
+from seatloop.compare.results import Result, open_results
 from seatloop.run.summary import SUMMARY_VERSION
 
 __all__ = ["Result", "compare_results", "open_results"]

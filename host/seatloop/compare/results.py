@@ -7,11 +7,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from seatloop.compare import figures as compare_figures
+from seatloop.compare.figures import Figure
 from seatloop.errors import InputError
 from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.measure.summary import MeasureSummary
-from seatloop.report import compare_figures, size, tune
-from seatloop.report.compare_figures import Figure
+from seatloop.report import size, tune
 from seatloop.report.facts import flattened, is_live
 from seatloop.report.run import why_not_measured
 from seatloop.report.trace import Trace

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import hypot
 from typing import Literal
 
-from seatloop.report.compare_fairness import basis_difference, input_difference, kind_difference
-from seatloop.report.compare_inputs import Result
+from seatloop.compare.fairness import basis_difference, input_difference, kind_difference
+from seatloop.compare.results import Result
 from seatloop.report.facts import listed, rounded
 
 Verdict = Literal["winner", "tie", "not comparable", "all failed"]
