@@ -7,9 +7,9 @@ import pytest
 from seatloop.board.settings import compile_settings
 from seatloop.errors import ProfileError
 from seatloop.games.settings import GameSettings
+from seatloop.lap.actuator import with_actuator
 from seatloop.profile.actuators import PlantSettings
 from seatloop.profile.loading import load_game_table, load_profile, shipped_names, with_changes
-from seatloop.size.actuator import with_actuator
 
 ABSURD = ("1e308", "-1e308", "1e-320", '"1e308"', "9" * 5000, "0x" + "f" * 5000, "9" * 400, "nan")
 EXTREME = ("1e-30", "1e15", "-1e15")

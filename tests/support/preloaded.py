@@ -9,7 +9,7 @@ import seatloop.drive.drive
 import seatloop.measure.measurement
 import seatloop.report
 import seatloop.run.playing
-import seatloop.size.lap  # noqa: F401
+import seatloop.size.job  # noqa: F401
 from seatloop.board.flashing.files import firmware_files
 from seatloop.profile import load_profile
 

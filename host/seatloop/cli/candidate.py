@@ -61,8 +61,8 @@ def with_candidate(
     lag: float | None = None,
 ) -> tuple["Profile", str]:
     """The profile with that actuator in it, and what to call the actuator."""
+    from seatloop.lap.actuator import with_actuator, without_motor
     from seatloop.profile.loading import find_file, with_changes
-    from seatloop.size.actuator import with_actuator, without_motor
 
     has_cranks = profile.rig.leg_kind == "crank"
     if force if has_cranks else torque:

@@ -13,7 +13,7 @@ from seatloop.cli.terminal import progress_bar, show_end, show_next_step, show_t
 from seatloop.run.choices import open_input
 
 if TYPE_CHECKING:
-    from seatloop.size.summary import SizeSummary
+    from seatloop.lap.summary import SizeSummary
 
 _Three = tuple[float, float, float]
 _MAX_SETTINGS_SHOWN = 12
@@ -65,10 +65,10 @@ def size(
     It needs no board.
     """
     from seatloop.inputs.timing import span_of
+    from seatloop.lap.summary import Candidate
     from seatloop.report.size import write_size_report
     from seatloop.rig.payload import payload_of
-    from seatloop.size.lap import size_lap
-    from seatloop.size.summary import Candidate
+    from seatloop.size.job import size_lap
 
     recording, profile = open_input(candidate.for_the_rig(setup, actuator), name, seed)
     profile, label = candidate.with_candidate(

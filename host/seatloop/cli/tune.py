@@ -41,11 +41,11 @@ def tune(
     own profile is left as it is. It needs no board.
     """
     from seatloop.inputs.timing import span_of
+    from seatloop.lap.actuator import within_top_speed
     from seatloop.profile.loading import find_file
     from seatloop.report import write_run_report
     from seatloop.report.tune import TONES, figure_rows, next_step, write_tune_report
     from seatloop.run.folder import files_of_run
-    from seatloop.size.actuator import within_top_speed
     from seatloop.tune.job import CHECK_FOLDER, RIG_FILE, Tuner
     from seatloop.tune.trial import Lap
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from seatloop.judge.cue.verdict import CueVerdict
+from seatloop.lap.summary import Margin, SizeSummary
 from seatloop.measure.figures import Status
 from seatloop.measure.summary import MeasureSummary
 from seatloop.report.facts import rounded
@@ -11,7 +12,6 @@ from seatloop.report.measure_figures import figure_text
 from seatloop.report.size import need_labels
 from seatloop.report.trace import Trace
 from seatloop.run.summary import RunSummary
-from seatloop.size.summary import Margin, SizeSummary
 from seatloop.tune.summary import TuneSummary
 
 

@@ -11,13 +11,13 @@ from seatloop.compare import figures as compare_figures
 from seatloop.compare.figures import Figure
 from seatloop.errors import InputError
 from seatloop.judge.cue.verdict import CueVerdict
+from seatloop.lap.summary import SizedInput, SizeSummary
 from seatloop.measure.summary import MeasureSummary
 from seatloop.report import size, tune
 from seatloop.report.facts import flattened, is_live
 from seatloop.report.run import why_not_measured
 from seatloop.report.trace import Trace
 from seatloop.run.summary import SUMMARY_VERSION, PlayedInput, RunSummary
-from seatloop.size.summary import SizedInput, SizeSummary
 from seatloop.system.text import unreadable
 from seatloop.tune.summary import TuneSummary
 

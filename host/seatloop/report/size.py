@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from seatloop.judge.cue.verdict import AXES
+from seatloop.lap.study import SPEED_STEPS, Study
+from seatloop.lap.summary import SizeSummary
 from seatloop.report.charts import SERIES, Chart, Line, Rule, Style, either_side
 from seatloop.report.cue import add_cue, cue_tiles
 from seatloop.report.facts import add_settings, rounded
 from seatloop.report.page import Marked, Page, Tile, Tone
 from seatloop.report.size_motor import advice_rows, torque_speed_chart
 from seatloop.samples import Vector
-from seatloop.size.study import SPEED_STEPS, Study
-from seatloop.size.summary import SizeSummary
 
 TONES: dict[str, Tone] = {
     "within limits": "good",

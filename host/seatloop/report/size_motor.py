@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from seatloop.lap.demand import Demand
+from seatloop.lap.summary import Heat, MotorAdvice, Supply, Unpowered
 from seatloop.profile.datasheet import RADPS_PER_RPM
 from seatloop.report.charts import Chart, Line
 from seatloop.report.facts import rounded
-from seatloop.size.demand import Demand
-from seatloop.size.summary import Heat, MotorAdvice, Supply, Unpowered
 
 
 def advice_rows(advice: MotorAdvice, unit: str) -> Iterator[tuple[str, str]]:

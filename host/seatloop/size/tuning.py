@@ -5,12 +5,12 @@ from itertools import islice
 
 import numpy as np
 
+from seatloop.lap.demand import Demand
+from seatloop.lap.playback import CHUNK_TICKS, play
 from seatloop.profile import Profile
 from seatloop.rig.mechanics import MARGIN, ROW_HZ
 from seatloop.rig.payload import Payload
 from seatloop.samples import Sample
-from seatloop.size.demand import Demand
-from seatloop.size.playback import CHUNK_TICKS, play
 
 
 def peak_load_with(

@@ -8,6 +8,8 @@ from pathlib import Path
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.errors import InputError, ProfileError
+from seatloop.lap.actuator import units_of
+from seatloop.lap.summary import SizedInput
 from seatloop.profile import Profile
 from seatloop.profile.cueing import CueingSettings
 from seatloop.profile.editing import differences, write_copy
@@ -15,8 +17,6 @@ from seatloop.rig.mechanics import ROW_HZ
 from seatloop.run.cue_file import CueFile
 from seatloop.run.folder import write_summary
 from seatloop.run.playing import check_recording
-from seatloop.size.actuator import units_of
-from seatloop.size.summary import SizedInput
 from seatloop.tune.estimate import Estimator
 from seatloop.tune.search import fits_a_board, search
 from seatloop.tune.space import scaled

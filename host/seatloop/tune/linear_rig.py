@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seatloop.judge.cue.judge import FELT_HZ
+from seatloop.lap.actuator import Follower
+from seatloop.lap.advice import for_a_race
 from seatloop.profile import Profile
 from seatloop.reference.kinematics import Kinematics
 from seatloop.rig.drivetrain import DcDrivetrain, Drivetrain, drivetrain_of
 from seatloop.rig.mechanics import MARGIN, ROW_HZ, Mechanics
 from seatloop.rig.payload import payload_of
 from seatloop.samples import GRAVITY_MPS2
-from seatloop.size.actuator import Follower
-from seatloop.size.advice import for_a_race
 from seatloop.system.envelope import Array
 
 Spectra = NDArray[np.complex128]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from seatloop.judge.cue.verdict import CueVerdict
+from seatloop.lap.summary import Margin, SizedInput
 from seatloop.run.summary import SUMMARY_VERSION
-from seatloop.size.lap import RARELY_PCT
-from seatloop.size.summary import Margin, SizedInput
+from seatloop.size.job import RARELY_PCT
 
 Verdict = Literal["improved", "within limits", "unchanged", "over its limits", "unconfirmed"]
 

@@ -10,13 +10,13 @@ from seatloop.inputs import Recording
 from seatloop.inputs.timing import part_of
 from seatloop.judge.cue.judge import CueJudge, Listener
 from seatloop.judge.cue.rows import Rows
+from seatloop.lap.actuator import Follower, units_of
+from seatloop.lap.advice import margins_of
+from seatloop.lap.demand import Demand, tidy
+from seatloop.lap.playback import CHUNK_TICKS, play
 from seatloop.profile import Profile
 from seatloop.rig.mechanics import MARGIN, ROW_HZ
 from seatloop.rig.payload import payload_of
-from seatloop.size.actuator import Follower, units_of
-from seatloop.size.advice import margins_of
-from seatloop.size.demand import Demand, tidy
-from seatloop.size.playback import CHUNK_TICKS, play
 from seatloop.system.envelope import Array
 from seatloop.tune.summary import Trial
 

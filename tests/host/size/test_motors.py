@@ -8,13 +8,13 @@ from click.testing import CliRunner
 from pytest import approx
 
 from seatloop.cli import seatloop as command
+from seatloop.lap.actuator import with_actuator
+from seatloop.lap.advice import advise, margins_of
+from seatloop.lap.demand import Demand
 from seatloop.profile import load_profile
 from seatloop.profile.loading import find_file, shipped_names
 from seatloop.rig.mechanics import MARGIN, ROW_HZ
 from seatloop.rig.payload import payload_of
-from seatloop.size.actuator import with_actuator
-from seatloop.size.advice import advise, margins_of
-from seatloop.size.demand import Demand
 from seatloop_sim.plant.bench import Plant
 from support.browser import browser, read_report  # noqa: F401
 from support.checks import bends, checked

@@ -14,14 +14,14 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.session import Session
 from seatloop.cli import seatloop as command
+from seatloop.lap.actuator import Follower
+from seatloop.lap.playback import play
+from seatloop.lap.study import Study
 from seatloop.profile import load_profile
 from seatloop.rig.payload import payload_for
 from seatloop.run.run import Run
 from seatloop.run.summary import InputFacts
 from seatloop.samples import TelemetrySample
-from seatloop.size.actuator import Follower
-from seatloop.size.playback import play
-from seatloop.size.study import Study
 from seatloop.ticks.states import Source
 from support.browser import browser, read_report  # noqa: F401
 from support.commands import seatloop, summary_in

@@ -8,13 +8,13 @@ from pytest import approx
 
 from seatloop import rotations
 from seatloop.judge.cue.perception import CANAL, OTOLITH, Sense
+from seatloop.lap.playback import Tick
+from seatloop.lap.study import Study
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names
 from seatloop.reference.kinematics import Kinematics
 from seatloop.rig.mechanics import ROW_HZ, Mechanics, inner, speed_of
 from seatloop.rig.payload import centre_of_rotation_mm, payload_for
-from seatloop.size.playback import Tick
-from seatloop.size.study import Study
 
 G = 9.80665
 

@@ -4,9 +4,9 @@ from collections import deque
 from math import expm1
 
 from seatloop.kinds.motor import motors_of
+from seatloop.lap.actuator import Candidate
 from seatloop.profile import Profile
 from seatloop.reference.motion import clamp
-from seatloop.size.actuator import Candidate
 
 
 class CandidateMotor(Candidate):

@@ -1,8 +1,8 @@
 """How a candidate servo follows the board's commands."""
 
 from seatloop.kinds.servo import servos_of
+from seatloop.lap.actuator import CandidatePositioner
 from seatloop.profile import Profile
-from seatloop.size.actuator import CandidatePositioner
 
 
 class CandidateServo(CandidatePositioner):

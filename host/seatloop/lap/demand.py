@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from seatloop.lap.summary import Need
 from seatloop.profile import Profile
 from seatloop.profile.datasheet import RADPS_PER_RPM
 from seatloop.profile.geometry import CrankRig
 from seatloop.rig.drivetrain import DcDrivetrain, Drivetrain, drivetrain_of
 from seatloop.rig.mechanics import Mechanics, acceleration_of, inner, speed_of
 from seatloop.rig.payload import Payload
-from seatloop.size.summary import Need
 from seatloop.system.envelope import Array
 
 _CELLS = 120  # cells across the torque-speed chart, which shows one point per cell

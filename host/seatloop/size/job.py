@@ -9,15 +9,15 @@ from pathlib import Path
 from seatloop.inputs import Recording
 from seatloop.inputs.timing import part_of
 from seatloop.judge.cue.verdict import CueVerdict, backward_axes, wrong_way_warning
+from seatloop.lap.actuator import speed_limit_key, units_of, within_top_speed
+from seatloop.lap.advice import HEAT, advise, margins_of
+from seatloop.lap.playback import CHUNK_TICKS, play
+from seatloop.lap.study import Study
+from seatloop.lap.summary import Candidate, Margin, SizedCandidate, SizedInput, SizeSummary, Tuning
 from seatloop.profile import Profile
 from seatloop.rig.payload import Payload
 from seatloop.run.cue_file import CueFile
 from seatloop.run.folder import write_summary
-from seatloop.size.actuator import speed_limit_key, units_of, within_top_speed
-from seatloop.size.advice import HEAT, advise, margins_of
-from seatloop.size.playback import CHUNK_TICKS, play
-from seatloop.size.study import Study
-from seatloop.size.summary import Candidate, Margin, SizedCandidate, SizedInput, SizeSummary, Tuning
 from seatloop.size.tuning import peak_load_with
 
 RARELY_PCT = 1.0

@@ -8,13 +8,13 @@ import numpy as np
 from seatloop.judge.cue import perception
 from seatloop.judge.cue.judge import CueJudge
 from seatloop.judge.cue.verdict import AXES
+from seatloop.lap.actuator import Follower
+from seatloop.lap.demand import Demand, Extent, tidy
+from seatloop.lap.playback import Tick
+from seatloop.lap.summary import Feeling, Shares
 from seatloop.profile import Profile
 from seatloop.rig.mechanics import MARGIN, ROW_HZ, inner
 from seatloop.rig.payload import Payload
-from seatloop.size.actuator import Follower
-from seatloop.size.demand import Demand, Extent, tidy
-from seatloop.size.playback import Tick
-from seatloop.size.summary import Feeling, Shares
 from seatloop.system.envelope import Array, Envelope
 
 SPEED_STEPS = np.geomspace(0.1, 1e5, 361)

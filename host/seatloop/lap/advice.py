@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from math import expm1, log, sqrt
 
+from seatloop.lap.demand import Demand, tidy
+from seatloop.lap.summary import Heat, Margin, MotorAdvice, Supply, Unpowered
 from seatloop.profile.datasheet import DcMotor
 from seatloop.rig.drivetrain import FREE_ABOVE, LOCKS_BELOW, DcDrivetrain, Drivetrain
-from seatloop.size.demand import Demand, tidy
-from seatloop.size.summary import Heat, Margin, MotorAdvice, Supply, Unpowered
 
 RACE_S = 1800
 HEAT = "Heat"

@@ -1,0 +1,1 @@
+"""A lap on the model of a rig, with no board."""
