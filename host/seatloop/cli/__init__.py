@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from seatloop.cli.closing import interrupt_on_closing
+from seatloop.cli.console.closing import interrupt_on_closing
+from seatloop.cli.console.streams import guard_standard_streams
 from seatloop.cli.paths import expand_paths_of
-from seatloop.cli.streams import guard_standard_streams
 from seatloop.errors import SeatloopError
 from seatloop.system import disk
 
@@ -26,9 +26,9 @@ _COMMANDS = {
     "jog": "jog",
     "drive": "drive",
     "measure": "measure",
-    "size": "lab",
+    "size": "size",
     "tune": "tune",
-    "compare": "lab",
+    "compare": "compare",
     "benchmark": "benchmark",
     "simulate": "simulate",
 }

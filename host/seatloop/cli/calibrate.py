@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from seatloop.cli.console.prompts import Keyboard, open_keyboard
 from seatloop.cli.options import Setup, with_setup
-from seatloop.cli.prompts import Keyboard, open_keyboard
 from seatloop.errors import BoardError, InputError
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from seatloop.cli.console.terminal import progress_bar, show_summary
 from seatloop.cli.options import Setup, arm_option, column_option, with_setup
-from seatloop.cli.terminal import progress_bar, show_summary
 from seatloop.run.choices import open_input
 
 if TYPE_CHECKING:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from seatloop.cli.console.terminal import show_summary
 from seatloop.cli.options import (
     Setup,
     arm_option,
@@ -19,7 +20,6 @@ from seatloop.cli.options import (
     map_option,
     with_setup,
 )
-from seatloop.cli.terminal import show_summary
 from seatloop.errors import InputError
 from seatloop.run.choices import game_settings, is_car, open_input
 from seatloop.system.keyboard import is_console

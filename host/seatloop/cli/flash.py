@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from seatloop.cli.console.prompts import open_keyboard
+from seatloop.cli.console.terminal import progress_bar
 from seatloop.cli.options import Setup, with_setup
-from seatloop.cli.prompts import open_keyboard
-from seatloop.cli.terminal import progress_bar
 from seatloop.errors import BoardError
 
 if TYPE_CHECKING:

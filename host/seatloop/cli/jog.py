@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from seatloop.cli.console.prompts import Keyboard, open_keyboard
 from seatloop.cli.options import Setup, arm_option, with_setup
-from seatloop.cli.prompts import Keyboard, open_keyboard
 from seatloop.errors import ProfileError
 
 if TYPE_CHECKING:

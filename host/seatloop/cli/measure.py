@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from seatloop.cli.console.prompts import open_keyboard
+from seatloop.cli.console.terminal import progress_bar, show_next_step
 from seatloop.cli.options import Setup, arm_option, controller_option, with_setup
-from seatloop.cli.prompts import open_keyboard
-from seatloop.cli.terminal import progress_bar, show_next_step
 from seatloop.errors import BoardError
 
 if TYPE_CHECKING:

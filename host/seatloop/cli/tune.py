@@ -9,8 +9,14 @@ from pathlib import Path
 import click
 
 from seatloop.cli import candidate
+from seatloop.cli.console.terminal import (
+    progress_bar,
+    show_end,
+    show_next_step,
+    show_table,
+    show_verdict,
+)
 from seatloop.cli.options import Setup, column_option, with_setup
-from seatloop.cli.terminal import progress_bar, show_end, show_next_step, show_table, show_verdict
 from seatloop.errors import SeatloopError
 from seatloop.run.choices import open_input
 

@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from seatloop.board.client import Board
+from seatloop.cli.console.prompts import Keyboard
 from seatloop.cli.doctor import doctor as doctor_command
-from seatloop.cli.prompts import Keyboard
 from seatloop.commission import doctor, wiring_check
 from seatloop.commission.wiring_check import SHARE_OF_TRAVEL, check_actuators, judge
 from seatloop.profile import load_profile

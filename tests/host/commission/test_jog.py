@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from seatloop.board.client import Board
-from seatloop.cli import prompts
+from seatloop.cli.console import prompts
 from seatloop.cli.jog import jog
 from seatloop.commission.bench import RigStoppedError
 from seatloop.errors import ProfileError

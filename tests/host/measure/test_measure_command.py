@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from seatloop import cli
 from seatloop.board.client import Board
-from seatloop.cli.prompts import Keyboard
+from seatloop.cli.console.prompts import Keyboard
 from seatloop.profile import load_profile
 from seatloop.profile.loading import find_file
 from support.browser import browser, visit  # noqa: F401

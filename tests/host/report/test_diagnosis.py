@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
-from seatloop.cli.terminal import show_summary
+from seatloop.cli.console.terminal import show_summary
 from seatloop.judge.firmware.comparison import Failure
 from seatloop.report import write_run_report
 from seatloop.run.summary import RunSummary

@@ -13,7 +13,7 @@ from seatloop.board import port as ports
 from seatloop.board.flashing import bootloaders, repl
 from seatloop.board.flashing.repl import NoMicroPythonError
 from seatloop.cli import flash as command
-from seatloop.cli.prompts import Keyboard
+from seatloop.cli.console.prompts import Keyboard
 from seatloop.errors import BoardError, InputError
 from seatloop.profile import images
 from seatloop_sim.boards.runtime import find_pico_image

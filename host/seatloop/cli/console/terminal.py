@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from seatloop.cli.streams import unguarded
+from seatloop.cli.console.streams import unguarded
 from seatloop.system.printable import printable
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ def _interrupt_once(number: int, _frame: object) -> None:
 def interrupt_on_closing() -> None:
     """For the rest of the process. A drive takes the signal over while it runs."""
     if sys.platform == "win32":
-        from seatloop.cli.windows_closing import signal_on_closing
+        from seatloop.cli.console.windows_closing import signal_on_closing
 
         signal.signal(signal.SIGTERM, _interrupt_once)
         signal_on_closing(signal.SIGTERM)

@@ -1,4 +1,4 @@
-"""`seatloop size` and `seatloop compare`."""
+"""`seatloop size`."""
 
 from math import inf
 from pathlib import Path
@@ -8,15 +8,20 @@ import click
 
 from seatloop.cli import candidate
 from seatloop.cli.candidate import AMOUNT, Number
+from seatloop.cli.console.terminal import (
+    progress_bar,
+    show_end,
+    show_next_step,
+    show_table,
+    show_verdict,
+)
 from seatloop.cli.options import Setup, column_option, with_setup
-from seatloop.cli.terminal import progress_bar, show_end, show_next_step, show_table, show_verdict
 from seatloop.run.choices import open_input
 
 if TYPE_CHECKING:
     from seatloop.lap.summary import SizeSummary
 
 _Three = tuple[float, float, float]
-_MAX_SETTINGS_SHOWN = 12
 
 
 _PLACE: dict[str, Any] = {"type": Number(-1e4, 1e4), "nargs": 3, "metavar": "X Y Z"}
@@ -89,40 +94,6 @@ def size(
         write_size_report(results.draft, summary, study)
     _show_sizes(summary)
     show_end(summary.warnings, results.folder)
-
-
-@click.command()
-@click.argument("runs", metavar="RUN RUN...", nargs=-1, type=click.Path(path_type=Path))
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where the comparison goes. [default: a new folder in runs]",
-)
-@click.option("--overwrite", is_flag=True, help="Replace results in --out; don't set them aside.")
-def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
-    """Say which of several actuators or tunings is best, and show the settings that differ.
-
-    Each RUN is a folder that check, drive, size, measure or tune wrote. Only results of one kind,
-    on the same input, are ranked.
-    """
-    from seatloop.compare.comparing import compare_results, open_results
-    from seatloop.report.compare import TONES, figure_rows, setting_rows, write_compare_report
-    from seatloop.run.folder import write_summary
-
-    results = open_results(runs)
-    summary = compare_results(results)
-    setup = Setup(None, None, None, (), out, overwrite, None, ())
-    with setup.results("compare", [result.folder / "summary.json" for result in results]) as own:
-        write_summary(own.draft, summary)
-        write_compare_report(own.draft, summary, results)
-    names = [result.name for result in results]
-    settings = setting_rows(summary)
-    show_table([["", *names], *figure_rows(summary), *settings[:_MAX_SETTINGS_SHOWN]])
-    if others := settings[_MAX_SETTINGS_SHOWN:]:
-        click.echo(f"The report has {len(others)} more of the settings that differ.")
-    show_verdict(summary["verdict"], TONES[summary["verdict"]], summary["message"])
-    show_next_step(summary["next_step"])
-    show_end(summary["warnings"], own.folder)
 
 
 def _show_sizes(summary: "SizeSummary") -> None:

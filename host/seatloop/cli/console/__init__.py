@@ -1,0 +1,1 @@
+"""The terminal: what is shown on it, its keys, and its closing."""
