@@ -17,7 +17,7 @@ from support.checks import bends
 from support.commands import seatloop, summary_in
 from support.recordings import recording
 
-STORED_RIG = Path(__file__).parents[1] / "stored" / "version-1" / "rig.toml"
+STORED_RIG = Path(__file__).parents[2] / "stored" / "version-1" / "rig.toml"
 STORED_WIPER = STORED_RIG.with_name("rig-wiper.toml")
 QUICK = ("board.rate_hz=250", "safety.ramp_s=0.2")
 
