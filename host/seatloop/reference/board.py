@@ -56,6 +56,7 @@ class ReferenceBoard:
         self._interval_s = 1 / rate_hz
         self._travel = profile.rig.travel
         self._kinematics = Kinematics(profile.rig)
+        self._targets = [0.0] * profile.actuator_count
         self._extras = ExtraAxes(profile.extras, rate_hz) if profile.extras.fitted() else None
         self._homed = [-1.0] * profile.actuator_count if profile.actuators.homes else None
         self._differentiator = Differentiator(profile.estimator.max_interval_s)
@@ -142,10 +143,10 @@ class ReferenceBoard:
             if self._takes_axes:
                 targets, strain = [axis * blend for axis in self._axes], 0.0
             else:
-                units, strain = self._kinematics.solve(self.pose)
-                targets = [unit / self._travel for unit in units]
+                targets = self._targets
+                strain = self._kinematics.place(self.pose, targets, self._travel)
                 if extras:
-                    targets += [position * blend for position in extras]
+                    targets[-len(extras) :] = [position * blend for position in extras]
             limiter.move(targets, strain, supervisor.offset, supervisor.parking)
         elif loop:
             limiter.rest(loop.positions(inputs.pot_counts))

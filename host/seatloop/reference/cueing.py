@@ -45,43 +45,42 @@ def chains_of(settings: CueingSettings) -> dict[str, Chain]:
             # Speeding up tips the seat back, which is negative pitch.
             sign = -1 if name == "pitch_tilt" else 1
             gain, limit = sign * axis.gain / GRAVITY_MPS2, sin(radians(axis.limit_deg))
-            corners = (0, axis.direct_corner_radps, 0) if settings.direct else (0, corner, corner)
+            corners = (0.0, corner, corner)
+            if settings.direct:
+                corners = (0.0, axis.direct_corner_radps, 0.0)
         else:
             # s/(s + w), integrated once. A car can turn indefinitely, so yaw gets a second
             # high-pass.
             gain, limit = axis.gain / corner, radians(axis.limit_deg)
-            corners = (corner if name == "yaw" else 0, corner, 0)
+            corners = (corner if name == "yaw" else 0.0, corner, 0.0)
         chains[name] = Chain(_INPUTS[name], gain, limit, (*corners, tau * (axis.smoothing_hz or 0)))
     return chains
 
 
 class _Channel:
-    def __init__(self, name: str) -> None:
-        self.index = CUES.index(name)
+    def __init__(self) -> None:
+        self.is_on = False
+        self.chain = Chain(0, 0.0, 1.0, (0.0, 0.0, 0.0, 0.0))
         self.cue = 0.0
-        self._weights: list[tuple[int, float]] = []
-        self._memory, self._outputs = [0.0] * 4, [0.0] * 4
+        self._weights, self._memory, self._outputs = [0.0] * 4, [0.0] * 4, [0.0] * 4
 
     def tune(self, chain: Chain, interval_s: float) -> None:
         self.chain, value = chain, self.cue
-        for index in range(4):  # a newly enabled filter starts at its input, to avoid a jump
-            if index in dict(self._weights):
+        for index, corner in enumerate(chain.corners_radps):
+            if self._weights[index]:
                 value = self._outputs[index]
-            else:
+            else:  # a newly enabled filter starts at its input, to avoid a jump
                 self._memory[index] = self._outputs[index] = value
-        self._weights = [
-            (index, corner * interval_s / (2 + corner * interval_s))
-            for index, corner in enumerate(chain.corners_radps)
-            if corner
-        ]
+            self._weights[index] = corner * interval_s / (2 + corner * interval_s)
 
     def step(self) -> float:
         value, memory, outputs = self.cue, self._memory, self._outputs
-        for index, weight in self._weights:
-            change = weight * (value - memory[index])
-            low = memory[index] + change
-            memory[index] = low + change
-            value = outputs[index] = low if index else value - low
+        for index, weight in enumerate(self._weights):
+            if weight:
+                change = weight * (value - memory[index])
+                low = memory[index] + change
+                memory[index] = low + change
+                value = outputs[index] = low if index else value - low
         return value
 
 
@@ -96,34 +95,41 @@ class Washout:
         self.level = 1.0
         """The gain that crash softening applied to the latest sample, from 0 to 1."""
         self._rate_hz = rate_hz
-        self._channels = {name: _Channel(name) for name in CUES}
+        self._channels = [_Channel() for _ in CUES]
         self._outputs = [0.0] * len(CUES)
         self._arbiter = arbiter or Arbiter()
-        self._felt: tuple[float, ...] | None = None
+        self._felt, self._is_fresh = [0.0] * 6, False
         self._jolt_left = self._hold_left = self._recover_left = 0
-        self._roll_tilt = self._pitch_tilt = 0.0
-        self._last_sines = (0.0, 0.0)
+        self._roll_tilt = self._pitch_tilt = self._last_roll = self._last_pitch = 0.0
         self.tune(settings)
         self._ease_left = 0
 
     def tune(self, settings: CueingSettings) -> None:
         """Change the settings. The pose doesn't jump, because they act before the filters."""
-        self._settings, chains = settings, chains_of(settings)
-        self._tilt_step_rad = radians(settings.tilt_rate_dps) / self._rate_hz
-        self._lead_ticks = round(settings.lead_s * self._rate_hz) if settings.direct else 0
+        chains, rate_hz = chains_of(settings), self._rate_hz
+        self._gate_g = settings.crash_gate_g
+        self._jolt_ticks = self._ticks(settings.crash_jolt_s)
+        self._hold_ticks = self._ticks(settings.crash_hold_s)
+        self._recover_ticks = self._ticks(settings.crash_recover_s)
+        self._ease_ticks = self._ticks(EASE_S) if settings.direct else 0
+        self._tilt_step_rad = radians(settings.tilt_rate_dps) / rate_hz
+        self._lead_ticks = round(settings.lead_s * rate_hz) if settings.direct else 0
         self._most_sines = [chains[name].limit if name in chains else 0 for name in CUES[6:]]
-        self._active = [self._channels[name] for name in chains]
-        for channel, chain in zip(self._active, chains.values(), strict=True):
-            channel.tune(chain, 1 / self._rate_hz)
+        for name, channel in zip(CUES, self._channels, strict=True):
+            channel.is_on = name in chains
+            if channel.is_on:
+                channel.tune(chains[name], 1 / rate_hz)
         self.ease()
 
     def ease(self) -> None:
         """Rate-limit a direct tilt briefly, because the car's next sample may be a large step."""
-        self._ease_left = self._ticks(EASE_S) if self._settings.direct else 0
+        self._ease_left = self._ease_ticks
 
     def feel(self, force_mps2: Vector, rates_radps: Vector) -> None:
         """Set the car's specific force less 1 g upward, and body rates. They are held."""
-        self._felt = (*force_mps2, *rates_radps)
+        for axis in range(3):
+            self._felt[axis], self._felt[3 + axis] = force_mps2[axis], rates_radps[axis]
+        self._is_fresh = True
 
     def step(self) -> Pose:
         if self._jolt_left:
@@ -134,49 +140,51 @@ class Washout:
             self._recover_left -= 1
         if self.in_impact:
             self._soften()
-        if self._felt:
-            self._shape(self._felt)
-            self._felt = None
-        for channel in self._active:
-            self._outputs[channel.index] = channel.step()
+        if self._is_fresh:
+            self._shape()
+            self._is_fresh = False
+        for index, channel in enumerate(self._channels):
+            if channel.is_on:
+                self._outputs[index] = channel.step()
 
         surge, sway, heave, roll, pitch, yaw, roll_sine, pitch_sine = self._outputs
-        (last_roll, last_pitch), self._last_sines = self._last_sines, (roll_sine, pitch_sine)
-        if lead := self._lead_ticks:
-            roll_sine = clamp(roll_sine + lead * (roll_sine - last_roll), self._most_sines[0])
-            pitch_sine = clamp(pitch_sine + lead * (pitch_sine - last_pitch), self._most_sines[1])
+        roll_change, pitch_change = roll_sine - self._last_roll, pitch_sine - self._last_pitch
+        self._last_roll, self._last_pitch = roll_sine, pitch_sine
+        if self._lead_ticks:
+            roll_sine = clamp(roll_sine + self._lead_ticks * roll_change, self._most_sines[0])
+            pitch_sine = clamp(pitch_sine + self._lead_ticks * pitch_change, self._most_sines[1])
         most = self._tilt_step_rad
         if self._ease_left:
             self._ease_left -= 1
             most = min(most, radians(EASED_TILT_DPS) / self._rate_hz)
-        pitch_tilt = asin(clamp(pitch_sine, 1))
-        roll_tilt = asin(clamp(roll_sine / cos(pitch_tilt), 1))
-        self._pitch_tilt += clamp(pitch_tilt - self._pitch_tilt, most)
-        self._roll_tilt += clamp(roll_tilt - self._roll_tilt, most)
+        pitch_rad = asin(clamp(pitch_sine, 1.0))
+        roll_rad = asin(clamp(roll_sine / cos(pitch_rad), 1.0))
+        self._pitch_tilt += clamp(pitch_rad - self._pitch_tilt, most)
+        self._roll_tilt += clamp(roll_rad - self._roll_tilt, most)
         return (surge, sway, heave, roll + self._roll_tilt, pitch + self._pitch_tilt, yaw)
 
-    def _shape(self, felt: tuple[float, ...]) -> None:
+    def _shape(self) -> None:
         """Hold a crash's first sample as one jolt, then mute the cues, then fade them back in."""
-        settings = self._settings
-        holding_jolt = self._jolt_left
-        recover_ticks = self._ticks(settings.crash_recover_s)
-        level = 0.0 if self._hold_left else max(0.0, 1 - self._recover_left / recover_ticks)
-        self.level = level
-        excess_g = max(map(abs, felt[:3])) / GRAVITY_MPS2 - settings.crash_gate_g
-        if self._arbiter.decide(Decision.JOLTED, excess_g):
+        felt, holding_jolt = self._felt, self._jolt_left
+        recovered = max(0.0, 1 - self._recover_left / self._recover_ticks)
+        self.level = 0.0 if self._hold_left else recovered
+        hardest_g = max(abs(felt[0]), abs(felt[1]), abs(felt[2])) / GRAVITY_MPS2
+        if self._is_jolt(hardest_g - self._gate_g):
             self._soften()
-        if not holding_jolt:
-            for channel in self._active:
-                source, gain, limit, _ = channel.chain
-                wanted = gain * clamp(felt[source], _MAX_INPUTS[source])
-                channel.cue = level * soft_limit(wanted, limit)
+        for channel in self._channels:
+            if channel.is_on and not holding_jolt:
+                chain = channel.chain
+                wanted = chain.gain * clamp(felt[chain.source], _MAX_INPUTS[chain.source])
+                channel.cue = self.level * soft_limit(wanted, chain.limit)
+
+    def _is_jolt(self, excess_g: float) -> bool:
+        return self._arbiter.decide(Decision.JOLTED, excess_g)
 
     def _soften(self) -> None:
         self.ease()
         if not self._hold_left:
-            self._jolt_left = self._ticks(self._settings.crash_jolt_s)
-        self._hold_left = self._ticks(self._settings.crash_hold_s)
-        self._recover_left = self._ticks(self._settings.crash_recover_s)
+            self._jolt_left = self._jolt_ticks
+        self._hold_left, self._recover_left = self._hold_ticks, self._recover_ticks
 
     def _ticks(self, seconds: float) -> int:
         return max(1, round(seconds * self._rate_hz))

@@ -11,18 +11,19 @@ class EffectsStage:
     def __init__(self, profile: Profile) -> None:
         self._weight = -expm1(-tau * profile.effects_band_hz / profile.board.rate_hz)
         self._unit_mm = profile.rig.unit_mm
-        self._fresh: Sequence[float] = ()
-        self._wanted, self._smoothed = [0.0] * 3, [0.0] * 3
+        self._is_fresh = False
+        self._felt, self._wanted, self._smoothed = [0.0] * 3, [0.0] * 3, [0.0] * 3
 
     def feel(self, effects: Sequence[float]) -> None:
-        self._fresh = effects
+        for axis, part in enumerate(effects):
+            self._felt[axis], self._is_fresh = part, True
 
     def add_to(self, pose: Pose, level: float) -> Pose:
         """Add one tick's effects to the pose. `level` is the crash softening's gain."""
-        if self._fresh:
-            self._wanted, self._fresh = [level * part for part in self._fresh], ()
-        heave, roll, pitch = self._smoothed = [
-            now + self._weight * (wanted - now)
-            for now, wanted in zip(self._smoothed, self._wanted, strict=True)
-        ]
-        return *pose[:2], pose[2] + heave * self._unit_mm, pose[3] + roll, pose[4] + pitch, pose[5]
+        for axis in range(3):
+            if self._is_fresh:
+                self._wanted[axis] = level * self._felt[axis]
+            self._smoothed[axis] += self._weight * (self._wanted[axis] - self._smoothed[axis])
+        self._is_fresh = False
+        (x, y, z, roll, pitch, yaw), (heave, rolled, pitched) = pose, self._smoothed
+        return x, y, z + heave * self._unit_mm, roll + rolled, pitch + pitched, yaw

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import sqrt
+from typing import NamedTuple
 
 from seatloop.profile import Profile
 from seatloop.reference.motion import clamp
@@ -11,26 +12,30 @@ _CLOSING_SHARE = 1 / 4  # of the following error, in one tick
 _AT_THE_END = 0.995  # a scaled-down pose settles just inside the travel
 
 
+class _Group(NamedTuple):
+    first: int
+    end: int
+    max_step: float
+    max_change: float
+
+
 class Limiter:
     def __init__(self, profile: Profile, positions: Sequence[float]) -> None:
-        self.positions = list(positions)
-        self._parked = list(positions)
         self.is_at_travel_limit = self.is_at_speed_limit = False
-        self.scale = 1.0
-        """The factor that scales the whole pose on the next tick."""
         tick_s = 1 / profile.board.rate_hz
         self._groups = [
-            (members, speed / travel * tick_s, (acceleration or 0) / travel * tick_s**2)
-            for _, members, travel, speed, acceleration in profile.limits
+            _Group(at.start, at.stop, speed / travel * tick_s, (most or 0) / travel * tick_s**2)
+            for _, at, travel, speed, most in profile.limits
         ]
-        self._last_steps = [0.0] * len(positions)
         self._park = profile.park_positions
         self._recovery = 1 / (profile.rig.recovery_s * profile.board.rate_hz)
+        self.rest(positions)
 
     def rest(self, positions: Sequence[float]) -> None:
-        self.positions = self._parked = list(positions)
-        self._last_steps = [0.0] * len(positions)
+        self.positions, self._parked = list(positions), list(positions)
+        self._steps, self._last_steps = [0.0] * len(positions), [0.0] * len(positions)
         self.scale = 1.0
+        """The factor that scales the whole pose on the next tick."""
 
     def move(self, targets: Sequence[float], strain: float, offset: float, parking: float) -> None:
         """Every limit scales all of a group by one factor, so the platform keeps its shape.
@@ -38,56 +43,50 @@ class Limiter:
         `offset` is the remaining weight of the position at arming, which may be outside the travel.
         `parking` is the progress towards the park position.
         """
-        if offset:
-            targets = [t + offset * clamp(p, 1) for t, p in zip(targets, self._parked, strict=True)]
-        if parking:
-            targets = [t + parking * p for t, p in zip(targets, self._park, strict=True)]
         self.is_at_travel_limit, self.is_at_speed_limit = strain > _AT_THE_END, False
-        positions = self.positions = self.positions.copy()
-        for members, max_step, max_change in self._groups:
-            largest = _largest(targets[members.start : members.stop])
+        positions, steps, parked = self.positions, self._steps, self._parked
+        for group in self._groups:
+            members, largest, furthest = range(group.first, group.end), 0.0, 0.0
+            for index in members:
+                steps[index] = targets[index] + parking * self._park[index]
+                if offset:
+                    steps[index] += offset * clamp(parked[index], 1.0)
+                if abs(steps[index]) > largest:
+                    largest = abs(steps[index])
             self.is_at_travel_limit |= largest > _AT_THE_END
-            if not members.start:
+            if not group.first:
                 self._rescale(strain if strain > largest else largest)
             fit = largest if largest > 1 else 1.0
-            steps = [targets[index] / fit - positions[index] for index in members]
-            if offset:
-                beyond = [self._parked[index] - clamp(self._parked[index], 1) for index in members]
-                steps = [step + offset * part for step, part in zip(steps, beyond, strict=True)]
-            furthest = _largest(steps)
+            for index in members:
+                steps[index] = steps[index] / fit - positions[index]
+                if offset:
+                    steps[index] += offset * (parked[index] - clamp(parked[index], 1.0))
+                if abs(steps[index]) > furthest:
+                    furthest = abs(steps[index])
             # Approach slowly enough to stop at the target with half the acceleration limit.
-            allowed = max_step
-            if max_change:
-                allowed = min(max_step, sqrt(furthest * max_change), _CLOSING_SHARE * furthest)
+            allowed = group.max_step
+            if group.max_change:
+                allowed = min(allowed, sqrt(furthest * group.max_change), _CLOSING_SHARE * furthest)
             if furthest > allowed:
-                self.is_at_speed_limit |= allowed == max_step
-                steps = [step * allowed / furthest for step in steps]
-            if max_change:
-                steps = self._ease(steps, members, max_change)
-            for index, step in enumerate(steps, members.start):
-                positions[index] += step
+                self.is_at_speed_limit |= allowed == group.max_step
+                for index in members:
+                    steps[index] *= allowed / furthest
+            if group.max_change:
+                self._ease(group)
+            for index in members:
+                positions[index] += steps[index]
 
-    def _ease(self, steps: list[float], members: range, max_change: float) -> list[float]:
+    def _ease(self, group: _Group) -> None:
         """Keep each step within `max_change` of the last, and never coast past the travel."""
-        last, eased = self._last_steps, []
-        changes = [step - last[index] for index, step in zip(members, steps, strict=True)]
-        haste = max(1.0, _largest(changes) / max_change)
-        for index, change in zip(members, changes, strict=True):
-            last[index] += change / haste
+        steps, last, haste = self._steps, self._last_steps, 1.0
+        for index in range(group.first, group.end):
+            haste = max(haste, abs(steps[index] - last[index]) / group.max_change)
+        for index in range(group.first, group.end):
+            last[index] += (steps[index] - last[index]) / haste
             outward = self.positions[index] if last[index] > 0 else -self.positions[index]
-            eased.append(clamp(last[index], max(0.0, 1 - outward)))
-        return eased
+            steps[index] = clamp(last[index], max(0.0, 1 - outward))
 
     def _rescale(self, load: float) -> None:
         if load > 1 or self.scale < 1:
             self.scale += min(self._recovery, (1 - min(2.0, load)) / 4 * self.scale)
             self.scale = min(1.0, max(_MIN_SCALE, self.scale))
-
-
-def _largest(values: Sequence[float]) -> float:
-    """The largest magnitude. For so few values, this is twice as fast as `max`."""
-    largest = 0.0
-    for value in values:
-        if abs(value) > largest:
-            largest = abs(value)
-    return largest

@@ -1,53 +1,46 @@
-"""The board's position loop in floating point, for one motor or for an array of candidates."""
-
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+"""The board's position loop for one motor, which the reference and the model share."""
 
 from seatloop.kinds.motor import motors_of
 from seatloop.profile import Profile
+from seatloop.reference.motion import clamp
 
 _MAX_ERROR = 0.5
 _MAX_INTEGRAL = 0.25
 _MAX_LEAD = 2
 _MAX_AHEAD = 1 / 16
 
-Number = TypeVar("Number", bound=Any)
 
-
-class Controller(Generic[Number]):
+class Controller:
     """Positions run from -1 to 1. `headroom` multiplies the limits on speed and duty."""
 
-    def __init__(
-        self,
-        profile: Profile,
-        position: Number,
-        clamp: Callable[[Any, Any], Number],
-        headroom: float = 1,
-    ) -> None:
-        self._settings, self._clamp = motors_of(profile), clamp
+    def __init__(self, profile: Profile, position: float, headroom: float = 1.0) -> None:
+        self.asked = 0.0
+        """The latest duty, before its limits."""
+        self._settings = motors_of(profile)
         self._interval_s = 1 / profile.board.rate_hz
         self._stride = profile.longest_stride * headroom
         self._max_duty = self._settings.max_duty * headroom
-        self._integral, self._smoothed = 0 * position, position
+        self._integral, self._smoothed = 0.0, position
         self._pacer = position  # the measured position, slew-limited to the speed limit
 
-    def duty(self, command: Number, measured: Number, support: float | None = None) -> Number:
+    def duty(self, command: float, measured: float, support: float | None = None) -> float:
         """While the rig is let down, `support` replaces the integral and the friction duty."""
-        settings, clamp, interval_s = self._settings, self._clamp, self._interval_s
+        settings, interval_s = self._settings, self._interval_s
         error = clamp(command - measured, _MAX_ERROR)
         growth = settings.integral_per_s * error - self._integral / settings.integral_leak_s
         self._integral = clamp(self._integral + growth * interval_s, _MAX_INTEGRAL)
         speed = (measured - self._smoothed) / (settings.derivative_smoothing_s + interval_s)
-        self._smoothed = self._smoothed + speed * interval_s
+        self._smoothed += speed * interval_s
         speed = clamp(speed, _MAX_LEAD / settings.derivative_smoothing_s)
         duty = settings.proportional * error - settings.derivative_s * speed
         if support is None:
-            duty += self._integral + settings.min_duty * clamp(error / settings.dead_zone, 1)
+            duty += self._integral + settings.min_duty * clamp(error / settings.dead_zone, 1.0)
         else:
             duty += support
+        self.asked = duty
 
         # The setpoint obeys the speed limit, but a shaft that is catching up could exceed it. So
         # the duty limit falls as the shaft gets ahead of `_pacer`.
-        self._pacer = self._pacer + clamp(measured - self._pacer, self._stride)
-        ahead = (2 * (duty >= 0) - 1) * (measured - self._pacer) / _MAX_AHEAD
+        self._pacer += clamp(measured - self._pacer, self._stride)
+        ahead = (measured - self._pacer) / (_MAX_AHEAD if duty >= 0 else -_MAX_AHEAD)
         return clamp(duty, self._max_duty * (0.5 - clamp(ahead - 0.5, 0.5)))

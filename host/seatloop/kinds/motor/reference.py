@@ -24,7 +24,7 @@ _MAX_POSITION = 8
 @dataclass
 class _Motor:
     watch: StallWatch
-    controller: Controller[float]
+    controller: Controller
     last_counts: int | None = None
     outside_ticks: int = 0
     sinker: Sinker | None = None
@@ -51,7 +51,7 @@ class MotorLoops(Loop):
         self._motors = [
             _Motor(
                 StallWatch(self._settings, effort_ticks, counts, at),
-                Controller(self._profile, at, clamp),
+                Controller(self._profile, at),
             )
             for counts, at in zip(pot_counts, self.positions(pot_counts), strict=True)
         ]
