@@ -61,7 +61,7 @@ def with_candidate(
     lag: float | None = None,
 ) -> tuple["Profile", str]:
     """The profile with that actuator in it, and what to call the actuator."""
-    from seatloop.lap.actuator import with_actuator, without_motor
+    from seatloop.lap.candidate import with_actuator, within_top_speed, without_motor
     from seatloop.profile.loading import find_file, with_changes
 
     has_cranks = profile.rig.leg_kind == "crank"
@@ -81,6 +81,7 @@ def with_candidate(
     tables = ("plant.", "motor.") if profile.motor else ("plant.",)
     changes = [text for text in overrides if _sets(text, *tables)] + typed
     profile = with_changes(profile, *changes)
+    profile = within_top_speed(profile) if actuator or top_speed else profile
     label = "the actuator given" if changes else "the profile's actuator"
     return profile, Path(actuator).name if actuator else label
 

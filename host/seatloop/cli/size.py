@@ -19,7 +19,7 @@ from seatloop.cli.options import Setup, column_option, with_setup
 from seatloop.run.choices import open_input
 
 if TYPE_CHECKING:
-    from seatloop.lap.summary import SizeSummary
+    from seatloop.size.summary import SizeSummary
 
 _Three = tuple[float, float, float]
 
@@ -70,35 +70,32 @@ def size(
     It needs no board.
     """
     from seatloop.inputs.timing import span_of
-    from seatloop.lap.summary import Candidate
+    from seatloop.lap.tape import Lap
     from seatloop.report.size import write_size_report
-    from seatloop.rig.payload import payload_of
     from seatloop.size.job import size_lap
 
-    recording, profile = open_input(candidate.for_the_rig(setup, actuator), name, seed)
+    recording, own = open_input(candidate.for_the_rig(setup, actuator), name, seed)
     profile, label = candidate.with_candidate(
-        profile, setup.overrides, actuator, torque=torque, force=force, top_speed=top_speed, lag=lag
+        own, setup.overrides, actuator, torque=torque, force=force, top_speed=top_speed, lag=lag
     )
     given = {"mass_kg": mass, "center_mm": center, "inertia_kgm2": inertia, "head_mm": head}
     carried = profile.payload.model_copy(update={k: v for k, v in given.items() if v})
     profile = profile.model_copy(update={"payload": carried})
-    payload = payload_of(profile)
 
-    end = span_of(recording, start, inf if end is None else end)
+    lap = Lap(recording, start, span_of(recording, start, inf if end is None else end))
     with setup.results(f"size-{Path(recording.name).stem}", [Path(name)]) as results:
-        with progress_bar(recording.name, start, end) as progress:
-            summary, study = size_lap(
-                profile, recording, payload, Candidate(label, torque or force), results.draft,
-                start_s=start, end_s=end, progress=progress,
-            )  # fmt: skip
+        with progress_bar(recording.name, start, lap.end_s) as progress:
+            summary, study = size_lap(profile, lap, label, torque or force, results.draft, progress)
         write_size_report(results.draft, summary, study)
     _show_sizes(summary)
+    if (limit := profile.rig.speed_limit) < own.rig.speed_limit:
+        click.echo(f"The speed limit was taken as {limit:g}, this actuator's top speed.")
     show_end(summary.warnings, results.folder)
 
 
 def _show_sizes(summary: "SizeSummary") -> None:
     from seatloop.report.facts import rounded
-    from seatloop.report.size import TONES, finding_rows, need_labels, next_step
+    from seatloop.report.size import finding_rows, need_labels, next_step, size_headline
 
     needs, payload = summary.needs, summary.payload
     place = ", ".join(f"{part:g}" for part in payload.center_mm)
@@ -110,7 +107,6 @@ def _show_sizes(summary: "SizeSummary") -> None:
     show_table([["Actuator", *(str(index + 1) for index in range(len(needs)))], *rows])
     for subject, text in finding_rows(summary):
         click.echo(f"{subject}: {text}")
-    if summary.cue.message not in summary.message:
-        click.echo(summary.cue.message)
-    show_verdict(summary.verdict, TONES[summary.verdict], summary.message)
+    click.echo(summary.cue.message)
+    show_verdict(*size_headline(summary), summary.message)
     show_next_step(next_step(summary))

@@ -2,9 +2,11 @@
 
 import contextlib
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import inf
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,12 +22,25 @@ from seatloop.cli.options import Setup, column_option, with_setup
 from seatloop.errors import SeatloopError
 from seatloop.run.choices import open_input
 
+if TYPE_CHECKING:
+    from seatloop.lap.tuning import Tuning
+    from seatloop.tune.summary import TuneSummary
+
+max_lag_option = click.option(
+    "--max-lag-ms",
+    type=candidate.Number(1, 800),
+    default=150,
+    metavar="MS",
+    help="The most lag from game to seat. [default: 150]",
+)
+
 
 @click.command()
 @click.argument("names", metavar="LAP...", nargs=-1, required=True)
 @candidate.actuator_option
 @candidate.torque_option
 @candidate.force_option
+@max_lag_option
 @column_option
 @candidate.start_option
 @candidate.end_option
@@ -37,53 +52,88 @@ def tune(
     actuator: str | None,
     torque: float | None,
     force: float | None,
+    max_lag_ms: float,
     start: float,
     end: float | None,
     seed: int,
 ) -> None:
-    """Find the cueing that scores best within the rig's travel, speed and strength.
+    """Find the cueing that scores best at the head, within a lag and the rig's limits.
 
     Each LAP is a recording of a car's telemetry. The result is a new rig.toml in --out, and your
     own profile is left as it is. It needs no board.
     """
-    from seatloop.inputs.timing import span_of
-    from seatloop.lap.actuator import within_top_speed
-    from seatloop.profile.loading import find_file
-    from seatloop.report import write_run_report
-    from seatloop.report.tune import TONES, figure_rows, next_step, write_tune_report
-    from seatloop.run.folder import files_of_run
-    from seatloop.tune.job import CHECK_FOLDER, RIG_FILE, Tuner
-    from seatloop.tune.trial import Lap
+    from seatloop.report.tune import write_tune_report
+    from seatloop.tune import job
 
-    of_rig, rig_file = candidate.for_the_rig(setup, actuator), find_file("rig", setup.rig)
+    tuning = tuning_of(setup, names, actuator, torque, force, start, end, seed, max_lag_ms)
+    with tuned_results(setup, tuning, "tune", names) as results:
+        with progress_bar("Tuning", 0, 1, aloud=True) as progress:
+            summary = job.tune(tuning, results.draft, progress)
+        write_tune_report(results.draft, summary)
+    show_tuned(summary, results.folder)
+
+
+def tuning_of(
+    setup: Setup,
+    names: Sequence[str],
+    actuator: str | None,
+    torque: float | None,
+    force: float | None,
+    start: float,
+    end: float | None,
+    seed: int,
+    max_lag_ms: float,
+) -> "Tuning":
+    from seatloop.inputs.timing import span_of
+    from seatloop.lap.tape import Lap
+    from seatloop.lap.tuning import Tuning
+    from seatloop.profile.loading import find_file
+
+    of_rig = candidate.for_the_rig(setup, actuator)
     recordings, profiles = zip(*(open_input(of_rig, name, seed) for name in names), strict=True)
     profile, _ = candidate.with_candidate(
         profiles[0], setup.overrides, actuator, torque=torque, force=force
     )
     if profile.rig.name != (written := replace(setup, overrides=()).profile()).rig.name:
         raise click.UsageError(f"{names[0]} was made with the rig {profile.rig.name}. Give --rig.")
-    tuner = Tuner(
-        profile=profile.model_copy(update={"rig": within_top_speed(profile).rig}),
-        rig_file=rig_file,
+    return Tuning(
+        profile=profile,
+        rig_file=find_file("rig", setup.rig),
         # A game's limits come from its own profile, and don't belong in the rig's.
         as_written=written.model_copy(update={"estimator": profile.estimator}),
         laps=[Lap(each, start, span_of(each, start, end or inf)) for each in recordings],
         max_load=torque or force,
+        max_lag_ms=max_lag_ms,
         seed=seed,
     )
-    _spare_profile_in(setup.out, RIG_FILE, rig_file)
+
+
+@contextlib.contextmanager
+def tuned_results(
+    setup: Setup, tuning: "Tuning", command: str, names: Sequence[str]
+) -> Iterator[Any]:
+    from seatloop.lap.tuning import CHECK_FOLDER, RIG_FILE
+    from seatloop.report import write_run_report
+    from seatloop.run.folder import files_of_run
+
+    _spare_profile_in(setup.out, RIG_FILE, tuning.rig_file)
     files = (RIG_FILE, *files_of_run(CHECK_FOLDER))
-    with setup.results(f"tune-{profile.rig.name}", map(Path, names), files) as results:
-        with progress_bar("Tuning", 0, 1, aloud=True) as progress:
-            summary = tuner.tune(results.draft, progress)
+    with setup.results(f"{command}-{tuning.profile.rig.name}", map(Path, names), files) as results:
+        yield results
         write_run_report(results.draft / CHECK_FOLDER)
-        write_tune_report(results.draft, summary)
+
+
+def show_tuned(summary: "TuneSummary", folder: Path) -> None:
+    from seatloop.lap.tuning import RIG_FILE
+    from seatloop.report.tune import figure_rows, next_step, tune_headline
+
+    verdict, tone = tune_headline(summary)
     show_table(figure_rows(summary))
-    show_verdict(summary.verdict, TONES[summary.verdict], summary.message)
+    show_verdict(verdict, tone, summary.message)
     show_next_step(next_step(summary))
-    click.echo(f"Profile: {(results.folder / RIG_FILE).resolve()}")
-    show_end(summary.warnings, results.folder)
-    if TONES[summary.verdict] == "bad":
+    click.echo(f"Profile: {(folder / RIG_FILE).resolve()}")
+    show_end(summary.warnings, folder)
+    if tone == "bad":
         raise SystemExit(1)
 
 

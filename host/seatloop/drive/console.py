@@ -60,7 +60,7 @@ class StatusLine:
         if status is None:
             return
         stop = f"{status.why}. {status.remedy}" if status.remedy else ""
-        advice = [status.hint, stop, status.mismatch, status.motion, status.imu]
+        advice = [status.hint, stop, status.mismatch, status.motion, status.imu, status.heat]
         lines = [text for text in advice if text and text not in self._advice]
         self._advice = advice
         if self._in_place:

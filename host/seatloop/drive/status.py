@@ -36,6 +36,8 @@ class Status:
     """How the rig fails to follow its command, and what to do."""
     imu: str = ""
     """What to do about an IMU that has stopped giving readings."""
+    heat: str = ""
+    """That a motor will overheat, and how soon."""
     unchecked_s: float = 0.0
     is_catching_up: bool = False
     """After lost reports, the reference has yet to agree again."""
@@ -104,6 +106,7 @@ class StatusMaker:
             mismatch=failure.message if failure else "",
             motion="" if complaint == f"{why}. {remedy}" else complaint,
             imu=_SILENT_IMU if expects_imu and is_imu_silent else "",
+            heat=run.heat.notice if run.heat else "",
             unchecked_s=run.unchecked_s,
             is_catching_up=run.comparison.is_catching_up,
         )

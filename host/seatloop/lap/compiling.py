@@ -3,33 +3,45 @@
 `frozen` copies an object's numbers into a record, which numba takes for that object: its methods
 are compiled as they are written. So the cueing, the limits and the controller are written once.
 Such a method may use numbers, tuples, lists of a fixed length and other such objects, but no `:=`.
+No attribute may have the name of any such class's method.
 """
 
 import math
+import sys
 from collections.abc import Callable
 from functools import cache, cached_property, wraps
 from hashlib import sha256
-from inspect import getmembers_static, isfunction
+from inspect import getmembers_static
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from filelock import FileLock
+from numba.core.typing import arraydecl
 from numba.extending import overload, overload_method, register_jitable
 
 from seatloop import rotations
 from seatloop.profile.images import cache_folder
+from seatloop.profile.section import Section
 from seatloop.reference import cueing, motion
 
 Thing = TypeVar("Thing")
 Loop = TypeVar("Loop", bound=Callable[..., None])
 
+_HELPERS: tuple[Any, ...] = motion.clamp, cueing.soft_limit, rotations.from_angles, rotations.rotate
 _classes: dict[str, type] = {}
+_NUMBERS = (int, float)
 _jitable = cache(register_jitable(forceinline=True))
 
-for _helper in (motion.clamp, cueing.soft_limit, rotations.from_angles, rotations.rotate):
+for _helper in _HELPERS:
     _jitable(_helper)
+
+# Numba's own lookup raises for a name that isn't a field, before it has tried the methods.
+vars(arraydecl)["RecordAttribute"].generic_resolve = lambda _, record, name: (
+    record.typeof(name) if name in record.fields else None
+)
 
 
 @overload(math.dist, strict=False)  # type: ignore[untyped-decorator]
@@ -45,56 +57,76 @@ def frozen(thing: Thing) -> Thing:
 
 def compiled(loop: Loop) -> Loop:
     """It is compiled once for each shape of rig, and kept in the user's cache."""
+    known: dict[object, Any] = {}
 
-    @cache
-    def machine_code(*types: Any) -> Any:
-        # Numba notices a change only in the function's own file, and its cache has no lock.
-        folder = cache_folder() / "compiled" / _digest_of_sources()
-        with FileLock(folder / "lock"):
-            numba.config.CACHE_DIR = str(folder)
-            return numba.njit(types, cache=True, nogil=True, error_model="numpy")(loop)
+    @wraps(loop)
+    def run(*given: Any) -> None:
+        shape = tuple(getattr(each, "dtype", type(each)) for each in given)
+        if shape not in known:
+            # Numba notices a change only in the function's own file, and its cache has no lock.
+            with FileLock((folder := cache_folder() / "compiled") / "lock"):
+                kinds = [kind for at in given for kind in _give_methods(np.asarray(at).dtype)]
+                digest = _digest_of(loop, frozen, *_HELPERS, *kinds)
+                vars(numba.config)["CACHE_DIR"] = str(folder / digest[:16])
+                types = tuple(map(numba.typeof, given))
+                known[shape] = numba.njit(types, cache=True, nogil=True, error_model="numpy")(loop)
+        known[shape](*given)
 
-    return cast(Loop, wraps(loop)(lambda *given: machine_code(*map(numba.typeof, given))(*given)))
+    return cast(Loop, run)
 
 
 def _layout(value: Any) -> tuple[Any, Any] | None:
     """A dtype and the value in its form, or None for what machine code has no use for."""
-    if isinstance(value, int | float | np.ndarray):
-        return np.dtype((np.asarray(value).dtype, np.shape(value))), value
-    if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
-        if all(isinstance(each, int | float) for each in value):
-            return _layout(np.array(value, float))
+    if isinstance(value, _NUMBERS):
+        return type(value), value
+    if isinstance(value, np.ndarray):
+        return (float, value.shape), value
+    names = getattr(value, "_fields", None)
+    if isinstance(value, list | tuple) and not names:
+        if not value or isinstance(value[0], _NUMBERS):
+            return (float, (len(value),)), value
         dtypes, values = zip(*(_layout(each) or (bool, False) for each in value), strict=True)
         return np.dtype((dtypes[0], len(values))), list(values)
-    if not hasattr(value, "__dict__") and not hasattr(value, "_fields"):
+    parts: dict[str, tuple[Any, Any] | None]
+    if isinstance(value, Section):  # whose defaults may be whole numbers
+        parts = {name: (float, at) for name, at in vars(value).items() if isinstance(at, _NUMBERS)}
+    elif names or hasattr(value, "__dict__"):
+        names = names or sorted({*vars(value), *_members(type(value), cached_property)})
+        parts = {name: _layout(getattr(value, name)) for name in names}
+    else:
         return None
-    marker, lazy = _register(type(value))
-    names = value._fields if isinstance(value, tuple) else [*vars(value), *lazy]
-    parts = {name: part for name in names if (part := _layout(getattr(value, name)))}
-    fields = [(marker, bool), *((name, dtype) for name, (dtype, _) in parts.items())]
-    return np.dtype(fields, align=True), (True, *(each for _, each in parts.values()))
+    # The first field's name says which class the record stands for.
+    _classes[marker := f"{type(value).__module__}.{type(value).__name__}"] = type(value)
+    kept = {marker: (bool, True)} | {name: part for name, part in parts.items() if part}
+    dtype = np.dtype([(name, dtype) for name, (dtype, _) in kept.items()], align=True)
+    return dtype, tuple(each for _, each in kept.values())
 
 
 @cache
-def _register(kind: type) -> tuple[str, list[str]]:
-    """Returns the name of the field that marks this class's records, and its lazy attributes."""
-    _classes[marker := f"{kind.__module__}.{kind.__name__}"] = kind
-    members = dict(getmembers_static(kind))
-    for name in filter(lambda name: isfunction(members[name]) and name[:2] != "__", members):
-        _dispatch(name)
-    return marker, [name for name, each in members.items() if isinstance(each, cached_property)]
+def _members(kind: Any, sort: Any) -> list[str]:
+    found = getmembers_static(kind, lambda member: isinstance(member, sort))
+    return [name for name, _ in found if not name.startswith("__")]
 
 
 @cache
-def _dispatch(name: str) -> None:
-    def method_of(record, *given):  # type: ignore[no-untyped-def]  # numba wants it as the lambda is
+def _give_methods(dtype: Any) -> list[type]:
+    """Returns the classes that this record and those in it stand for."""
+    if not dtype.names or dtype.names[0] not in _classes:
+        return []
+    kind = _classes[dtype.names[0]]
+    for name in () if issubclass(kind, Section) else _members(kind, FunctionType):
+        _give_method(name)
+    return [*kind.__mro__, *(at for name in dtype.names for at in _give_methods(dtype[name].base))]
+
+
+@cache
+def _give_method(name: str) -> None:
+    @overload_method(numba.types.Record, name, jit_options={"forceinline": True})  # type: ignore
+    def _(record, *given):  # type: ignore[no-untyped-def]  # numba matches it to the lambda's
         method = _jitable(getattr(_classes[record.dtype.names[0]], name))
         return lambda record, *given: method(record, *given)
 
-    overload_method(numba.types.Record, name, jit_options={"forceinline": True})(method_of)
 
-
-@cache
-def _digest_of_sources() -> str:
-    sources = sorted(Path(rotations.__file__).parent.rglob("*.py"))
-    return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+def _digest_of(*things: Any) -> str:
+    paths = {getattr(sys.modules[each.__module__], "__file__", None) for each in things}
+    return sha256(b"".join(Path(at).read_bytes() for at in sorted(filter(None, paths)))).hexdigest()

@@ -1,140 +1,129 @@
-"""The load that the cueing's motion puts on each leg, and on its motor."""
+"""How much of its travel, speed, strength and thermal rating a lap takes of an actuator."""
 
-from collections import defaultdict
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from seatloop.lap.summary import Need
+from seatloop.lap.player import Motion
 from seatloop.profile import Profile
-from seatloop.profile.datasheet import RADPS_PER_RPM
-from seatloop.profile.geometry import CrankRig
-from seatloop.rig.drivetrain import DcDrivetrain, Drivetrain, drivetrain_of
-from seatloop.rig.mechanics import Mechanics, acceleration_of, inner, speed_of
-from seatloop.rig.payload import Payload
+from seatloop.rig.drivetrain import drivetrain_of
+from seatloop.rig.heat import Effort, Heating
+from seatloop.rig.loads import loads_of
+from seatloop.rig.mechanics import acceleration_of, inner, smoothed, speed_of
 from seatloop.system.envelope import Array
+from seatloop.system.filters import Spread
 
-_CELLS = 120  # cells across the torque-speed chart, which shows one point per cell
+HEAT = "Heat"
+RARELY_PCT = 1.0
 
 
-class Extent:
-    """The lowest, highest and RMS value of each column, over all the rows that it has seen."""
+@dataclass(frozen=True)
+class Margin:
+    name: str
+    needed: float
+    available: float
+    unit: str
+    margin_pct: float
+    """The spare capacity, as a percentage of what is available."""
 
-    def __init__(self) -> None:
-        self.low: Any = np.inf
-        self.high: Any = -np.inf
-        self._squares: Any = 0.0
-        self._rows = 0
 
-    @property
-    def peak(self) -> Any:
-        return np.maximum(-self.low, self.high)
+@dataclass(frozen=True)
+class Shares:
+    travel: float
+    speed: float
+    load: float | None
+    any: float
 
-    @property
-    def rms(self) -> Any:
-        return np.sqrt(self._squares / self._rows)
 
-    def add(self, rows: Array) -> None:
-        self.low = np.minimum(self.low, rows.min(axis=0))
-        self.high = np.maximum(self.high, rows.max(axis=0))
-        self._squares += np.sum(rows**2, axis=0)
-        self._rows += len(rows)
+class Peak(NamedTuple):
+    load: float = 0.0
+    time_s: float = 0.0
+    leg: int = 0
+    in_crash: bool = False
 
 
 class Demand:
-    """The ideal motion's demand. It uses no actuator model, so backlash and lag don't count."""
+    """The loads are those of the motion that the board commands, and the effort is the model's."""
 
-    def __init__(self, profile: Profile, payload: Payload, max_load: float | None = None) -> None:
-        self.mechanics = Mechanics(profile.rig, payload)
-        self.drivetrain = drivetrain_of(profile)
-        self.extents: defaultdict[str, Extent] = defaultdict(Extent)
-        self.points: dict[tuple[int, int], tuple[float, float, float]] = {}
-        """The hardest instant in each cell: its usage, its shaft's speed in rpm and its torque."""
-        self._max_load, self._speed_limit = max_load, profile.rig.speed_limit
-        self._watts_per_unit = np.pi / 180 if isinstance(profile.rig, CrankRig) else 0.001
+    def __init__(self, profile: Profile, max_load: float | None = None) -> None:
+        self.train = drivetrain_of(profile)
+        self.heating = Heating(profile, self.train) if self.train else None
+        self.peak, self.peak_when_driving = Peak(), 0.0
+        self.rows = 0
+        self.rows_at = dict.fromkeys(("travel", "speed", "reach", "load", "board", "any"), 0.0)
+        self._profile, self._max_load, self._loads = profile, max_load, loads_of(profile)
+        self._usages = Spread()
 
     @property
-    def is_judged(self) -> bool:
-        return bool(self.drivetrain or self._max_load)
+    def unjudged(self) -> list[str]:
+        is_rated = self.heating and self.heating.rating
+        return ["strength"] * (not (self.train or self._max_load)) + ["heat"] * (not is_rated)
 
-    def add(self, poses: Array, wanted: Array) -> tuple[Array, Array, Array]:
-        """Returns the speeds, the loads, and whether each row is too much for the candidate."""
-        speeds, accelerations = speed_of(wanted), acceleration_of(wanted)
-        loads = self.mechanics.loads(poses, wanted)
-        usage = np.abs(loads) / (self._max_load or np.inf)
-        if train := self.drivetrain:
-            torques_nm = train.torques_nm(loads, accelerations)
+    def add(self, motion: Motion) -> tuple[Array, Array, Effort | None]:
+        """Returns the loads, how much of the strength each takes, and the motors' effort."""
+        commanded, train, effort = inner(motion.commanded), self.train, None
+        loads, in_crash = self._loads.along(commanded), inner(inner(motion.in_crash)) > 0
+        asked = np.abs(smoothed(inner(motion.legs.usages)))
+        usages = np.abs(loads) / (self._max_load or np.inf)
+        if train and self.heating:
+            effort = self.heating.add(inner(motion.legs.shafts), inner(motion.legs.duties))
+            torques_nm = train.torques_nm(loads, acceleration_of(commanded))
             loads = torques_nm * train.load_per_nm
-            # The board would never ask for more speed than its limit.
-            allowed = np.clip(speeds, -self._speed_limit, self._speed_limit)
-            usage = self._add_motor(train, torques_nm, allowed)
-        for name, rows in (
-            ("position", inner(wanted)),
-            ("speed", speeds),
-            ("acceleration", accelerations),
-            ("load", loads),
-            ("power", loads * speeds * self._watts_per_unit),
-            ("usage", usage),
-        ):
-            self.extents[name].add(rows)
-        return speeds, loads, usage.max(axis=1) > 1
+            if self._profile.actuators.closes_loop:  # full duty is then the end of its strength
+                usages, asked = asked, 0 * asked
+            else:
+                usages = train.usage(torques_nm, speed_of(commanded))
+        sizes, hardest = np.abs(loads).max(axis=1), usages.max(axis=1)
+        if sizes[at := sizes.argmax()] > self.peak.load:
+            time_s, leg = inner(inner(motion.rows.time_s))[at], int(np.abs(loads[at]).argmax())
+            self.peak = Peak(tidy(sizes[at]), round(float(time_s), 3), leg, bool(in_crash[at]))
+        self.peak_when_driving = sizes[~in_crash].max(initial=self.peak_when_driving)
+        self._usages.add(hardest[~in_crash])
 
-    def peak_load(self) -> float:
-        return tidy(self.extents["load"].peak.max())
+        travel, speed, reach = inner(inner(motion.limits)).T
+        speed = np.maximum(speed, asked.max(axis=1) > 1)
+        board = np.maximum(travel, speed)
+        shares = travel, speed, reach, hardest > 1, board, np.maximum(board, hardest > 1)
+        for name, share in zip(self.rows_at, shares, strict=True):
+            self.rows_at[name] += float(share.sum())
+        self.rows += len(loads)
+        return loads, usages, effort
 
-    def needs(self) -> list[Need]:
-        """For each leg."""
-        extents, static_loads = self.extents, self.mechanics.static_loads()
-        columns = {
-            "lowest": extents["position"].low,
-            "highest": extents["position"].high,
-            "stroke": extents["position"].high - extents["position"].low,
-            "peak_speed": extents["speed"].peak,
-            "peak_acceleration": extents["acceleration"].peak,
-            "static_load": static_loads,
-            "peak_load": extents["load"].peak,
-            "rms_load": extents["load"].rms,
-            "peak_power_w": extents["power"].peak,
-        }
-        if train := self.drivetrain:
-            columns["static_torque_nm"] = static_loads / train.load_per_nm
-            columns["peak_rpm"] = extents["speed"].peak * train.radians_per_unit / RADPS_PER_RPM
-        for name in {"torque_nm", "current_a"} & extents.keys():
-            columns |= {f"peak_{name}": extents[name].peak, f"rms_{name}": extents[name].rms}
-        if "voltage_v" in extents:
-            columns["peak_voltage_v"] = extents["voltage_v"].peak
-        return [
-            Need(**{name: tidy(values[index]) for name, values in columns.items()})
-            for index in range(len(static_loads))
-        ]
+    def pct_at(self, limit: str) -> float:
+        return tidy(100 * self.rows_at[limit] / max(1, self.rows))
 
-    def _add_motor(self, train: Drivetrain, torques_nm: Array, speeds: Array) -> Array:
-        self.extents["torque_nm"].add(torques_nm)
-        radps = speeds * train.radians_per_unit
-        if (currents_a := train.currents_a(torques_nm, speeds)) is not None:
-            self.extents["current_a"].add(currents_a)
-        if isinstance(train, DcDrivetrain):
-            self.extents["voltage_v"].add(train.voltages_v(torques_nm, speeds))
-            # A motor can't draw more than its stall current, whatever the lap demands.
-            drawn_a = np.abs(train.currents_a(torques_nm, speeds)).clip(
-                max=train.motor.stall_current_a
-            )
-            self.extents["drawn_a"].add(drawn_a)
-            self.extents["all_currents_a"].add(drawn_a.sum(axis=1))
-        self.extents["all_powers_w"].add(np.maximum(0, torques_nm * radps).sum(axis=1))
+    def shares(self) -> Shares:
+        load = None if "strength" in self.unjudged else self.pct_at("load")
+        return Shares(self.pct_at("travel"), self.pct_at("speed"), load, self.pct_at("any"))
 
-        usage = train.usage(torques_nm, speeds)
-        # Torque against the motion is braking, and is plotted at a negative speed.
-        signed_radps = np.copysign(radps, radps * torques_nm).ravel()
-        sizes_nm, hardest_first = np.abs(torques_nm).ravel(), np.argsort(-usage, axis=None)
-        places = np.column_stack([signed_radps / train.top_radps, sizes_nm / train.most_torque_nm])
-        cells = np.round(_CELLS * np.arcsinh(places[hardest_first])).astype(int)
-        for (column, row), first in zip(*np.unique(cells, axis=0, return_index=True), strict=True):
-            at = hardest_first[first]
-            point = (usage.flat[at], signed_radps[at] / RADPS_PER_RPM, sizes_nm[at])
-            self.points[column, row] = max(point, self.points.get((column, row), point))
-        return usage
+    def margins(self) -> list[Margin]:
+        """The tightest comes first. A motor that is seldom flat out only lags a little."""
+        margins, unit = [], load_unit(self._profile)
+        if self.train:
+            usage_pct = 100 * self._usages.exceeded_for(RARELY_PCT / 100)
+            margins.append(_margin("Torque at speed", usage_pct, 100, "% of its torque-speed line"))
+        elif self._max_load:
+            name = "Peak force" if unit == "N" else "Peak torque"
+            margins.append(_margin(name, self.peak.load, self._max_load, unit))
+        if (heating := self.heating) and heating.rating:
+            rms, most = heating.rating * np.sqrt([heating.strains.max(), 1 / heating.race_share])
+            margins.append(_margin(HEAT, rms, most, f"{heating.unit} RMS"))
+        return sorted(margins, key=lambda margin: margin.margin_pct)
+
+
+def verdict_within_limits(unjudged: list[str]) -> str:
+    """Nothing is within limits that weren't judged."""
+    return f"{unjudged[0]} not judged" if unjudged else "within limits"
+
+
+def load_unit(profile: Profile) -> str:
+    return "N m" if profile.rig.leg_kind == "crank" else "N"
 
 
 def tidy(value: Any) -> float:
     return float(f"{round(float(value), 9):.5g}") + 0.0
+
+
+def _margin(name: str, needed: float, available: float, unit: str) -> Margin:
+    return Margin(name, tidy(needed), tidy(available), unit, tidy(100 * (1 - needed / available)))

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from seatloop.lap.model import STEP_S, model_of
 from seatloop.measure import figures
 from seatloop.measure.driving import Observations
 from seatloop.measure.fitting import Fit, fit_model
 from seatloop.measure.mode import Mode
-from seatloop.measure.models import STEP_S, measuring_of
-from seatloop.measure.steps import StepResponses, cut_steps, peak_speeds
+from seatloop.measure.steps import StepResponses, cut_steps
 from seatloop.measure.sweep import read_tones
 from seatloop.measure.witness import Probe, Witness
 from seatloop.profile import Profile
@@ -25,7 +25,7 @@ def analyse(profile: Profile, mode: Mode, observations: Observations) -> dict[st
     probe = observations.probe
     witness = Witness(observations.capture, mode, probe.axis)
     steps = cut_steps(witness, observations.plan.steps)
-    fit = fit_model(measuring_of(profile).model(float(peak_speeds(steps.mean).max())), steps)
+    fit = fit_model(profile, steps)
     axis = mode.axis if probe.misalignment_deg < _MAX_MISALIGNMENT_DEG else probe.axis
     points = read_tones(witness, observations.plan.tones, fit.values["scale"], axis)
     headlines = {
@@ -51,7 +51,7 @@ def analyse(profile: Profile, mode: Mode, observations: Observations) -> dict[st
 def _plant(profile: Profile, fit: Fit, speed: figures.Figure) -> dict[str, float]:
     plant = {name: fit.values[name] for name in PlantSettings.model_fields if name in fit.values}
     plant["top_speed"] *= fit.values["scale"]
-    measuring_of(profile).amend(plant, speed.value if speed.status == "lower_bound" else None)
+    model_of(profile).amend(plant, speed.value if speed.status == "lower_bound" else None)
     return plant
 
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from seatloop.lap.model import model_of
 from seatloop.measure.fitting import Fit
-from seatloop.measure.models import measuring_of
 from seatloop.measure.plan import REPEATS
 from seatloop.measure.steps import StepResponses, peak_speeds
 from seatloop.measure.sweep import HALF_POWER_DB, Point, half_power_hz
@@ -34,12 +34,8 @@ class Figure:
     note: str = ""
 
 
-def unit_of(profile: Profile) -> str:
-    return "deg" if profile.rig.leg_kind == "crank" else "mm"
-
-
 def delay(profile: Profile, fit: Fit) -> Figure:
-    wait_ms = 500 * measuring_of(profile).frame_s
+    wait_ms = 500 * model_of(profile).frame_s
     # Steps can fall only on ticks, so where a frame begins within a tick stays unknown.
     phase_ms = 1000 / profile.board.rate_hz / sqrt(12) if wait_ms else 0
     return Figure(
@@ -47,7 +43,7 @@ def delay(profile: Profile, fit: Fit) -> Figure:
         "ms",
         1000 * fit.values["delay_s"] + wait_ms,
         hypot(1000 * fit.uncertainties["delay_s"], _IMU_AGE_MS, phase_ms),
-        note=measuring_of(profile).delay_note,
+        note=model_of(profile).delay_note,
     )
 
 
@@ -72,8 +68,8 @@ def bandwidth(profile: Profile, points: list[Point], fit: Fit) -> Figure:
         doubt_db = hypot(nearest.gain_uncertainty_db, scale_db)
         shifted = (half_power_hz(points, shift_db) for shift_db in (doubt_db, -doubt_db))
         doubt_hz = max((abs(hz - frequency_hz) for hz in shifted if hz), default=frequency_hz / 4)
-        note = f"Where a sine of {nearest.amplitude:.2g} {unit_of(profile)} is 3 dB down"
-        note += f"{measuring_of(profile).bandwidth_note}."
+        note = f"Where a sine of {nearest.amplitude:.2g} {profile.rig.unit} is 3 dB down"
+        note += f"{model_of(profile).bandwidth_note}."
         return figure(
             frequency_hz, hypot(doubt_hz, _INTERPOLATION * frequency_hz), "measured", note
         )
@@ -89,7 +85,7 @@ def bandwidth(profile: Profile, points: list[Point], fit: Fit) -> Figure:
 
 
 def top_speed(profile: Profile, steps: StepResponses, fit: Fit) -> Figure:
-    unit, limit = f"{unit_of(profile)}/s", profile.rig.speed_limit
+    unit, limit = f"{profile.rig.unit}/s", profile.rig.speed_limit
     up, down = peak_speeds(steps.mean[-1]).tolist()
     speed = (up + down) / 2
     scatter = peak_speeds(steps.moves[:, -1]).mean(axis=1).std(ddof=1) / sqrt(REPEATS)
@@ -113,13 +109,13 @@ def top_speed(profile: Profile, steps: StepResponses, fit: Fit) -> Figure:
 
 
 def dead_band(profile: Profile, fit: Fit) -> Figure:
-    label = measuring_of(profile).slack_name
+    label = model_of(profile).slack_name
     value, doubt = fit.values["dead_band"], fit.uncertainties["dead_band"]
-    doubt = hypot(doubt, measuring_of(profile).resolution)
+    doubt = hypot(doubt, model_of(profile).resolution)
     if value < 2 * doubt:
         note = "Too small to tell from none."
-        return Figure(label, unit_of(profile), value + 2 * doubt, doubt, "upper_bound", note)
-    return Figure(label, unit_of(profile), value, doubt, note="The motion lost at a reversal.")
+        return Figure(label, profile.rig.unit, value + 2 * doubt, doubt, "upper_bound", note)
+    return Figure(label, profile.rig.unit, value, doubt, note="The motion lost at a reversal.")
 
 
 def cross_coupling(points: list[Point]) -> Figure:

@@ -1,17 +1,22 @@
-"""Fits the model's parameters to the step responses, by Levenberg-Marquardt."""
+"""Fits the model's parameters to the step responses."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import least_squares
 
-from seatloop.measure.mode import Array
-from seatloop.measure.models import STEP_S, Model
-from seatloop.measure.steps import StepResponses
+from seatloop.lap.compiling import frozen
+from seatloop.lap.model import STEP_S, Parameter, model_of
+from seatloop.lap.player import follow
+from seatloop.measure.plan import REPEATS
+from seatloop.measure.steps import StepResponses, peak_speeds
+from seatloop.profile import Profile
+from seatloop.profile.actuators import PlantSettings
+from seatloop.system.envelope import Array
 
 _FIRST_GUESSES = 120
-_MAX_ROUNDS = 20
-_MIN_PROGRESS = 0.01
-_DAMPINGS = np.geomspace(1e-5, 10, 7)
+_MAX_ROUNDS = 30
+_MIN_PROGRESS = 0.002
 _NUDGE = 0.03  # finite-difference step, in spreads: wide enough to span friction's kinks
 _SAMPLE_STEPS = 5
 _SPEED_WEIGHT_S = 0.03  # speeds determine the timing, and positions the dead band
@@ -29,17 +34,29 @@ class Fit:
     """The share of the measured speeds that the model doesn't explain, as a root mean square."""
 
 
-def fit_model(model: Model, steps: StepResponses) -> Fit:
-    problem = _Problem(model, steps)
-    lows, highs = np.array([parameter.likely for parameter in model.parameters.values()]).T
-    guesses = np.random.default_rng(0).uniform(lows, highs, (_FIRST_GUESSES, len(lows)))
+def fit_model(profile: Profile, steps: StepResponses) -> Fit:
+    """The profile's [plant] and [motor] play no part."""
+    problem = _Problem(profile, steps)
+    guesses = np.random.default_rng(0).uniform(
+        *problem.likely, (_FIRST_GUESSES, len(problem.names))
+    )
     # Estimate the scale from the largest step. The model's speeds are before that scaling.
     scale = np.abs(steps.mean[-1, :, -1]).mean() / np.ptp(steps.commands[-1])
     guesses[:, problem.names.index("scale")] *= scale
     guesses[:, problem.names.index("top_speed")] /= scale
-    best = _descend(problem, guesses, model.starts)
+    starts = sorted(
+        guesses.clip(*problem.bounds), key=lambda at: np.linalg.norm(problem.misses(at))
+    )
+    fits = (
+        least_squares(
+            problem.misses, start, problem.slopes, problem.bounds,
+            x_scale=problem.spreads, ftol=_MIN_PROGRESS, max_nfev=_MAX_ROUNDS,
+        )
+        for start in starts[: problem.model.guesses]
+    )  # fmt: skip
+    best = min(fits, key=lambda fit: fit.cost).x
 
-    moves = problem.moves(best[None])[0]
+    moves = problem.moves(best)
     measured, left = (
         np.diff(each[..., ::_SAMPLE_STEPS]) for each in (steps.mean, steps.mean - moves)
     )
@@ -47,95 +64,67 @@ def fit_model(model: Model, steps: StepResponses) -> Fit:
         dict(zip(problem.names, best.tolist(), strict=True)),
         dict(zip(problem.names, problem.jackknife(best).tolist(), strict=True)),
         moves,
-        problem.moves(best[None], headroom=10)[0],
+        problem.moves(best, headroom=10.0),
         float(np.linalg.norm(left) / np.linalg.norm(measured)),
     )
 
 
-def _descend(problem: "_Problem", guesses: Array, starts: int) -> Array:
-    """Descend from the best few guesses at once, which takes little longer than from one."""
-    guesses = problem.bounded(guesses)
-    costs = problem.costs(guesses)
-    order = costs.argsort()[:starts]
-    points, costs, going = guesses[order], costs[order], np.arange(starts)
-    for _ in range(_MAX_ROUNDS):
-        around = zip(points[going], *problem.linearised(points[going]), strict=True)
-        tries = problem.bounded(np.array([problem.tries(*each) for each in around]))
-        tried = problem.costs(np.concatenate(tries)).reshape(len(going), -1)
-        lowest, before = tried.min(axis=1), costs[going]
-        is_better = lowest < before
-        points[going[is_better]] = tries[is_better, tried.argmin(axis=1)[is_better]]
-        costs[going] = np.minimum(lowest, before)
-        going = going[lowest < (1 - _MIN_PROGRESS) * before]
-        if not len(going):
-            break
-    return np.asarray(points[costs.argmin()])
-
-
 class _Problem:
-    """Candidates are rows of parameters. Residuals have a row for each size and direction."""
+    """The model has a leg for each size of step, and for each phase of the actuator's frames."""
 
-    def __init__(self, model: Model, steps: StepResponses) -> None:
-        self.names = list(model.parameters)
-        self._model = model
-        self._lows, self._highs, self._spreads = np.array(
-            [(each.low, each.high, each.spread) for each in model.parameters.values()]
-        ).T
-        self._measured = steps.mean
+    def __init__(self, profile: Profile, steps: StepResponses) -> None:
+        self._profile = profile.model_copy(update={"motor": None})
+        self.model = model = model_of(self._profile)
+        travel = profile.rig.travel
+        parameters = {
+            "lag_s": Parameter(0.002, 1, (0.01, 0.1)),
+            "dead_band": Parameter(0, travel / 4, (0, travel / 30)),
+            "scale": Parameter(0.05, 20, (0.95, 1.05)),
+        } | model.parameters(float(peak_speeds(steps.mean).max()))
+        self.names = list(parameters)
+        table = np.array([(each.low, each.high, *each.likely) for each in parameters.values()]).T
+        self.bounds, self.likely = (table[0], table[1]), (table[2], table[3])
+        self.spreads = table[3] - table[2]
+        self._measured, self._phases = steps.mean, REPEATS if model.frame_s else 1
         # The earlier cycles bring the model's dead band and integrator to the rig's state.
-        self._commands = np.tile(steps.commands.reshape(len(steps.commands), -1), model.cycles)
+        commands = np.tile(steps.commands.reshape(len(steps.commands), -1), model.cycles)
+        self._commands = np.repeat(commands, self._phases, axis=0).T[:: model.tick_steps].copy()
         self._weights = np.ptp(steps.commands, axis=(1, 2))[:, None, None] ** -0.5
 
-    def moves(self, candidates: Array, headroom: float = 1) -> Array:
-        named = dict(zip(self.names, candidates.T, strict=True))
-        positions = self._model.simulate(named, self._commands, headroom)
-        hold = self._measured.shape[-1]
-        cuts = positions[..., -2 * hold :].reshape(len(candidates), *self._measured.shape)
-        return cuts - cuts[..., :1]
+    def moves(self, point: Array, headroom: float = 1.0) -> Array:
+        values = dict(zip(self.names, point.tolist(), strict=True))
+        # A delay may be a little negative, or noise would bias one of 0.
+        scale, early_s = values.pop("scale"), min(0.0, values["delay_s"])
+        values["delay_s"] -= early_s
+        plant = PlantSettings(pot_noise_counts=0).model_copy(update=values)
+        profile, starts = self._profile.model_copy(update={"plant": plant}), self._commands[0]
+        model = model_of(profile, starts.tolist(), headroom)
+        model.phases = [(leg + 0.5) / self._phases % 1 for leg in range(len(starts))]
+        model.phases = model.phases if model.frame_s else [0.0] * len(starts)
+        positions = follow(frozen(model), self._commands, 1).positions.T
+        positions = positions.reshape(len(self._measured), self._phases, -1).mean(axis=1)
+        steps = np.arange(positions.shape[1])
+        last = steps[-self._measured[0].size :] - early_s / STEP_S
+        cuts = np.reshape([np.interp(last, steps, row) for row in positions], self._measured.shape)
+        return np.asarray(scale * (cuts - cuts[..., :1]))
 
-    def bounded(self, candidates: Array) -> Array:
-        return np.clip(candidates, self._lows, self._highs)
+    def misses(self, point: Array) -> Array:
+        gaps = ((self.moves(point) - self._measured) * self._weights)[..., ::_SAMPLE_STEPS]
+        speeds = np.diff(gaps) / (_SAMPLE_STEPS * STEP_S)
+        return np.concatenate([gaps, speeds * _SPEED_WEIGHT_S], axis=-1).ravel()
 
-    def costs(self, candidates: Array) -> Array:
-        return np.asarray(np.square(self._residuals(candidates)).sum(axis=(1, 2)))
-
-    def linearised(self, points: Array) -> tuple[Array, Array]:
-        """The residuals at each point, and their Jacobian per spread of each parameter."""
-        here, nudges = points[:, None], np.diag(self._spreads * _NUDGE)
-        ahead, behind = here + nudges, np.maximum(here - nudges, self._lows)
-        candidates = np.concatenate([here, ahead, behind], axis=1)
-        residuals = self._residuals(np.concatenate(candidates))
-        residuals = residuals.reshape(*candidates.shape[:2], *residuals.shape[1:])
-        rises = np.subtract(*np.split(residuals[:, 1:], 2, axis=1))
-        runs = np.diagonal(ahead - behind, axis1=1, axis2=2) / self._spreads
-        return residuals[:, 0], np.moveaxis(rises / runs[..., None, None], 1, -1)
-
-    def tries(self, here: Array, residuals: Array, slopes: Array) -> list[Array]:
-        """Trial points, from least to most damped. A parameter held by its bound stays put."""
-        slopes = slopes.reshape(-1, len(here))
-        downhill = -residuals.ravel() @ slopes
-        free = np.where(downhill < 0, here > self._lows, here < self._highs)
-        curvature = slopes.T @ slopes * np.outer(free, free)
-        typical = np.trace(curvature) / len(here) * np.eye(len(here))
-        changes = [
-            np.linalg.lstsq(curvature + damping * typical, downhill * free)[0] * self._spreads
-            for damping in _DAMPINGS
-        ]
-        return [here + share * change for change in changes for share in (1, 0.4)]
+    def slopes(self, point: Array) -> Array:
+        nudges = np.diag(_NUDGE * self.spreads)
+        ends = zip(point + nudges, np.maximum(point - nudges, self.bounds[0]), strict=True)
+        return np.transpose([(self.misses(a) - self.misses(b)) / np.sum(a - b) for a, b in ends])
 
     def jackknife(self, best: Array) -> Array:
         """Each parameter's uncertainty, leaving out each kind of step. A poor model raises it."""
-        (residuals,), (slopes,) = self.linearised(best[None])
-        kinds = len(residuals)
-        changes = []
-        for kind in range(kinds):
-            kept = np.delete(slopes, kind, axis=0).reshape(-1, len(best))
-            left = np.delete(residuals, kind, axis=0).ravel()
-            changes.append(np.linalg.lstsq(kept, left, rcond=1e-3)[0] * self._spreads)
-        return np.asarray(np.std(changes, axis=0) * np.sqrt(kinds - 1))
-
-    def _residuals(self, candidates: Array) -> Array:
-        gaps = ((self.moves(candidates) - self._measured) * self._weights)[..., ::_SAMPLE_STEPS]
-        speeds = np.diff(gaps) / (_SAMPLE_STEPS * STEP_S)
-        both = np.concatenate([gaps, speeds * _SPEED_WEIGHT_S], axis=-1)
-        return both.reshape(len(candidates), -1, both.shape[-1])
+        misses, slopes = self.misses(best), self.slopes(best) * self.spreads
+        count = 2 * len(self._measured)
+        kinds = np.arange(len(misses)) * count // len(misses)
+        changes = [
+            np.linalg.lstsq(slopes[kinds != kind], misses[kinds != kind], rcond=1e-3)[0]
+            for kind in range(count)
+        ]
+        return np.asarray(np.std(changes, axis=0) * self.spreads * np.sqrt(count - 1))

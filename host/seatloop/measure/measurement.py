@@ -8,11 +8,11 @@ import tomlkit
 from seatloop.board.client import Board
 from seatloop.board.session import Progress, Session
 from seatloop.errors import BoardError, ProfileError
+from seatloop.lap.model import Model, model_of
 from seatloop.measure.analysis import analyse
 from seatloop.measure.driving import Driver, WantsStop
-from seatloop.measure.figures import Figure, unit_of
+from seatloop.measure.figures import Figure
 from seatloop.measure.mode import Mode
-from seatloop.measure.models import Measuring, measuring_of
 from seatloop.measure.summary import MeasuredActuator, MeasureSummary, StepTrace
 from seatloop.measure.sweep import Point
 from seatloop.profile import Profile
@@ -36,7 +36,7 @@ def mode_of(profile: Profile, number: int) -> Mode:
             f"--actuator is {number}, but the {profile.rig.name} rig has actuators 1 to "
             f"{profile.leg_count} that tilt it. Name one of those."
         )
-    measuring_of(profile)
+    model_of(profile)
     if profile.imu.off_rig:
         raise ProfileError(
             "imu.off_rig is true, but measuring takes an IMU that moves with the rig. Fix it to "
@@ -80,7 +80,7 @@ def measure_actuator(
         failure=ran.failure,
         rig=ran.rig,
         board=ran.board,
-        actuator=MeasuredActuator(mode.index + 1, moved, profile.actuators.kind, unit_of(profile)),
+        actuator=MeasuredActuator(mode.index + 1, moved, profile.actuators.kind, profile.rig.unit),
         warnings=ran.warnings,
         profile=ran.profile,
     )
@@ -95,15 +95,15 @@ def measure_actuator(
             misfit_pct=found["misfit_pct"],
             plant=found["plant"],
         )
-        fitted = _actuator_toml(summary, measuring_of(profile))
+        fitted = _actuator_toml(summary, model_of(profile))
         write_file(folder / "actuator.toml", fitted.encode())
     write_summary(folder, summary.as_json())
     return summary
 
 
-def _actuator_toml(summary: MeasureSummary, measuring: Measuring) -> str:
+def _actuator_toml(summary: MeasureSummary, model: Model) -> str:
     actuator, speed = summary.actuator, summary.figures["top_speed"]
-    notes = measuring.comments(speed.status == "lower_bound")
+    notes = model.comments(speed.status == "lower_bound")
     notes |= {"top_speed": speed.unit + notes.get("top_speed", ""), "dead_band": actuator.unit}
     plant = tomlkit.table()
     for name, value in summary.plant.items():

@@ -1,14 +1,12 @@
 """The motion that is measured: which actuators move, and how that turns the IMU."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seatloop import rotations
 from seatloop.errors import ProfileError
 from seatloop.profile.geometry import Rig
 from seatloop.reference.kinematics import Kinematics
-
-Array = NDArray[np.float64]
+from seatloop.system.envelope import Array
 
 _GRID_STEPS = 40  # from neutral to an end
 _NUDGE = 1e-6

@@ -5,9 +5,9 @@ from math import ceil, floor, pi, tau
 
 import numpy as np
 
-from seatloop.measure.mode import Array
-from seatloop.measure.models import measuring_of
+from seatloop.lap.model import model_of
 from seatloop.profile import Profile
+from seatloop.system.envelope import Array
 
 REPEATS = 5
 FREQUENCIES_HZ = tuple(np.geomspace(0.5, 22, 16).round(2).tolist())
@@ -89,7 +89,7 @@ class Plan:
 
     def _add_steps(self, size: float) -> None:
         """A servo sees a step at its next frame, so spread the steps evenly across the frame."""
-        rate_hz, frame = self.profile.board.rate_hz, measuring_of(self.profile).frame_s
+        rate_hz, frame = self.profile.board.rate_hz, model_of(self.profile).frame_s
         hold_s = ceil(_STEP_HOLD_S / frame) * frame if frame else _STEP_HOLD_S
         self._hold(-size / 2, hold_s)
         first = len(self.positions)

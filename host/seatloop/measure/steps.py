@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatloop.measure.mode import Array
-from seatloop.measure.models import STEP_S
+from seatloop.lap.model import STEP_S
 from seatloop.measure.plan import REPEATS, Steps
 from seatloop.measure.witness import SPEED_WINDOW_S, Witness
+from seatloop.system.envelope import Array
 
 
 @dataclass(frozen=True)

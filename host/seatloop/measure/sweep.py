@@ -6,9 +6,9 @@ from math import degrees, log, log10, sqrt, tau
 
 import numpy as np
 
-from seatloop.measure.mode import Array
 from seatloop.measure.plan import Tone
 from seatloop.measure.witness import Witness
+from seatloop.system.envelope import Array
 
 HALF_POWER_DB = -10 * log10(2)
 

@@ -6,7 +6,8 @@ from math import acos, degrees, tau
 import numpy as np
 
 from seatloop.errors import BoardError
-from seatloop.measure.mode import Array, Mode
+from seatloop.measure.mode import Mode
+from seatloop.system.envelope import Array
 
 SPEED_WINDOW_S = 0.06
 """A speed counts once it has been kept up for this long: three frames of a 50 Hz servo."""

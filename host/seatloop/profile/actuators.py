@@ -19,6 +19,7 @@ from seatloop.profile.section import Section
 from seatloop.ticks.states import Stop, explain
 from seatloop_fw.settings import KindSettings
 
+MotorFigure = Literal["top_speed", "lag_s", "friction_duty", "load_duty"]
 Part = TypeVar("Part")
 KindWords = tuple[type[KindSettings], Mapping[str, int | Sequence[int]]]
 
@@ -152,8 +153,12 @@ class PlantSettings(Section):
     lag_s: float = Field(default=0.025, ge=0.002, le=1)
     """A servo's first-order lag, or a motor's mechanical time constant."""
     delay_s: float = Field(default=0, ge=0, le=0.5)
+    inertia_s: float = Field(default=0.004, ge=0.001, le=0.2)
+    """The time constant of a positioner's speed."""
     dead_band: float = Field(default=0.4, ge=0)
     """A servo's dead band or a motor's backlash, in units."""
     friction_duty: float = Field(default=0.08, ge=0, le=0.9)
     load_duty: float = Field(default=0.04, ge=-0.9, le=0.9)
     pot_noise_counts: float = Field(default=1.5, ge=0, le=100)
+    measured: tuple[MotorFigure, ...] = ()
+    """Those of these settings that stand, although a `[motor]` and its payload imply others."""

@@ -123,4 +123,5 @@ class PayloadSettings(Section):
     mass_kg: float | None = Field(default=None, gt=0, le=1e6)
     center_mm: Vector | None = None
     inertia_kgm2: Vector | None = None
-    head_mm: Vector | None = None
+    head_mm: tuple[float, ...] | None = Field(default=None, min_length=2, max_length=3)
+    """With only x and y, it is at the usual height."""

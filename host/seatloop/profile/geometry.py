@@ -44,12 +44,16 @@ class _Rig(Section):
         raise NotImplementedError
 
     @property
+    def unit(self) -> str:
+        return "deg" if self.leg_kind == "crank" else "mm"
+
+    @property
     def speed_limit(self) -> float:
         raise NotImplementedError
 
     @property
-    def head_offset_mm(self) -> Vector:
-        """From the centre of rotation to `head_mm`."""
+    def center_mm(self) -> Vector:
+        """The centre of rotation, from the profile's origin."""
         return (0.0, 0.0, 0.0)
 
     @property
@@ -119,11 +123,6 @@ class SeatMover(CrankRig):
     joint_mm: Vector
     shaft_mm: Vector
     crank_heading_deg: float = 0
-    head_mm: Vector = (0.0, 0.0, 0.0)
-
-    @property
-    def head_offset_mm(self) -> Vector:
-        return self.head_mm
 
     @property
     def legs(self) -> list[Leg]:
@@ -144,26 +143,30 @@ class Posts(StrokeRig):
 
     geometry: Literal["posts"]
     posts_mm: tuple[tuple[float, float], ...] = Field(min_length=3, max_length=4)
-    head_mm: tuple[float, ...] = Field(default=(0.0, 0.0), min_length=2, max_length=3)
-    """The head's position. The frame rotates about the point directly below it."""
+    pivot_mm: tuple[float, float] = (0.0, 0.0)
+    """The point of the frame that it rotates about."""
 
     @property
-    def head_offset_mm(self) -> Vector:
-        return (0.0, 0.0, sum(self.head_mm[2:]))
+    def center_mm(self) -> Vector:
+        return (*self.pivot_mm, 0.0)
 
     @property
     def legs(self) -> list[Leg]:
-        corners = [(x - self.head_mm[0], y - self.head_mm[1]) for x, y in self.posts_mm]
+        corners = [(x - self.pivot_mm[0], y - self.pivot_mm[1]) for x, y in self.posts_mm]
         return [Post((x, y, 0.0), (x, y, -self.stroke_mm)) for x, y in corners]
 
 
-class _Hexapod(Section):
+class _Hexapod(_Rig):
     base_radius_mm: float = Field(gt=0)
     platform_radius_mm: float = Field(gt=0)
     base_bearings_deg: Six
     platform_bearings_deg: Six
-    head_mm: Vector = (0.0, 0.0, 0.0)
+    pivot_mm: Vector = (0.0, 0.0, 0.0)
     """The centre of rotation, from the middle of the platform's joints."""
+
+    @property
+    def center_mm(self) -> Vector:
+        return self.pivot_mm
 
     def _legs(self, height_mm: float, headings_deg: Six) -> list[Leg]:
         return [
@@ -178,7 +181,7 @@ class _Hexapod(Section):
         ]
 
     def _on_circle(self, radius_mm: float, bearing_deg: float, z_mm: float) -> Vector:
-        x, y, z = self.head_mm
+        x, y, z = self.pivot_mm
         bearing = radians(bearing_deg)
         return (radius_mm * cos(bearing) - x, radius_mm * sin(bearing) - y, z_mm - z)
 

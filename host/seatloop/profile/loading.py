@@ -7,14 +7,14 @@ import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import pydantic
 from pydantic_core import ErrorDetails
 
 import seatloop_boards
 from seatloop.errors import InputError, ProfileError
-from seatloop.profile.actuators import kind_named
+from seatloop.profile.actuators import MotorFigure, kind_named
 from seatloop.profile.checks import problems
 from seatloop.profile.model import Profile
 from seatloop.system.printable import printable
@@ -123,7 +123,7 @@ def load_profile(
     cueing = _merge(layers).get("cueing")
     preset = cueing.get("preset", "moderate") if isinstance(cueing, dict) else "moderate"
     layers.insert(0, _read(find_file("cueing", str(preset))))
-    merged = _merge(layers)
+    merged = _with_measured(_merge(layers), changes)
     merged.pop("game", None)
     profile = _parse(Profile, merged, layers)
     if not _has(_merge(changes), ["board", "rate_hz"]):
@@ -172,7 +172,16 @@ def _usable(profile: Profile) -> Profile:
 def with_changes(profile: Profile, *overrides: str) -> Profile:
     """A copy with each `section.key=value` applied."""
     layers = [_Layer("the profile", profile.model_dump()), *map(_override, overrides)]
-    return validated(_merge(layers), layers)
+    return validated(_with_measured(_merge(layers), layers[1:]), layers)
+
+
+def _with_measured(table: Table, changes: Sequence[_Layer]) -> Table:
+    """A `--set` of a motor's figure must act, even on a rig whose `[motor]` implies another."""
+    keys = [key for key in get_args(MotorFigure) if _has(_merge(changes), ["plant", key])]
+    measured = table["plant"].get("measured", ()) if keys and table.get("motor") else None
+    if isinstance(measured, list | tuple):
+        table["plant"]["measured"] = [*measured, *(key for key in keys if key not in measured)]
+    return table
 
 
 def text_of(path: Path) -> str:

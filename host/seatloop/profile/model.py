@@ -1,8 +1,9 @@
 """A whole profile: a board, a rig, and how they behave."""
 
 from math import inf, sqrt, tau
+from typing import Any
 
-from pydantic import SerializeAsAny, field_validator
+from pydantic import SerializeAsAny, field_validator, model_validator
 
 from seatloop.profile.actuators import Actuators, PlantSettings, kind_named
 from seatloop.profile.cueing import CueingSettings
@@ -67,6 +68,23 @@ class Profile(Installation):
     def explain(self, code: int) -> Stop:
         """Decode a stop code, with what it leaves powered on this rig and what will move next."""
         return self.actuators.explain(self, code)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_one_head(cls, tables: Any) -> Any:
+        """Stored profiles have a `rig.head_mm`, which places both the head and the pivot."""
+        rig, payload = tables.get("rig"), tables.get("payload", {})
+        head = rig.get("head_mm") if isinstance(rig, dict) else None
+        if not isinstance(head, list | tuple) or not isinstance(payload, dict):
+            return tables
+        rig = {key: value for key, value in rig.items() if key != "head_mm"}
+        geometry, has_height = rig.get("geometry"), any(head[2:])
+        if geometry != "seat-mover":
+            rig["pivot_mm"] = head[:2] if geometry == "posts" else head
+        is_off_pivot = any(head) if geometry == "seat-mover" else geometry == "posts" and has_height
+        if is_off_pivot and not payload.get("head_mm"):
+            payload = payload | {"head_mm": head if has_height else head[:2]}
+        return tables | {"rig": rig, "payload": payload}
 
     @field_validator("actuators", mode="before")
     @classmethod

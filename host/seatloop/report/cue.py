@@ -35,10 +35,13 @@ _LAG_PARTS = {
 def cue_tiles(cue: CueVerdict) -> list[Tile]:
     if cue.score is None:
         return []
-    return [
+    tiles = [
         Tile("Cue score", whole(cue.score), "a still rig has 0, a perfect one 100"),
         Tile("Game to seat", whole(cue.lag_ms, " ms"), "in surge and sway"),
     ]
+    if swing := cue.head_swing_g:
+        tiles.append(Tile("Head swing", f"{swing.p99:.2f} g", "exceeded 1 % of the time"))
+    return tiles
 
 
 def add_cue(
@@ -50,8 +53,8 @@ def add_cue(
     section = page.section(
         "The seat against the car",
         f"{cue.message} A perfect cue is the car's own motion scaled to "
-        f"{100 * (cue.share or 0):.1f} %, a scale that this rig's travel sets. The car's and the "
-        "seat's motion both pass through a model of the inner ear. The score covers "
+        f"{100 * (cue.share or 0):.1f} %. The car's motion and the "
+        "driver's both pass through a model of the inner ear. The score covers "
         f"{cue.scored_s:g} s, and leaves out pauses, ramps and crashes.",
     )
     section.table(
@@ -77,13 +80,11 @@ def add_cue(
                 for part, lag_ms in asdict(cue.lag_parts_ms).items()
             ],
         )
-    if head := cue.high_head:
-        section.note(
-            f"The score is taken at `rig.head_mm`. At a head {head.height_mm:g} mm above the pivot "
-            f"it would be {whole(head.score)}. A quick tilt swings a high head sideways: it first "
-            "feels a push the wrong way, and then every small correction magnified. To tune for "
-            "the head, put its height in `rig.head_mm` and run `seatloop tune`.",
-            "plain",
+    if cue.seat_score is not None:
+        section.text(
+            f"At the pivot it would score {whole(cue.seat_score)}. A quick tilt swings a head that "
+            "is above the pivot: it first feels a push the wrong way, and then every small "
+            "correction magnified. So less lag costs score, and `seatloop tune` shows how much."
         )
     if folder and (folder / CUE_FILE).exists():
         _add_charts(section, cue, folder / CUE_FILE, span_s)
@@ -103,7 +104,7 @@ def _add_charts(section: Section, cue: CueVerdict, path: Path, span_s: tuple[flo
     for axis, title in zip(AXES, _TITLES, strict=True):
         if marks and cue.axes[axis].score is not None:
             car, seat = signals[f"car_{axis}"], signals[f"seat_{axis}"]
-            lines = [Line("car, scaled", *car, "orange", "wide"), Line("seat", *seat, "blue")]
+            lines = [Line("car, scaled", *car, "orange", "wide"), Line("rig", *seat, "blue")]
             reach = max(np.abs(car[1]).max(), np.abs(seat[1]).max())
             for flaw, colour in _FLAW_COLOURS.items():  # each in a lane under the curves
                 if len(times_s := marks[axis, flaw]):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -12,7 +13,7 @@ from seatloop.profile.actuators import kind_named
 from seatloop.report import diagnosis
 from seatloop.report.cue import add_cue, cue_tiles
 from seatloop.report.diagnosis import CHANNELS
-from seatloop.report.facts import add_settings, add_what_ran_where
+from seatloop.report.facts import add_settings, add_what_ran_where, rounded
 from seatloop.report.page import Cell, Marked, Page, Tile
 from seatloop.report.run_charts import PERCENT_OF_TRAVEL, RunCharts, crash_span, crashes_by_tracker
 from seatloop.report.trace import Trace
@@ -69,6 +70,16 @@ def write_run_report(folder: Path) -> None:
             "collisions, so they need not lie on the outline.",
         ).charts(charts.gg())
     _add_motion(page, summary, trace, charts)
+    if summary.needs:
+        page.section(
+            "Motors", "Heat is of the rated rise, after half an hour like this run."
+        ).table(
+            ("Motor", "RMS current, A", "RMS torque, N m", "Heat, %"),
+            [
+                (str(number), *("-" if part is None else rounded(part) for part in astuple(need)))
+                for number, need in enumerate(summary.needs, 1)
+            ],
+        )
     page.section("Limits and link").table(("What was counted", "Count"), _counts(summary))
     add_settings(add_what_ran_where(page, summary.board, summary.rig), summary.profile)
     page.write(folder / "report.html")

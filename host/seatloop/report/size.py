@@ -1,50 +1,72 @@
 """The report of `seatloop size`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from seatloop.judge.cue.verdict import AXES
-from seatloop.lap.study import SPEED_STEPS, Study
-from seatloop.lap.summary import SizeSummary
 from seatloop.report.charts import SERIES, Chart, Line, Rule, Style, either_side
 from seatloop.report.cue import add_cue, cue_tiles
 from seatloop.report.facts import add_settings, rounded
 from seatloop.report.page import Marked, Page, Tile, Tone
 from seatloop.report.size_motor import advice_rows, torque_speed_chart
 from seatloop.samples import Vector
+from seatloop.size.study import Study
+from seatloop.size.summary import Cause, SizeSummary
 
-TONES: dict[str, Tone] = {
+_TONES: dict[str, Tone] = {
     "within limits": "good",
-    "limited": "warn",
     "too weak": "bad",
     "too hot": "bad",
     "wrong way": "bad",
 }
-_NEXT_STEPS = {
-    "limited": (
-        "Try a faster actuator or more travel. To keep this one, run `seatloop tune` with the same "
-        "lap and actuator, which fits the cueing to its limits."
+_REMEDIES: dict[Cause, str] = {
+    "static load": (
+        "Balance the seat over its pivot, or carry the weight on a spring. No cueing can help with "
+        "the static load."
     ),
-    "too weak": (
-        "Try a stronger actuator, or reduce the load by balancing the seat over its pivot. "
-        "`seatloop tune` with the same lap and actuator looks for gentler cueing that it can carry."
+    "crash": (
+        "It copes with the driving. To soften the jolt, lower `cueing.tilt_rate_dps` or "
+        "`cueing.crash_jolt_s`, or let `seatloop tune` do it."
     ),
-    "too hot": (
-        "Try a motor with a higher continuous rating, or more reduction. `seatloop tune` with the "
-        "same lap and actuator looks for gentler cueing that keeps it within its rating."
+    "effect": "Lower the gains in `[effects]`, or `effects.band_hz`. `seatloop tune` fits them too.",
+    "cueing": (
+        "`seatloop tune` with the same lap and actuator finds the best cueing that it can play. To "
+        "keep this cueing, try a stronger actuator, or more reduction."
     ),
-    "wrong way": "Check `invert` in the profile's `[cueing]` tables, and size the lap again.",
 }
 
 
+def headline(verdict: str, unjudged: Sequence[str], tone: Tone) -> tuple[str, Tone]:
+    """A verdict that left something out says so, and isn't green."""
+    if not unjudged:
+        return verdict, tone
+    missing = f"{' and '.join(unjudged)} not judged"
+    words = missing if verdict.endswith("not judged") else f"{verdict}, {missing}"
+    return words, "bad" if tone == "bad" else "warn"
+
+
+def size_headline(summary: SizeSummary) -> tuple[str, Tone]:
+    return headline(summary.verdict, summary.unjudged, _TONES.get(summary.verdict, "warn"))
+
+
 def next_step(summary: SizeSummary) -> str:
-    if summary.verdict in _NEXT_STEPS:
-        return _NEXT_STEPS[summary.verdict]
-    if not summary.margins:
+    if summary.cause:
+        return _REMEDIES[summary.cause]
+    if summary.verdict == "wrong way":
+        return "Check `invert` in the profile's `[cueing]` tables, and size the lap again."
+    if summary.verdict == "limited":
+        return (
+            "Try a faster actuator or more travel. To keep this one, run `seatloop tune` with the "
+            "same lap and actuator, which fits the cueing to its limits."
+        )
+    if "strength" in summary.unjudged:
         rating = "--force" if summary.units["load"] == "N" else "--torque"
         return (
             f"Choose an actuator rated above {rounded(summary.peak_load)} {summary.units['load']}, "
             f"and size again with `--actuator` or `{rating}` to see its margin."
         )
+    if summary.unjudged:
+        return "To judge its heat, give `--actuator` a `[motor]` table with a continuous rating."
     return (
         "Size your hardest lap too before you buy. To choose between actuators, size each one and "
         "give the folders to `seatloop compare`."
@@ -87,7 +109,8 @@ def finding_rows(summary: SizeSummary) -> list[tuple[str, str]]:
     """What to buy, and what to expect."""
     units = summary.units
     rows = list(advice_rows(summary.motor, units["position"])) if summary.motor else []
-    if (tuning := summary.tuning) and summary.peak_load:
+    if summary.peak_load:
+        tuning = summary.tuning
         share = max(0.0, 1 - tuning.static_load / summary.peak_load)
         text = (
             f"Motion causes {100 * share:.0f} % of the peak load of {rounded(summary.peak_load)} "
@@ -98,15 +121,15 @@ def finding_rows(summary: SizeSummary) -> list[tuple[str, str]]:
         if tuning.washout_load is not None:
             washout_load = rounded(tuning.washout_load)
             text += f" With a washout in place of the direct cue, it would be {washout_load}."
-        rows.append(("Tuning", f"{text} `seatloop tune` fits the cueing to an actuator."))
+        rows.append(("Tuning", text))
     return rows
 
 
 def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
-    verdict, candidate = summary.verdict, summary.candidate
+    (verdict, tone), candidate = size_headline(summary), summary.candidate
     kind = f"size · {summary.rig} · {candidate.name}"
     subject = summary.input.name
-    page = Page(kind, subject, verdict.capitalize(), summary.message, TONES[verdict])
+    page = Page(kind, subject, verdict.capitalize(), summary.message, tone)
     page.next_step, page.warnings = next_step(summary), summary.warnings
     page.top.tiles(
         *cue_tiles(summary.cue),
@@ -152,11 +175,11 @@ class _Charts:
         return bool(abs(self._study.signals[f"ideal_{axis}"][1]).max() > 1e-3)
 
     def speed_shares(self, unit: str, speed_limit: float) -> Chart:
-        shares = self._study.shares_faster()
+        shares = self._study.speeds.shares_over()
         count = int((shares > 0).sum()) + 1
         return Chart(
             "Share of the lap that needs more than a given speed, %",
-            [Line("", SPEED_STEPS[:count], 100 * shares[:count], "blue", "area")],
+            [Line("", self._study.speeds.SIZES[:count:4], 100 * shares[:count:4], "blue", "area")],
             f"Speed of the fastest actuator, {unit}",
             rules=[Rule("x", speed_limit, "speed limit", "bad")],
         )
@@ -181,15 +204,15 @@ def _add_strength(page: Page, summary: SizeSummary, study: Study) -> None:
     for subject, text in finding_rows(summary):
         section.text(f"{subject}: {text}")
     if summary.motor:
-        section.charts(torque_speed_chart(study.demand))
+        section.charts(torque_speed_chart(study))
 
 
 def _add_needs(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     section = page.section(
         "What each actuator needs",
-        "These are what an actuator needs to follow the cueing's setpoints before the board limits "
-        "them. They include no safety margin and no joint friction. The actuator's own inertia "
-        "counts only if a `[motor]` table gives it.",
+        "Stroke and speed are what the cueing asks for. Acceleration and load are what it takes to "
+        "follow the board's setpoints, after its limits. A motor's own torque and current are what "
+        "it gives in closed loop. None has a safety margin or the joints' friction in it.",
     )
     needs, units, candidate = summary.needs, summary.units, summary.candidate
     labels = need_labels(summary)

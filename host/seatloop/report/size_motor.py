@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from seatloop.lap.demand import Demand
-from seatloop.lap.summary import Heat, MotorAdvice, Supply, Unpowered
 from seatloop.profile.datasheet import RADPS_PER_RPM
 from seatloop.report.charts import Chart, Line
 from seatloop.report.facts import rounded
+from seatloop.rig.heat import Heat
+from seatloop.size.study import Study
+from seatloop.size.summary import MotorAdvice, Supply, Unpowered
 
 
 def advice_rows(advice: MotorAdvice, unit: str) -> Iterator[tuple[str, str]]:
@@ -19,12 +20,12 @@ def advice_rows(advice: MotorAdvice, unit: str) -> Iterator[tuple[str, str]]:
     yield "Power off", _unpowered(advice.unpowered, unit)
 
 
-def torque_speed_chart(demand: Demand) -> Chart:
-    assert demand.drivetrain
-    radps, line_nm = zip(*demand.drivetrain.line(), strict=True)
+def torque_speed_chart(study: Study) -> Chart:
+    assert study.demand.train
+    radps, line_nm = zip(*study.demand.train.line(), strict=True)
     lines = [Line("motor's limit", [part / RADPS_PER_RPM for part in radps], line_nm, "ink")]
-    for name, colour, is_over in (("the lap", "blue", False), ("over the limit", "bad", True)):
-        if points := [at for usage, *at in demand.points.values() if (usage > 1) == is_over]:
+    for name, colour, is_over in (("the lap", "blue", False), ("flat out", "bad", True)):
+        if points := [at for usage, *at in study.points.values() if (usage > 1) == is_over]:
             rpm, torques_nm = zip(*points, strict=True)
             lines.append(Line(name, rpm, torques_nm, colour, "cloud"))
     x_title = "Motor speed, rpm (negative while braking)"

@@ -3,18 +3,18 @@
 import json
 from pathlib import Path
 
+from seatloop.lap.trial import Trial
+from seatloop.report.charts import Chart, Line, Rule
 from seatloop.report.cue import add_cue, whole
 from seatloop.report.facts import add_settings, rounded
 from seatloop.report.page import Page, Tile, Tone
-from seatloop.tune.summary import Trial, TuneSummary, Verdict
+from seatloop.report.size import headline
+from seatloop.tune.summary import TuneSummary
 
-TONES: dict[Verdict, Tone] = {
-    "improved": "good",
-    "within limits": "good",
-    "unchanged": "good",
-    "over its limits": "bad",
-    "unconfirmed": "bad",
-}
+
+def tune_headline(summary: TuneSummary) -> tuple[str, Tone]:
+    has_failed = summary.verdict in ("over its limits", "unconfirmed")
+    return headline(summary.verdict, summary.unjudged, "bad" if has_failed else "good")
 
 
 def next_step(summary: TuneSummary) -> str:
@@ -41,8 +41,10 @@ def figure_rows(summary: TuneSummary) -> list[tuple[str, ...]]:
 
     def figures(trial: Trial) -> dict[str, str]:
         return {
+            "Score": whole(trial.cue.score),
+            "Game to seat": whole(trial.cue.lag_ms, " ms"),
+            "Head swing": f"{swing.p99:.2f} g" if (swing := trial.cue.head_swing_g) else "-",
             "Score, held back": whole(trial.held_back.score),
-            "Score, searched": whole(trial.searched.score),
             "Game to seat, held back": whole(trial.held_back.lag_ms, " ms"),
             "Time at a travel or speed limit": f"{trial.limited_pct:.1f} %",
             "Peak load": f"{rounded(trial.peak_load)} {summary.load_unit}",
@@ -53,11 +55,10 @@ def figure_rows(summary: TuneSummary) -> list[tuple[str, ...]]:
 
 
 def write_tune_report(folder: Path, summary: TuneSummary) -> None:
-    inputs, verdict, before, after = summary.inputs, summary.verdict, summary.before, summary.after
+    inputs, before, after = summary.inputs, summary.before, summary.after
+    verdict, tone = tune_headline(summary)
     subject = ", ".join(source.name for source in inputs)
-    page = Page(
-        f"tune · {summary.rig}", subject, verdict.capitalize(), summary.message, TONES[verdict]
-    )
+    page = Page(f"tune · {summary.rig}", subject, verdict.capitalize(), summary.message, tone)
     page.next_step, page.warnings = next_step(summary), summary.warnings
     page.top.tiles(
         Tile("Cue score", whole(summary.cue.score), f"from {whole(before.held_back.score)}"),
@@ -67,14 +68,14 @@ def write_tune_report(folder: Path, summary: TuneSummary) -> None:
             f"from {whole(before.held_back.lag_ms, ' ms')}",
         ),
         Tile("At a limit", f"{after.limited_pct:.1f} %", f"from {before.limited_pct:.1f} %"),
-        Tile("Kind of cue", "Direct" if summary.profile["cueing"]["direct"] else "Washout"),
     )
     header, *rows = figure_rows(summary)
     page.section(
         "Before and after",
         "The search saw the first two thirds of each input. The last third was held back, so its "
-        "score is the one to expect on another lap. Limits and loads cover the whole input.",
+        "score is the one to expect on another lap. The other figures cover the whole input.",
     ).table(header, rows)
+    _add_trade_off(page, summary)
     changes = page.section("What changed")
     if summary.changes:
         changes.table(
@@ -98,3 +99,25 @@ def write_tune_report(folder: Path, summary: TuneSummary) -> None:
     )
     add_settings(section, summary.profile)
     page.write(folder / "report.html")
+
+
+def _add_trade_off(page: Page, summary: TuneSummary) -> None:
+    lags_ms, scores = (
+        [getattr(at, key) for at in summary.trade_off] for key in ("lag_ms", "score")
+    )
+    lines = [
+        Line("the best found", lags_ms, scores, "muted"),
+        Line("", lags_ms, scores, "muted", "points"),
+    ]
+    for name, trial, colour in (
+        ("before", summary.before, "orange"),
+        ("after", summary.after, "blue"),
+    ):
+        if trial.cue.lag_ms is not None:
+            lines.append(Line(name, [trial.cue.lag_ms], [trial.cue.score or 0], colour, "points"))
+    rules = [Rule("x", summary.max_lag_ms, "--max-lag-ms")]
+    page.section(
+        "Score against lag",
+        "A quick seat swings the head, so it scores less. The other points come from shorter "
+        "searches, within the same limits. To choose one, give its lag to `--max-lag-ms`.",
+    ).charts(Chart("Score at the head", lines, "Game to seat, ms", rules=rules, height=280))

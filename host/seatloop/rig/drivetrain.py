@@ -56,9 +56,24 @@ class Drivetrain(ABC):
     def whole_efficiency(self) -> float:
         return min(1.0, self.gear_efficiency) * self.efficiency
 
+    @property
+    def whole_load(self) -> float:
+        """The load that it would hold at a standstill, had it no friction."""
+        return self.load_per_nm * self.most_torque_nm / (1 - self.friction_share)
+
+    @property
+    def own_inertia(self) -> float:
+        """The load that it takes to accelerate the rotor and the screw, for each unit."""
+        return self.load_per_nm * self.inertia_kgm2 * self.radians_per_unit
+
+    @property
+    def locking(self) -> float:
+        """The share of a weight that turns into friction, so that it can't sink."""
+        return 0.5 if self.whole_efficiency < LOCKS_BELOW else 0.0
+
     def torques_nm(self, loads: Array, accelerations: Array) -> Array:
         """The shaft torque. Losses add to it whichever way power flows, to err on the safe side."""
-        return loads / self.load_per_nm + self.inertia_kgm2 * self.radians_per_unit * accelerations
+        return (loads + self.own_inertia * accelerations) / self.load_per_nm
 
     def fall(self, load: float, inertia: float) -> float:
         """How fast a load with this inertia back-drives the unpowered motor, ignoring drag."""

@@ -1,15 +1,16 @@
-"""Rigid-body mechanics of a rig: its pose, its actuators' loads, and the motion at the head.
+"""Rigid-body mechanics of a rig: its pose, its actuators' loads, and the motion on it.
 
 Arrays have one row for each instant. Poses are in millimetres and radians, and positions in the
 rig's units. Joints have no friction, and legs no mass.
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from seatloop.errors import ProfileError
 from seatloop.profile.geometry import CrankRig, Rig
-from seatloop.rig.payload import Payload, centre_of_rotation_mm
-from seatloop.samples import GRAVITY_MPS2
+from seatloop.rig.payload import Payload
+from seatloop.samples import GRAVITY_MPS2, Vector
 from seatloop.system.envelope import Array
 
 ROW_HZ = 250
@@ -37,20 +38,38 @@ def acceleration_of(rows: Array) -> Array:
     return (rows[2 * MARGIN :] - 2 * inner(rows) + rows[: -2 * MARGIN]) * (ROW_HZ / MARGIN) ** 2
 
 
-def motion_at(point_m: Array, poses: Array) -> Array:
-    """A point's specific force less 1 g upward, and then the rates in rad/s, in body axes."""
-    attitudes = _attitudes(poses)
-    to_body = inner(attitudes).swapaxes(1, 2)
-    force = _times(to_body, _specific_force(poses, attitudes, point_m))
-    spin = to_body @ speed_of(attitudes)
-    return np.hstack([force - GRAVITY_MPS2 * _UP, spin[:, [2, 0, 1], [1, 2, 0]]])
+def smoothed(rows: Array, *, as_acceleration: bool = False) -> Array:
+    """Measured rows, averaged just as `speed_of` or `acceleration_of` averages a computed one."""
+    weights = np.convolve([0.5, 0.5], np.full(MARGIN, 1 / MARGIN))
+    weights = np.convolve(weights, weights) if as_acceleration else np.pad(weights, MARGIN // 2)
+    return np.asarray(sliding_window_view(rows, len(weights), axis=0) @ weights)
 
 
-def carried_to(offset_m: Array, motion: Array) -> Array:
+def motion_of(poses: Array) -> Array:
+    """At the pivot: the specific force less 1 g upward, then the rates in rad/s, in body axes."""
+    x, y, z = acceleration_of(poses[:, :3]).T / 1000
+    rolling, pitching, yawing = speed_of(poses[:, 3:]).T
+    angles = inner(poses)[:, 3:].T
+    (sin_roll, sin_pitch, sin_yaw), (cos_roll, cos_pitch, cos_yaw) = np.sin(angles), np.cos(angles)
+    x, y, z = cos_yaw * x + sin_yaw * y, cos_yaw * y - sin_yaw * x, z + GRAVITY_MPS2
+    x, z = cos_pitch * x - sin_pitch * z, cos_pitch * z + sin_pitch * x
+    forces = x, cos_roll * y + sin_roll * z, cos_roll * z - sin_roll * y - GRAVITY_MPS2
+    rates = (
+        rolling - sin_pitch * yawing,
+        cos_roll * pitching + sin_roll * cos_pitch * yawing,
+        cos_roll * cos_pitch * yawing - sin_roll * pitching,
+    )
+    return np.array([*forces, *rates]).T
+
+
+def carried_to(offset_m: Array | Vector, motion: Array) -> Array:
     """The same motion, as it is felt at a point `offset_m` away on the platform."""
-    forces, rates = np.hsplit(inner(motion), 2)
-    swing = np.cross(speed_of(motion[:, 3:]), offset_m) + np.cross(rates, np.cross(rates, offset_m))
-    return np.hstack([forces + swing, rates])
+    moved, rates = inner(motion).copy(order="K"), inner(motion)[:, 3:]
+    if any(offset_m):
+        moved[:, :3] += speed_of(motion[:, 3:]) @ np.cross(np.eye(3), offset_m)
+        moved[:, :3] += rates * (rates @ offset_m)[:, None]
+        moved[:, :3] -= np.outer(np.einsum("ra,ra->r", rates, rates), offset_m)
+    return moved
 
 
 class Mechanics:
@@ -62,8 +81,7 @@ class Mechanics:
         self._headings = np.array(
             [(np.cos(leg.heading_rad), np.sin(leg.heading_rad), 0) for leg in rig.legs]
         )
-        self._center_m = np.subtract(payload.center_mm, centre_of_rotation_mm(rig)) / 1000
-        self._head_m = np.subtract(payload.head_mm, centre_of_rotation_mm(rig)) / 1000
+        self._center_m = np.subtract(payload.center_mm, rig.center_mm) / 1000
         # The sums of m x^2, m y^2 and m z^2 over the body.
         self._spread_kgm2 = sum(payload.inertia_kgm2) / 2 - np.array(payload.inertia_kgm2)
         self._neutral = np.array([leg.neutral for leg in rig.legs])
@@ -98,28 +116,6 @@ class Mechanics:
 
         _, gradients, levers_m = self._legs(inner(poses), inner(positions))
         return _times(gradients, _solve(gradients, needed)) * levers_m
-
-    def static_loads(self) -> Array:
-        """At the neutral pose."""
-        return self._loads_leaving_neutral(np.zeros(len(self._neutral)))
-
-    def inertias(self) -> Array:
-        """The inertia that each actuator sees at neutral: kg, or for a crank kg m^2."""
-        si_per_unit = np.pi / 180 if isinstance(self._rig, CrankRig) else 0.001
-        loads = np.array([self._loads_leaving_neutral(row) for row in np.eye(len(self._neutral))])
-        # One of four posts can't move alone, and a quarter of its motion is lost to twist.
-        lost = len(self._neutral) / len(self._free)
-        return np.asarray((loads.diagonal() - self.static_loads()) / si_per_unit * lost)
-
-    def _loads_leaving_neutral(self, accelerations: Array) -> Array:
-        times_s = np.arange(-MARGIN, MARGIN + 1) / ROW_HZ
-        positions = np.outer(times_s**2 / 2, accelerations)
-        return np.asarray(self.loads(self.poses_at(positions), positions)[0])
-
-    def at_head(self, poses: Array) -> tuple[Array, Array]:
-        """Specific force less 1 g upward in m/s^2, and rates in degrees a second, in body axes."""
-        force, rates = np.hsplit(motion_at(self._head_m, poses), 2)
-        return force, np.degrees(rates)
 
     def _legs(self, poses: Array, positions: Array) -> tuple[Array, Array, Array | float]:
         """Each leg's length error, gradient and lever.

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from math import dist, isfinite
-from operator import add
 
 from seatloop.errors import SeatloopError
 from seatloop.profile import Profile
-from seatloop.profile.geometry import Posts, Rig, SeatMover
+from seatloop.profile.geometry import Rig
+from seatloop.rotations import added, scaled
 from seatloop.samples import Vector
 
 _DESK_SIZE_MM = 300  # no one sits on a rig whose joints are all closer together than this
@@ -40,14 +40,12 @@ class Payload:
             )
 
 
-def centre_of_rotation_mm(rig: Rig) -> Vector:
-    if isinstance(rig, SeatMover):
-        return (0.0, 0.0, 0.0)
-    return (rig.head_mm[0], rig.head_mm[1], 0.0) if isinstance(rig, Posts) else rig.head_mm
-
-
 def payload_of(profile: Profile) -> Payload:
     return payload_for(profile.rig, **profile.payload.model_dump())
+
+
+def head_from_pivot_m(profile: Profile) -> Vector:
+    return scaled(added(payload_of(profile).head_mm, profile.rig.center_mm, -1), 0.001)
 
 
 def payload_for(
@@ -55,7 +53,7 @@ def payload_for(
     mass_kg: float | None = None,
     center_mm: Vector | None = None,
     inertia_kgm2: Vector | None = None,
-    head_mm: Vector | None = None,
+    head_mm: tuple[float, ...] | None = None,
 ) -> Payload:
     """Fill in missing values with rough defaults: a seated driver, or a model on a desk rig."""
     joints = [leg.joint_mm for leg in rig.legs]
@@ -65,10 +63,10 @@ def payload_for(
         usual_kg, center_z_mm, head_z_mm, gyration_m = 100.0, 350.0, 800.0, 0.3
     mass_kg = usual_kg if mass_kg is None else mass_kg
     inertia = round(mass_kg * gyration_m**2, 9)
-    x, y, z = map(add, centre_of_rotation_mm(rig), rig.head_offset_mm)
+    x, y, *z = head_mm or rig.center_mm[:2]
     return Payload(
         mass_kg,
         center_mm or (0.0, 0.0, center_z_mm),
         inertia_kgm2 or (inertia, inertia, inertia),
-        head_mm or (x, y, z or head_z_mm),
+        (x, y, z[0] if z else rig.center_mm[2] or head_z_mm),
     )

@@ -1,19 +1,19 @@
-"""What the profile's motor can do under its share of the payload, at the neutral pose."""
+"""What the profile's motor can do under its share of the payload."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from seatloop.profile import Profile
 from seatloop.profile.actuators import PlantSettings
-from seatloop.rig.drivetrain import LOCKS_BELOW, drivetrain_of
-from seatloop.rig.mechanics import Mechanics
-from seatloop.rig.payload import payload_of
+from seatloop.rig.drivetrain import drivetrain_of
+from seatloop.rig.loads import loads_of
 
 _SHORTEST_LAG_S = 0.002  # the shortest that a plant stepped every millisecond can have
 
 
 @dataclass(frozen=True)
 class Strength:
-    """In the rig's unit. Shares are of the motor's torque at a standstill, friction included."""
+    """At neutral, in the rig's unit. Shares are of the whole torque at a standstill."""
 
     top_speed: float
     """With no friction."""
@@ -30,20 +30,16 @@ def strength_of(profile: Profile, index: int) -> Strength | None:
     train = drivetrain_of(profile)
     if not train or index >= profile.leg_count:
         return None
-    mechanics = Mechanics(profile.rig, payload_of(profile))
-    load, inertia = float(mechanics.static_loads()[index]), float(mechanics.inertias()[index])
-    whole_nm = train.most_torque_nm / (1 - train.friction_share)
-    nm_per_acceleration = inertia * train.si_per_unit / train.load_per_nm
-    nm_per_acceleration += train.inertia_kgm2 * train.radians_per_unit
-    friction, share = train.friction_share, load / train.load_per_nm / whole_nm
-    if train.whole_efficiency < LOCKS_BELOW:  # self-locking: no easier to lift, and driven down too
-        friction, share = friction + abs(share) / 2, share / 2
+    loads = loads_of(profile)
+    # One of four posts can't move alone, and a quarter of its motion is lost to twist.
+    inertia = float(loads.inertia[index, index]) * profile.leg_count / len(profile.rig.free_axes)
+    load = float(loads.static[index])
     return Strength(
         top_speed=train.top_speed / (1 - train.friction_share),
-        acceleration=whole_nm / max(nm_per_acceleration, 1e-12),
-        friction_share=friction,
-        load_share=share,
-        fall=train.fall(load, inertia),
+        acceleration=train.whole_load / max(inertia + train.own_inertia, 1e-12),
+        friction_share=train.friction_share + train.locking * abs(load) / train.whole_load,
+        load_share=(1 - train.locking) * load / train.whole_load,
+        fall=train.fall(load, inertia / train.si_per_unit),
     )
 
 
@@ -52,11 +48,51 @@ def plant_of(profile: Profile, strength: Strength | None) -> PlantSettings:
     plant = profile.plant
     if not strength:
         return plant
-    update = {"friction_duty": strength.friction_share, "load_duty": strength.load_share}
-    if profile.actuators.closes_loop:
-        lag_s = max(_SHORTEST_LAG_S, strength.top_speed / strength.acceleration)
-        update |= {"top_speed": strength.top_speed, "lag_s": lag_s}
-    else:  # the actuator's own controller sets its lag, and may limit its speed
-        loaded_speed = strength.top_speed * (1 - strength.friction_share)
-        update["top_speed"] = min(plant.top_speed, max(loaded_speed, 1e-9))
-    return plant.model_copy(update=update)
+    if (
+        not profile.actuators.closes_loop
+    ):  # its own controller sets its lag, and may limit its speed
+        loaded_speed = max(strength.top_speed * (1 - strength.friction_share), 1e-9)
+        return plant.model_copy(update={"top_speed": min(plant.top_speed, loaded_speed)})
+    implied = {
+        "top_speed": strength.top_speed,
+        "lag_s": max(_SHORTEST_LAG_S, strength.top_speed / strength.acceleration),
+        "friction_duty": strength.friction_share,
+        "load_duty": strength.load_share,
+    }
+    return plant.model_copy(update={k: v for k, v in implied.items() if k not in plant.measured})
+
+
+class Burden(NamedTuple):
+    """What one DC motor carries, in shares of its torque at a standstill. See `rig.loads`."""
+
+    top_speed: float
+    friction: float
+    locking: float
+    weight: float
+    own_inertia: float
+    stiffness: list[float]
+    inertia: list[float]
+    """Both are for each leg's lift."""
+    radians: float = 0.0
+    lean_rad: float = 0.0
+
+
+def burden_of(profile: Profile, index: int) -> Burden:
+    """A lag that was measured already holds the payload, so then the motor stands alone."""
+    plant, train = plant_of(profile, strength_of(profile, index)), drivetrain_of(profile)
+    speed, none = float(plant.top_speed), [0.0] * profile.leg_count
+    if not train or index >= profile.leg_count or "lag_s" in plant.measured:
+        friction, weight = float(plant.friction_duty), float(plant.load_duty)
+        return Burden(speed, friction, 0.0, weight, plant.lag_s / speed, none, none)
+    loads, whole = loads_of(profile), train.whole_load
+    return Burden(
+        speed,
+        plant.friction_duty if "friction_duty" in plant.measured else train.friction_share,
+        train.locking,
+        plant.load_duty if "load_duty" in plant.measured else float(loads.static[index]) / whole,
+        max(train.own_inertia / whole, _SHORTEST_LAG_S / speed),
+        (loads.stiffness[:, index] / whole).tolist(),
+        (loads.inertia[:, index] / whole).tolist(),
+        loads.radians,
+        float(loads.leans_rad[index]),
+    )

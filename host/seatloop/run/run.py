@@ -13,8 +13,10 @@ from seatloop.judge.motion.judge import MotionJudge, MotionVerdict
 from seatloop.profile import Profile
 from seatloop.profile.checks import weakened_trips
 from seatloop.profile.loading import with_changes
+from seatloop.rig.drivetrain import drivetrain_of
 from seatloop.run.cue_observer import CueObserver
 from seatloop.run.folder import write_summary
+from seatloop.run.heat_observer import HeatObserver
 from seatloop.run.junit import write_junit
 from seatloop.run.log import Log
 from seatloop.run.recorder import Recorder
@@ -66,6 +68,10 @@ class Run:
         session.add_observer(self.comparison)
         session.watchers.append(self._watch_motion)
         session.add_observer(self.cue)
+        train = drivetrain_of(profile) if start.outputs_enabled else None
+        self.heat = HeatObserver(session, reference, train) if train else None
+        if self.heat:
+            session.add_observer(self.heat)
         session.add_observer(log)
         session.add_observer(self._desktop)
         if not session.is_clock_set:
@@ -104,12 +110,14 @@ class Run:
         comparison.conclude()
         motion = self.motion.conclude()
         mode: Mode = "script" if is_scripted else "drive" if session.mends else "check"
+        needs = self.heat.needs() if self.heat else None
         for failure in self._other_failures(mode):
-            if is_scripted:
+            if is_scripted or (mode == "drive" and failure.channel == "heat"):
                 self.warnings.append(failure.message)
             else:
                 comparison.fail(failure)
         summary = self._summary(mode, counters, motion)
+        summary = replace(summary, needs=needs)
         summary = replace(summary, warnings=[*self.warnings, *self._other_warnings(summary)])
         write_summary(self._folder, asdict(summary))
         write_junit(self._folder / "junit.xml", summary)
@@ -141,6 +149,8 @@ class Run:
             if any(stop.name == NOT_FOLLOWING for stop in self.stops):
                 message += f" It was stopped. {session.explain(wire.HOST_STOP).aftermath}"
             yield Failure(time_s, "motion", message)
+        if self.heat and mode != "script" and (complaint := self.heat.complaint()):
+            yield Failure(session.time_s, "heat", complaint)
         if mode == "drive" and (cause := self._why_idle()):
             yield Failure(session.time_s, "idle", f"Nothing was driven, because {cause}.")
 
@@ -155,6 +165,8 @@ class Run:
     def _other_warnings(self, summary: RunSummary) -> Iterator[str]:
         yield from warnings_for(summary)
         yield from weakened_trips(self.session.profile)
+        if summary.needs and summary.needs[0].heat_pct is None:
+            yield "The motors' heat isn't judged, as [motor] has no rated_current_a."
         if (restarted_s := self._log.restarted_s) is not None:
             yield (
                 f"The peaks of braking and cornering cover only the last race, from "

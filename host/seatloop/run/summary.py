@@ -67,6 +67,14 @@ class Stop:
 
 
 @dataclass(frozen=True)
+class MotorNeed:
+    rms_current_a: float | None
+    rms_torque_nm: float
+    heat_pct: float | None
+    """Of its rated rise in temperature, after a race like this run."""
+
+
+@dataclass(frozen=True)
 class Findings:
     peak_braking_g: float
     peak_cornering_g: float
@@ -89,6 +97,7 @@ class RunSummary:
     failure: Failure | None
     motion: MotionVerdict = _NOT_JUDGED
     cue: CueVerdict = field(default_factory=CueVerdict)
+    needs: list[MotorNeed] | None = None
     input: PlayedInput
     board: BoardFacts
     rig: str

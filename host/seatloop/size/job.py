@@ -3,107 +3,104 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import asdict
-from itertools import islice
 from pathlib import Path
 
-from seatloop.inputs import Recording
-from seatloop.inputs.timing import part_of
+from seatloop.errors import InputError
 from seatloop.judge.cue.verdict import CueVerdict, backward_axes, wrong_way_warning
-from seatloop.lap.actuator import speed_limit_key, units_of, within_top_speed
-from seatloop.lap.advice import HEAT, advise, margins_of
-from seatloop.lap.playback import CHUNK_TICKS, play
-from seatloop.lap.study import Study
-from seatloop.lap.summary import Candidate, Margin, SizedCandidate, SizedInput, SizeSummary, Tuning
+from seatloop.lap.candidate import speed_limit_key
+from seatloop.lap.demand import HEAT, RARELY_PCT, Demand, Margin, load_unit, verdict_within_limits
+from seatloop.lap.player import Player
+from seatloop.lap.tape import Lap
 from seatloop.profile import Profile
-from seatloop.rig.payload import Payload
+from seatloop.rig.mechanics import ROW_HZ
+from seatloop.rig.payload import payload_of
+from seatloop.rig.strength import plant_of, strength_of
 from seatloop.run.cue_file import CueFile
 from seatloop.run.folder import write_summary
-from seatloop.size.tuning import peak_load_with
+from seatloop.size.advice import advise
+from seatloop.size.causes import Causes
+from seatloop.size.study import Study
+from seatloop.size.summary import Candidate, Cause, SizeSummary
 
-RARELY_PCT = 1.0
 _POOR_SCORE = 40
+_CAUSES: dict[Cause, str] = {
+    "static load": "the static load",
+    "crash": "a crash's jolt",
+    "effect": "a road effect",
+    "cueing": "the cueing",
+}
 
 
 def size_lap(
     profile: Profile,
-    recording: Recording,
-    payload: Payload,
-    candidate: Candidate,
+    lap: Lap,
+    name: str,
+    max_load: float | None,
     folder: Path,
-    *,
-    start_s: float = 0,
-    end_s: float,
     progress: Callable[[float], object] = lambda _: None,
 ) -> tuple[SizeSummary, Study]:
-    """`end_s` is from `span_of`."""
-    limited = within_top_speed(profile)
-    study = Study(limited, payload, candidate.max_load, start_s)
-    ticks = play(limited, recording.kind, part_of(recording.samples(), start_s, end_s), start_s)
+    """`name` is the candidate's, which is in the profile."""
+    player, study, causes = Player(profile), Study(profile, max_load), Causes(profile, max_load)
     with closing(CueFile(folder)) as cue_file:
         study.cue.listeners.append(cue_file)
-        while study.take(islice(ticks, CHUNK_TICKS)):
-            progress(study.time_s)
-        study.cue.catch_up()
-    cue = study.cue.verdict()
-
-    def retuned(factor: float, *, direct: bool = profile.cueing.direct) -> float:
-        samples = part_of(recording.samples(), start_s, end_s)
-        cueing = limited.cueing.model_copy(update={"direct": direct})
-        other = limited.model_copy(update={"cueing": cueing})
-        return peak_load_with(factor, other, payload, recording.kind, samples, start_s)
-
-    units, demand = units_of(profile.rig), study.demand
-    needs, margins = demand.needs(), margins_of(demand, candidate.max_load, units["load"])
-    verdict, message = _judge(study, margins, cue)
+        for tape in lap.tapes(profile):
+            if motion := player.play(tape):
+                study.add(motion)
+            causes.play(tape)
+            progress(tape["time_s"][-1])
+    rig, demand, cue = profile.rig, study.demand, study.cue.verdict()
+    if not demand.rows:
+        raise InputError(f"{lap.recording.name} lasts under 8 ms here. Size a whole lap.")
+    margins, worst, row_ticks = demand.margins(), causes.worst(demand), profile.ticks(1 / ROW_HZ)
+    failed = sorted((m for m in margins if m.margin_pct < 0), key=lambda m: m.name == HEAT)
+    cause = causes.of(failed[0], demand) if failed else None
+    verdict, message = _judge(demand, failed[0] if failed else None, cue)
+    if cause and cause != worst.cause:
+        message += f" The cause is {_CAUSES[cause]}."
+    message += (
+        f" The worst load, {demand.peak.load:.4g} {load_unit(profile)} on actuator {worst.actuator}"
+        f" at {worst.time_s:.1f} s, comes from {_CAUSES[worst.cause]}."
+    )
+    plant = plant_of(profile, strength_of(profile, 0))
     summary = SizeSummary(
         verdict=verdict,
         message=message,
-        input=SizedInput(
-            recording.name, recording.format, recording.game, start_s=start_s, end_s=end_s
-        ),
-        rig=profile.rig.name,
-        units=units,
-        payload=payload,
-        needs=needs,
-        candidate=SizedCandidate(
-            **asdict(candidate), speed_limit=limited.rig.speed_limit, travel=profile.rig.travel
-        ),
-        ticks=study.ticks,
-        limited_ticks={name: study.limited_ticks[name] for name in ("travel", "speed")},
-        limited_pct=study.limited_pct(),
-        peak_load=demand.peak_load(),
+        input=lap.facts,
+        rig=rig.name,
+        units={"position": rig.unit, "load": load_unit(profile)},
+        payload=payload_of(profile),
+        needs=study.needs(),
+        candidate=Candidate(name, max_load, rig.speed_limit, rig.travel),
+        ticks=demand.rows * row_ticks,
+        limited_ticks={at: round(demand.rows_at[at] * row_ticks) for at in ("travel", "speed")},
+        limited_pct=demand.shares(),
+        peak_load=demand.peak.load,
+        worst=worst,
         margins=margins,
-        motor=advise(demand, demand.drivetrain) if demand.drivetrain else None,
-        tuning=Tuning(
-            static_load=max(abs(need.static_load) for need in needs),
-            halved_load=retuned(0.5),
-            doubled_load=retuned(2),
-            washout_load=retuned(1, direct=False) if profile.cueing.direct else None,
-        ),
+        cause=cause,
+        unjudged=demand.unjudged,
+        motor=advise(profile, study),
+        tuning=causes.tuning(),
         cue=cue,
         felt=study.felt(),
-        profile=profile.model_dump(mode="json") | {"plant": limited.plant.model_dump()},
+        profile=profile.model_dump(mode="json") | {"plant": plant.model_dump(mode="json")},
         warnings=[
-            *recording.warnings,
+            *lap.recording.warnings,
             *wrong_way_warning(cue),
-            *_warnings(profile, limited.plant.top_speed, study),
+            *_warnings(profile, plant.top_speed, study),
         ],
     )
     write_summary(folder, asdict(summary))
     return summary, study
 
 
-def _judge(study: Study, margins: list[Margin], cue: CueVerdict) -> tuple[str, str]:
-    shares = study.limited_pct()
-    failed = [margin for margin in margins if margin.margin_pct < 0]
-    if weak := next((margin for margin in failed if margin.name != HEAT), None):
-        return "too weak", (
-            f"{_deciding(weak)} It falls short for {shares.load:.2g} % of the lap, where the rig "
-            "would sag or stall, which the other figures leave out."
-        )
+def _judge(demand: Demand, failed: Margin | None, cue: CueVerdict) -> tuple[str, str]:
+    shares, margins = demand.shares(), demand.margins()
+    if failed and failed.name == HEAT:
+        return "too hot", f"It is strong and fast enough, and overheats. {_deciding(failed)}"
     if failed:
-        return "too hot", f"It is strong and fast enough, and overheats. {_deciding(failed[0])}"
-    is_limited = shares.any > RARELY_PCT
+        return "too weak", f"{_deciding(failed)} It falls short for {shares.load:.2g} % of the lap."
+    is_limited = demand.pct_at("board") > RARELY_PCT
     message = f"{_deciding(margins[0])} " if margins and not is_limited else ""
     message += (
         f"The rig is at its speed limit for {shares.speed:.1f} % of the lap, and at its travel "
@@ -111,13 +108,9 @@ def _judge(study: Study, margins: list[Margin], cue: CueVerdict) -> tuple[str, s
     )
     if margins and is_limited:
         message += f" It is strong enough, with {margins[0].margin_pct:.0f} % to spare."
-    if cue.score is not None:
-        message += f" {cue.message}"
-    if not margins:
-        message += " Strength isn't judged, as no force, torque or motor was given."
-    if backward_axes(cue) and (cue.score or 0) < 0:
+    if backward_axes(cue) and (cue.seat_score or 0) < 0:
         return "wrong way", message
-    return "limited" if is_limited else "within limits", message
+    return "limited" if is_limited else verdict_within_limits(demand.unjudged), message
 
 
 def _deciding(margin: Margin) -> str:
@@ -126,31 +119,36 @@ def _deciding(margin: Margin) -> str:
         f"it needs {margin.needed:.4g} {margin.unit} and has {margin.available:.4g} {margin.unit}"
     )
     if margin.unit.startswith("%"):
-        need = f"at worst it needs {margin.needed:.0f} {margin.unit}"
+        need = f"it needs {margin.needed:.0f} {margin.unit}"
     return f"{margin.name} decides: {need}, {amount}."
 
 
 def _warnings(profile: Profile, top_speed: float, study: Study) -> Iterator[str]:
     rig = profile.rig
-    setting, unit = f"rig.{speed_limit_key(rig)}", f"{units_of(rig)['position']}/s"
-    if top_speed < rig.speed_limit:
+    setting, unit = f"rig.{speed_limit_key(rig)}", f"{rig.unit}/s"
+    if top_speed < 0.999 * rig.speed_limit:
         yield (
-            f"These figures take {setting} to be {top_speed:g}, the actuator's top speed. The "
-            f"profile has {rig.speed_limit:g}: lower it, so that the legs slow down together."
+            f"{setting} is {rig.speed_limit:g}, and the actuator's top speed is {top_speed:.4g}. "
+            "Lower the limit, so that the legs slow down together."
         )
-    elif top_speed > rig.speed_limit and study.limited_ticks["speed"]:
+    elif top_speed > 1.001 * rig.speed_limit and study.demand.pct_at("speed") > RARELY_PCT:
         yield (
             f"The board's limit of {rig.speed_limit:g} {unit} holds back an actuator that can do "
-            f"{top_speed:g}. To use more of it, raise {setting}."
+            f"{top_speed:.4g}. To use more of it, raise {setting}."
         )
-    if ticks := study.limited_ticks["reach"]:
+    if rows := study.demand.rows_at["reach"]:
         yield (
-            f"For {ticks / profile.board.rate_hz:.2f} s the cueing asks for a pose that the cranks "
+            f"For {rows / ROW_HZ:.2f} s the cueing asks for a pose that the cranks "
             "can't reach, so the needs are too low there. Use longer cranks, or lower cueing.gain."
         )
+    seat_score = study.cue.verdict().seat_score
     # With the head high above the pivot, any delay in a direct cue's ripple gives a large force
     # error. So warn only if the score is poor too.
-    if (study.felt().force_error_pct or 0) > 100 and (study.cue.verdict().score or 0) < _POOR_SCORE:
+    if (
+        (study.felt().force_error_pct or 0) > 100
+        and seat_score is not None
+        and seat_score < _POOR_SCORE
+    ):
         yield (
             "The error in what the driver feels is larger than the cue itself. The actuator is too "
             "late for this cueing, or a motor's loop is unstable with it: see its chart."
@@ -162,5 +160,5 @@ def _warnings(profile: Profile, top_speed: float, study: Study) -> Iterator[str]
         )
     if profile.extras.fitted():
         yield "Only the legs are sized, not the extra axes."
-    if not any(need.stroke for need in study.demand.needs()):
+    if not any(need.stroke for need in study.needs()):
         yield "Nothing in this input moves the rig, so only the static loads mean anything."

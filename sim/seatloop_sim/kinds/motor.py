@@ -2,11 +2,12 @@
 
 import random
 from collections import deque
-from math import copysign, inf
+from collections.abc import Sequence
+from math import copysign, cos, inf, sin
 from typing import Protocol, cast
 
 from seatloop.profile import Profile
-from seatloop.rig.strength import plant_of, strength_of
+from seatloop.rig.strength import burden_of
 from seatloop_sim.kinds.gate import Gate
 from seatloop_sim.plant.actuator import Actuator
 from seatloop_sim.plant.pins import STEP_S, Pins
@@ -45,7 +46,10 @@ class Motor(Actuator):
             -1 if motors.pot_reversed[index] else 1
         )
         self._is_ibt2 = motors.wiring == "ibt2"
-        self._physics = plant_of(profile, strength_of(profile, index))
+        self.lift = self.lift_acceleration = 0.0
+        """Of its end of the rod, in the shaft's unit."""
+        self._physics, self._burden = profile.plant, burden_of(profile, index)
+        self._legs: list[tuple[Motor, float, float]] = []
         self._end_stop = _END_STOP * profile.travels[index]
         self._slack = -profile.travels[index] if index in profile.belts else inf
         self._delayed: deque[float | None] = deque([None] * round(profile.plant.delay_s / STEP_S))
@@ -99,22 +103,42 @@ class Motor(Actuator):
         counts += self._random.gauss(0, self._physics.pot_noise_counts)
         return max(0, min(_FULL_SCALE_COUNTS, round(counts)))
 
+    def join(self, legs: Sequence[Actuator]) -> None:
+        burden = self._burden
+        if any(burden.inertia):
+            motors = cast(Sequence[Motor], legs)
+            self._legs = list(zip(motors, burden.stiffness, burden.inertia, strict=True))
+
     def step(self, pins: Pins) -> None:
-        physics = self._physics
+        burden, speed_before = self._burden, self._speed
         self._gate.step(pins)
         self._delayed.append(self._delivered(pins))
         drive = self._delayed.popleft()
         # Torques are in duty: 1 is the stall torque. An open bridge gives no back-EMF braking.
-        torque = -physics.load_duty
+        weight, torque, inertia = burden.weight, 0.0, burden.own_inertia
+        lever, swirl = self._crank() if self._legs else (1.0, 0.0)
+        for leg, stiffness, shared in self._legs:
+            weight += stiffness * leg.lift
+            torque -= lever * shared * (swirl if leg is self else leg.lift_acceleration)
+            inertia += shared * lever**2 * (leg is self)
+        torque -= (1 - burden.locking) * lever * weight
+        friction = burden.friction + burden.locking * abs(lever * weight)
         if drive is not None:
-            torque += self.direction * drive - self._speed / physics.top_speed
+            torque += self.direction * drive - self._speed / burden.top_speed
         elif self.shaft > self._slack:  # the body also damps it
-            torque -= _BELT_PULL + self._speed / physics.top_speed
-        gain = physics.top_speed * STEP_S / physics.lag_s
-        speed = self._speed + torque * gain
-        self._speed = copysign(max(0.0, abs(speed) - physics.friction_duty * gain), speed)
+            torque -= _BELT_PULL + self._speed / burden.top_speed
+        speed = self._speed + torque * STEP_S / inertia
+        self._speed = copysign(max(0.0, abs(speed) - friction * STEP_S / inertia), speed)
         if self.jammed or abs(self.shaft + self._speed * STEP_S) > self._end_stop:
             self._speed = 0.0
         self.shaft += self._speed * STEP_S
-        slack = physics.dead_band / 2
+        self.lift_acceleration = lever * (self._speed - speed_before) / STEP_S + swirl
+        slack = self._physics.dead_band / 2
         self.position = max(self.shaft - slack, min(self.shaft + slack, self.position))
+
+    def _crank(self) -> tuple[float, float]:
+        """Update the lift. Returns its slope, and its acceleration at a steady shaft speed."""
+        turn, lean = self._burden.radians, self._burden.lean_rad
+        angle, square = turn * self.shaft + lean, cos(lean)
+        self.lift = (sin(angle) - sin(lean)) / (turn * square) if turn else self.shaft
+        return cos(angle) / square, -sin(angle) / square * turn * self._speed**2

@@ -7,8 +7,6 @@ from seatloop.rig.strength import plant_of, strength_of
 from seatloop_sim.plant.actuator import Actuator
 from seatloop_sim.plant.pins import STEP_S
 
-INERTIA_S = 0.004
-"""The time constant of the speed response. Without it the IMU would see impulses."""
 _END_STOP = 1.6  # travels from neutral
 _SLACKENING_S = 0.15  # the time constant with which the driver's body pulls a belt out; assumed
 
@@ -42,7 +40,7 @@ class Positioner(Actuator):
             wanted = most if wanted > most else -most if wanted < -most else wanted
         elif self.slack is not None and not self.jammed:
             wanted = max(-physics.top_speed, min(0.0, self.slack - self.position) / _SLACKENING_S)
-        change = (wanted - self.speed) * STEP_S / INERTIA_S
+        change = (wanted - self.speed) * STEP_S / physics.inertia_s
         self.speed += self._within_strength(change) if self.strength and is_driven else change
         self.position += self.speed * STEP_S
         if self.strength:

@@ -1,5 +1,7 @@
 """What the plant asks of a kind of actuator. It sees only the board's pins."""
 
+from collections.abc import Sequence
+
 from seatloop.profile import Profile
 from seatloop_sim.plant.pins import Pins
 
@@ -12,6 +14,9 @@ class Actuator:
         self.position = 0.0
         """In the rig's unit, from neutral."""
         self.jammed = False
+
+    def join(self, legs: Sequence["Actuator"]) -> None:
+        """Be told of all the legs, which pull on each other through the payload."""
 
     def step(self, pins: Pins) -> None:
         """Let a millisecond pass."""

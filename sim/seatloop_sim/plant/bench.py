@@ -25,6 +25,8 @@ class Plant:
         self.platform = Platform(profile.rig)
         kind = profile.actuators.part(Actuator, profile.actuators.simulator)
         self.actuators = [kind(profile, n, seed + n) for n in range(profile.actuator_count)]
+        for leg in self.actuators[: profile.leg_count]:
+            leg.join(self.actuators[: profile.leg_count])
         self.controller = stand_in_for(profile, self.actuators)
         """The rig's own controller, if it has one."""
         self.imu_yaw_rad = 0.0

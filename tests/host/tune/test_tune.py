@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pytest import approx
-
-from seatloop.inputs import Recording
-from seatloop.profile import load_profile
 from seatloop.tune.estimate import Estimator
 from seatloop.tune.search import search
 from seatloop.tune.trial import Lap, try_out
+
+from seatloop.inputs import Recording
+from seatloop.profile import load_profile
 from support.checks import bends
 from support.commands import seatloop, summary_in
 from support.recordings import recording

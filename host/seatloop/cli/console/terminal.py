@@ -70,6 +70,14 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
         click.echo(summary.cue.message)
     elif summary.input.carriage:
         click.echo(summary.input.carriage)
+    for number, need in enumerate(summary.needs or (), 1):
+        rms = (
+            f"{need.rms_current_a:.1f} A" if need.rms_current_a else f"{need.rms_torque_nm:.2f} N m"
+        )
+        heat = (
+            "" if need.heat_pct is None else f", {need.heat_pct:.0f} % of its rated heat in a race"
+        )
+        click.echo(f"Motor {number}: {rms} RMS{heat}")
     click.echo(
         f"Peaks: braking {firmware.peak_braking_g:.2f} g, "
         f"cornering {firmware.peak_cornering_g:.2f} g"

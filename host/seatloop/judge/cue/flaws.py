@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from seatloop.judge.cue.score import RATE_WEIGHT_M
+from seatloop.judge.cue.score import RATE_WEIGHT_M, SHARE
 from seatloop.profile.cueing import CueingSettings
 from seatloop.reference.cueing import chains_of
 from seatloop.samples import GRAVITY_MPS2
@@ -31,9 +31,9 @@ def saturation_of(cueing: CueingSettings) -> Array:
     return sizes
 
 
-def flaws_in(car: Array, seat: Array, is_clipped: NDArray[np.bool_], share: float) -> Array:
-    """Classify each row's flaws. Both motions are as felt, and `car` is scaled by `share`."""
-    noticeable = share * _NOTICEABLE
+def flaws_in(car: Array, seat: Array, is_clipped: NDArray[np.bool_]) -> Array:
+    """Classify each row's flaws. Both motions are as felt, and `car` is scaled by SHARE."""
+    noticeable = SHARE * _NOTICEABLE
     is_false = (np.abs(seat) > noticeable) & (car * seat < _TOO_LITTLE * seat**2)
     is_due = np.abs(car) > noticeable
     is_missing = is_due & (car * seat < _TOO_LITTLE * car**2)

@@ -1,86 +1,101 @@
-"""Scores the cue during a run, in constant memory."""
+"""Scores the cue, a part of a lap at a time and in constant memory."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from seatloop.board.bandwidth import sample_delay_s
 from seatloop.judge.cue.flaws import Flaw, flaws_in, saturation_of
 from seatloop.judge.cue.lag import Correlator
-from seatloop.judge.cue.rows import Rows, RowTaker
-from seatloop.judge.cue.score import Feeling, Tally, share_of
+from seatloop.judge.cue.rows import Rows
+from seatloop.judge.cue.score import SHARE, Feeling, Tally
 from seatloop.judge.cue.verdict import (
     AXES,
     AxisCue,
     Basis,
     CueVerdict,
-    HighHead,
     LagParts,
+    Swing,
     message_for,
 )
 from seatloop.profile import Profile
-from seatloop.reference.board import ReferenceBoard
-from seatloop.rig.mechanics import MARGIN, ROW_HZ, Mechanics, carried_to, inner, motion_at
-from seatloop.rig.payload import centre_of_rotation_mm, payload_of
+from seatloop.rig.mechanics import ROW_HZ, carried_to, inner, motion_of, smoothed
+from seatloop.rig.payload import head_from_pivot_m
+from seatloop.samples import GRAVITY_MPS2
 from seatloop.system.envelope import Array
+from seatloop.system.filters import Spread
 
 FELT_HZ = ROW_HZ // 2
 
 _LEAST_S = 0.5
-_HIGH_HEAD_M = 0.2  # above the place that is scored
+_LEAST_CHANGES = np.repeat([0.04 * GRAVITY_MPS2, 0.02], 3)  # RMS, for an axis to have a lag
+_HARDEST_MPS2 = 6 * GRAVITY_MPS2
 # The correlator's columns: the seat's six axes, then surge and sway after the cueing, then surge
 # and sway after the limiter.
 _CAR_COLUMNS = [0, 1, 2, 3, 4, 5, 0, 1, 0, 1]
-_SEAT, _CUEING, _LIMITER = (0, 1), (6, 7), (8, 9)
+_CUEING, _LIMITER = 6, 8
 
 Listener = Callable[[Rows, Array, Array, Array], None]
-"""Called with rows at FELT_HZ, the felt motions of the car and the seat, and the flaws."""
+"""Called with rows at FELT_HZ, the felt motions of the car and the head, and the flaws."""
 
 
 class CueJudge:
-    def __init__(self, profile: Profile, basis: Basis, *, chunk_s: float = 8) -> None:
-        """Rows are analysed `chunk_s` at a time. A live run must keep that short."""
-        rig = profile.rig
+    def __init__(self, profile: Profile, basis: Basis, *, explains: bool = True) -> None:
+        """Unless it `explains`, it gives only the scores, the lag and the swing, and is quicker."""
         self.listeners: list[Listener] = []
-        self._profile, self._basis = profile, basis
-        self._share = share_of(rig)
-        self._saturation = saturation_of(profile.cueing)
-        self._head_m = np.divide(rig.head_offset_mm, 1000)
-        places_mm = payload_of(profile).head_mm, centre_of_rotation_mm(rig)
-        self._high_head_m = np.subtract(*places_mm) / 1000
-        self._taker = RowTaker(profile.leg_count, rig.travel)
-        self._chunk_rows = 2 * round(chunk_s * FELT_HZ) + 4 * MARGIN
-        self._table: list[tuple[float, ...]] = []
-        self._work: Iterator[None] = iter(())
-        self._rest: Array | None = None
+        self._profile, self._basis, self._explains = profile, basis, explains
+        self._head_m = np.array(head_from_pivot_m(profile))
+        self._sensor_m = np.divide(profile.rig.imu_mm, 1000) * (basis == "imu")
         self._feeling = Feeling(FELT_HZ)
-        self._tally, self._high_tally = Tally(), Tally()
-        self._correlator = Correlator(FELT_HZ, len(_CAR_COLUMNS))
+        self._at_head, self._at_seat, self._swings = Tally(), Tally(), Spread()
+        self._columns = _CAR_COLUMNS if explains else _CAR_COLUMNS[:2]
+        self._correlator = Correlator(FELT_HZ, len(self._columns))
         self._flaws = np.zeros((len(Flaw), len(AXES)))
         self._rows = self._ages_s = 0.0
 
     def tune(self, profile: Profile) -> None:
-        self._saturation = saturation_of(profile.cueing)
+        self._profile = profile
 
-    def take(
-        self, time_s: float, board: ReferenceBoard, seat: Sequence[float], *, is_heeded: bool = True
-    ) -> None:
-        """Add a row, at ROW_HZ. `seat` is IMU force and rates, a model's positions, or empty."""
-        self._table.append(self._taker.row_of(time_s, board, seat, is_heeded=is_heeded))
-        if len(self._table) >= self._chunk_rows:
-            self._begin_chunk()
-        next(self._work, None)
+    def add(self, rows: Rows) -> None:
+        deque(self.steps(rows), maxlen=0)
 
-    def catch_up(self) -> None:
-        """Analyse the rows that are waiting, except those that a derivative still needs."""
-        self._begin_chunk()
-        deque(self._work, maxlen=0)
+    def steps(self, rows: Rows) -> Iterator[None]:
+        """As `add`, but it yields often, so that a live game's packets wait for only one step."""
+        if self._basis == "imu":
+            forces, rates = np.hsplit(rows.seat, 2)
+            sensed = np.hstack([smoothed(forces, as_acceleration=True), smoothed(rates)])
+        else:
+            sensed = motion_of(rows.seat)
+        seat, head = (carried_to(at_m - self._sensor_m, sensed) for at_m in (0, self._head_m))
+        yield
+        stages = [inner(motion_of(poses)) for poses in (rows.cued, rows.limited) * self._explains]
+        car = _halved(inner(inner(rows.car)).clip(-_HARDEST_MPS2, _HARDEST_MPS2))
+        rows = Rows(*(inner(inner(column))[::2] for column in rows))._replace(car=car)
+        counted, seat, head = rows.is_counted > 0, _halved(seat), _halved(head)
+        self._swings.add(np.linalg.norm((head - seat)[counted, :3], axis=1) / GRAVITY_MPS2)
+        yield
+        followers = np.hstack([seat, *(_halved(stage[:, :2]) for stage in stages)])
+        varied = (car / _LEAST_CHANGES)[:, self._columns]
+        self._correlator.add(varied, followers[:, : len(self._columns)], counted)
+        yield
+        car, seat, head = self._feeling(SHARE * car, seat, head)
+        self._at_head.add(car[counted], head[counted])
+        self._at_seat.add(car[counted], seat[counted])
+        self._rows += int(counted.sum())
+        self._ages_s += float(rows.age_s[counted].sum())
+        if self._explains:
+            yield
+            is_saturated = np.abs(rows.car) > saturation_of(self._profile.cueing)
+            flaws = flaws_in(car, head, is_saturated | (rows.is_limited[:, None] > 0))
+            self._flaws += [np.sum(flaws[counted] == flaw, axis=0) for flaw in Flaw]
+            for listener in self.listeners:
+                yield
+                listener(rows, car, head, flaws)
 
     def verdict(self, *, source_delay_s: float = 0, sensor_delay_s: float = 0) -> CueVerdict:
-        """The verdict on the rows analysed so far."""
-        score = self._tally.score()
+        """The verdict on the rows so far."""
+        score = self._at_head.score()
         if self._rows < _LEAST_S * FELT_HZ or score is None:
             cause = "the car never moved" if self._rows and score is None else "the rig hardly ran"
             return CueVerdict(message=f"The cue has no score, because {cause}.")
@@ -90,84 +105,35 @@ class CueJudge:
             lag_s = self._correlator.lag_s(columns)
             return None if lag_s is None else _ms(game_s + link_s + lag_s - less_s)
 
-        total, cued, limited, parts = lag_ms(_SEAT), lag_ms(_CUEING, 0), lag_ms(_LIMITER, 0), None
-        if total is not None and cued is not None and limited is not None:
-            actuator = None if self._basis == "command" else round(total - limited, 1)
-            cueing = round(cued - _ms(game_s) - _ms(link_s), 1)
-            parts = LagParts(_ms(game_s), _ms(link_s), cueing, round(limited - cued, 1), actuator)
-        shares_pct = (100 * self._flaws[1:] / self._rows).round(1).T.tolist()
-        is_high = self._high_head_m[2] - self._head_m[2] > _HIGH_HEAD_M
-        high_head = HighHead(round(1000 * self._high_head_m[2]), self._high_tally.score() or 0)
+        each = [lag_ms([axis]) for axis in (0, 1)]
+        shown = [axis for axis, lag in enumerate(each) if lag is not None]
+        total, parts, axes = lag_ms(shown), None, {}
+        if self._explains:
+            cued, limited = (lag_ms([at + axis for axis in shown], 0) for at in (_CUEING, _LIMITER))
+            if total is not None and cued is not None and limited is not None:
+                actuator = None if self._basis == "command" else round(total - limited, 1)
+                cueing = round(cued - _ms(game_s) - _ms(link_s), 1)
+                parts = LagParts(
+                    _ms(game_s), _ms(link_s), cueing, round(limited - cued, 1), actuator
+                )
+            shares_pct = (100 * self._flaws[1:] / self._rows).round(1).T.tolist()
+            for axis, name in enumerate(AXES):
+                (false, missing, clipped), lag = shares_pct[axis], lag_ms([axis])
+                at_head, at_seat = self._at_head.score(axis), self._at_seat.score(axis)
+                axes[name] = AxisCue(at_head, lag, false, missing, clipped, at_seat)
+        swing = Swing(round(self._swings.rms, 3), round(self._swings.exceeded_for(0.01), 3))
         return CueVerdict(
             score=score,
+            seat_score=self._at_seat.score(),
             lag_ms=total,
-            message=message_for(score, total, self._basis),
+            head_swing_g=swing,
+            message=message_for(score, total, each, swing, self._basis),
             basis=self._basis,
-            share=round(self._share, 4),
+            share=SHARE,
             scored_s=round(self._rows / FELT_HZ, 1),
-            axes={
-                name: AxisCue(self._tally.score(axis), lag_ms([axis]), *shares_pct[axis])
-                for axis, name in enumerate(AXES)
-            },
+            axes=axes,
             lag_parts_ms=parts,
-            high_head=high_head if is_high else None,
         )
-
-    @cached_property
-    def _mechanics(self) -> Mechanics:
-        return Mechanics(self._profile.rig, payload_of(self._profile))
-
-    def _begin_chunk(self) -> None:
-        count = (len(self._table) - 4 * MARGIN) // 2 * 2
-        if count > 0:
-            deque(self._work, maxlen=0)
-            self._work = self._analyse(self._table[: count + 4 * MARGIN])
-            del self._table[:count]
-
-    def _analyse(self, table: list[tuple[float, ...]]) -> Iterator[None]:
-        """Analyse a chunk. It yields between steps, so a live game's packets wait for only one."""
-        rows = self._taker.unpack(np.array(table))
-        yield
-        cued = motion_at(self._head_m, rows.poses)
-        yield
-        # Newton's method is slow, and one step is enough when only the limiter's lag is needed.
-        steps = None if self._basis == "command" else 1
-        poses = self._mechanics.poses_at(rows.commanded, steps)
-        yield
-        limited = motion_at(self._head_m, poses)
-        yield
-        if self._basis == "imu":
-            if self._rest is None:
-                self._rest = np.append(rows.seat[:, :3][: 4 * MARGIN].mean(axis=0), [0, 0, 0])
-            imu_m = np.divide(self._profile.rig.imu_mm, 1000)
-            seat = carried_to(self._head_m - imu_m, rows.seat - self._rest)
-        elif self._basis == "model":
-            seat = motion_at(self._head_m, self._mechanics.poses_at(rows.seat))
-        else:
-            seat = limited
-        high = carried_to(self._high_head_m - self._head_m, seat)
-        yield
-
-        rows = Rows(*(inner(inner(column)) for column in rows))
-        motions = self._share * rows.car, inner(cued), inner(limited), inner(seat), high
-        car, cued, limited, seat, high = self._feeling(*(_halved(each) for each in motions))
-        yield
-        rows = Rows(*(column[::2] for column in rows))._replace(car=_halved(rows.car))
-        counted = rows.is_counted > 0
-        is_clipped = (np.abs(rows.car) > self._saturation) | (rows.is_limited[:, None] > 0)
-        flaws = flaws_in(car, seat, is_clipped, self._share) * counted[:, None]
-
-        self._tally.add(car[counted], seat[counted])
-        self._high_tally.add(car[counted], high[counted])
-        yield
-        followers = np.hstack([seat, cued[:, :2], limited[:, :2]])
-        self._correlator.add(car[:, _CAR_COLUMNS], followers, counted)
-        self._flaws += [np.sum(flaws == flaw, axis=0) for flaw in Flaw]
-        self._rows += int(counted.sum())
-        self._ages_s += float(rows.age_s[counted].sum())
-        yield
-        for listener in self.listeners:
-            listener(rows, car, seat, flaws)
 
 
 def _halved(rows: Array) -> Array:

@@ -9,7 +9,11 @@ class FeedbackWatch:
     """The base class, for a kind with no sensors. Others subclass it in their `judging` module."""
 
     def __init__(self, profile: Profile, reference: ReferenceBoard) -> None:
-        pass
+        self._reference, self._legs = reference, profile.leg_count
+
+    def drive_of(self, inputs: TickInputs) -> tuple[float, ...]:
+        """Each leg's position from -1 to 1, and then its duty, positive where it lifts."""
+        return (*self._reference.limiter.positions[: self._legs], *(0.0,) * self._legs)
 
     def take(self, inputs: TickInputs) -> None:
         """A tick on which the actuators were driven."""

@@ -5,6 +5,7 @@ from math import dist, sqrt
 
 from seatloop.judge.motion.feedback import FeedbackWatch
 from seatloop.kinds.motor import motors_of
+from seatloop.kinds.motor.bridge import Bridge
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
 from seatloop.ticks import TickInputs
@@ -16,7 +17,8 @@ _RUNAWAY = 0.05  # mean duty times the distance moved against it (neutral to an 
 class PotWatch(FeedbackWatch):
     def __init__(self, profile: Profile, reference: ReferenceBoard) -> None:
         assert reference.loop
-        self._profile = profile
+        super().__init__(profile, reference)
+        self._profile, self._bridge = profile, Bridge(motors_of(profile))
         self._motors, self._loops = motors_of(profile), reference.loop
         self._recent: deque[TickInputs] = deque(maxlen=profile.ticks(self._motors.effort_s))
         self._squares = 0.0
@@ -30,6 +32,11 @@ class PotWatch(FeedbackWatch):
         self._recent.append(inputs)
         self._squares += dist(inputs.commanded, self._loops.positions(inputs.pot_counts)) ** 2
         self._count += len(inputs.commanded)
+
+    def drive_of(self, inputs: TickInputs) -> tuple[float, ...]:
+        pairs = zip(inputs.duties[: self._legs], self._motors.reversed, strict=False)
+        duties = [self._bridge.delivered(-duty if lowers else duty) for duty, lowers in pairs]
+        return (*self._loops.positions(inputs.pot_counts)[: self._legs], *duties)
 
     def explain_trip(self, code: int) -> str | None:
         if code & 15 not in (wire.STALLED, wire.WRONG_WAY, wire.FOLLOWING_ERROR):

@@ -1,17 +1,16 @@
 """The summary.json of `seatloop size`. docs/sizing.md describes its figures."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from seatloop.judge.cue.verdict import CueVerdict
+from seatloop.lap.demand import Margin, Shares
+from seatloop.lap.tape import LapFacts
+from seatloop.rig.heat import Heat
 from seatloop.rig.payload import Payload
-from seatloop.run.summary import SUMMARY_VERSION, InputFacts
+from seatloop.run.summary import SUMMARY_VERSION
 
-
-@dataclass(frozen=True, kw_only=True)
-class SizedInput(InputFacts):
-    start_s: float
-    end_s: float
+Cause = Literal["static load", "crash", "effect", "cueing"]
 
 
 @dataclass(frozen=True)
@@ -19,11 +18,7 @@ class Candidate:
     """The actuator being sized. Its other figures are in the profile's `[plant]` and `[motor]`."""
 
     name: str
-    max_load: float | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class SizedCandidate(Candidate):
+    max_load: float | None
     speed_limit: float
     travel: float
 
@@ -50,21 +45,10 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Margin:
-    name: str
-    needed: float
-    available: float
-    unit: str
-    margin_pct: float
-    """The spare capacity, as a percentage of what is available."""
-
-
-@dataclass(frozen=True)
-class Heat:
-    rated_pct: float
-    race_rise_k: float | None
-    final_rise_k: float | None
-    too_hot_after_s: float | None
+class Worst:
+    time_s: float
+    actuator: int
+    cause: Cause
 
 
 @dataclass(frozen=True)
@@ -101,15 +85,7 @@ class Tuning:
 
 
 @dataclass(frozen=True)
-class Shares:
-    travel: float
-    speed: float
-    load: float | None
-    any: float
-
-
-@dataclass(frozen=True)
-class Feeling:
+class Felt:
     model: str
     force_error_mps2: float
     force_error_pct: float | None
@@ -123,20 +99,24 @@ class SizeSummary:
     kind: Literal["size"] = "size"
     verdict: str
     message: str
-    input: SizedInput
+    input: LapFacts
     rig: str
     units: dict[str, str]
     payload: Payload
     needs: list[Need]
-    candidate: SizedCandidate
+    candidate: Candidate
     ticks: int
     limited_ticks: dict[str, int]
     limited_pct: Shares
     peak_load: float
-    margins: list[Margin] = field(default_factory=list)
-    motor: MotorAdvice | None = None
-    tuning: Tuning | None = None
-    cue: CueVerdict = field(default_factory=CueVerdict)
-    felt: Feeling
+    worst: Worst
+    margins: list[Margin]
+    cause: Cause | None
+    """Of a margin that fails."""
+    unjudged: list[str]
+    motor: MotorAdvice | None
+    tuning: Tuning
+    cue: CueVerdict
+    felt: Felt
     profile: dict[str, Any]
     warnings: list[str]

@@ -1,0 +1,147 @@
+"""What goes around a search: from a profile and its laps to a checked rig.toml."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from seatloop.board.client import Board
+from seatloop.board.port import open_port
+from seatloop.errors import ProfileError
+from seatloop.judge.cue.verdict import CueVerdict
+from seatloop.lap.candidate import within_top_speed
+from seatloop.lap.demand import Demand, load_unit, verdict_within_limits
+from seatloop.lap.space import changed
+from seatloop.lap.tape import Lap
+from seatloop.lap.trial import Track, Trial, held_back_from_s
+from seatloop.profile import Profile
+from seatloop.profile.editing import differences, write_copy
+from seatloop.profile.effects import EffectsSettings
+from seatloop.run.playing import check_recording
+
+RIG_FILE, CHECK_FOLDER = "rig.toml", "check"
+
+_LONGEST_CHECK_S = 30
+_BOARD_TABLES = ("board.", "pins.", "link.")
+_EFFECTS_SIZES = (1, 0.5, 0.25, 0.12, 0.06, 0.03, 0)
+_EFFECTS_SHARE = 0.4  # of the room that the static load leaves
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """A `check` of the written profile on the virtual board."""
+
+    verdict: Literal["pass", "fail"]
+    message: str
+    cue: CueVerdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    profile: Profile
+    """With the actuator and any other changes in it."""
+    rig_file: Path
+    as_written: Profile
+    """The profile as `rig_file` alone defines it."""
+    laps: Sequence[Lap]
+    max_load: float | None = None
+    max_lag_ms: float = 150
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.profile.cueing.axes():
+            raise ProfileError(
+                f"The {self.profile.rig.name} rig has no cueing axis to tune. Add a table such as "
+                "[cueing.roll_tilt]; `seatloop init` writes a profile that has them."
+            )
+
+    def fitted(self, track: Track) -> tuple[Profile, Track]:
+        """Where a search starts: a speed limit and effects that the actuator can play.
+
+        Effects add nothing to the score, so they are kept as large as leaves the cueing room.
+        """
+        profile = within_top_speed(self.profile)
+        if not (gains := profile.effects.gains):
+            return profile, track
+        still = changed(profile, {"cueing.gain": 0.0})
+        room = track.try_out(changed(still, {"effects": EffectsSettings()}))[1].excesses
+        for size in _EFFECTS_SIZES:
+            sized = {f"effects.{name}": round(size * gain, 3) for name, gain in gains.items()}
+            if size < 1:
+                track = Track(changed(profile, sized), self.laps, self.max_load)
+            if all(track.try_out(changed(still, sized))[1].excesses <= (1 - _EFFECTS_SHARE) * room):
+                break
+        return changed(profile, sized), track
+
+    def write(self, tuned: Profile, folder: Path) -> dict[str, tuple[Any, Any]]:
+        """Returns the old and new value of each setting that changed."""
+        changes = differences(self.as_written, tuned)
+        changes = {key: pair for key, pair in changes.items() if not key.startswith(_BOARD_TABLES)}
+        write_copy(
+            self.rig_file, folder / RIG_FILE, {key: new for key, (_, new) in changes.items()}
+        )
+        return changes
+
+    def confirm(self, tuned: Profile, folder: Path) -> Confirmation:
+        (folder := folder / CHECK_FOLDER).mkdir(exist_ok=True)
+        lap = max(self.laps, key=lambda lap: lap.end_s - lap.start_s)
+        start_s = held_back_from_s(lap)
+        end_s = min(lap.end_s, start_s + _LONGEST_CHECK_S)
+        with Board(open_port("sim://", tuned)) as board:
+            run = check_recording(
+                board, tuned, lap.recording, folder, outputs=True, start_s=start_s, end_s=end_s
+            )
+        passed = f"The virtual board passes a check of {end_s - start_s:.0f} s. {run.cue.message}"
+        return Confirmation(run.verdict, run.failure.message if run.failure else passed, run.cue)
+
+    def is_late(self, trial: Trial) -> bool:
+        return max(trial.cue.lag_ms or 0, trial.held_back.lag_ms or 0) > self.max_lag_ms
+
+    def unjudged(self) -> list[str]:
+        return Demand(self.profile, self.max_load).unjudged
+
+    def warnings(self, tuned: Profile, before: Trial, after: Trial) -> Iterator[str]:
+        yield from dict.fromkeys(text for lap in self.laps for text in lap.recording.warnings)
+        own = self.profile.cueing
+        inverted = [name for name, axis in own.axes().items() if axis.invert]
+        if tuned.cueing != own and inverted:
+            yield (
+                f"The tuned profile no longer inverts {', '.join(inverted)}. If that made up for a "
+                "reversed actuator, set its direction with `seatloop jog` before you drive."
+            )
+        if not after.margins:
+            yield (
+                f"Strength wasn't judged, and the peak load goes from {before.peak_load:.4g} to "
+                f"{after.peak_load:.4g} {load_unit(tuned)}. To stay within an actuator's, give "
+                "--actuator, --torque or --force."
+            )
+
+    def judge(
+        self, tuned: Profile, before: Trial, after: Trial, confirmation: Confirmation
+    ) -> tuple[str, str]:
+        old, new = before.held_back, after.held_back
+        scores = f"On the held-back third, the score goes from {old.score:.0f} to {new.score:.0f}"
+        if old.lag_ms is not None and new.lag_ms is not None:
+            scores += f", and the lag from {old.lag_ms:.0f} to {new.lag_ms:.0f} ms"
+        if self.is_late(after):
+            scores += f". That is the least lag found: it can't be under {self.max_lag_ms:g} ms"
+        if tuned.effects != self.profile.effects:
+            scores += ". The road effects took too much of the actuator, and are turned down"
+        if not after.is_within_limits:
+            return "over its limits", (
+                "No cueing was found that this actuator can play within its limits. Don't use the "
+                "result: `seatloop size` says what the rig needs."
+            )
+        if confirmation.verdict == "fail":
+            return (
+                "unconfirmed",
+                f"The result fails its check, so don't use it. {confirmation.message}",
+            )
+        if after == before:
+            return "unchanged", f"Nothing scored more than your {old.score:.0f}, so it is kept."
+        if (new.score or 0) > (old.score or 0):
+            return "improved", f"{scores}."
+        if before.is_within_limits and not self.is_late(before):
+            return "unchanged", f"Yours is as good as what was found. {scores}."
+        broken = "the rig's limits" if not before.is_within_limits else "--max-lag-ms"
+        return verdict_within_limits(self.unjudged()), f"Yours went past {broken}. {scores}."
