@@ -22,23 +22,22 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
     """Say which of several actuators or tunings is best, and show the settings that differ.
 
     Each RUN is a folder that check, drive, size, measure or tune wrote. Only results of one kind,
-    on the same input, are ranked.
+    with the same input and payload, are ranked.
     """
-    from seatloop.compare.comparing import compare_results, open_results
-    from seatloop.report.compare import TONES, figure_rows, setting_rows, write_compare_report
+    from seatloop.compare.results import open_results
+    from seatloop.report.compare import CompareReport
     from seatloop.run.folder import write_summary
 
     results = open_results(runs)
-    summary = compare_results(results)
+    report = CompareReport(results)
     setup = Setup(None, None, None, (), out, overwrite, None, ())
     with setup.results("compare", [result.folder / "summary.json" for result in results]) as own:
-        write_summary(own.draft, summary)
-        write_compare_report(own.draft, summary, results)
-    names = [result.name for result in results]
-    settings = setting_rows(summary)
-    show_table([["", *names], *figure_rows(summary), *settings[:_MAX_SETTINGS_SHOWN]])
+        write_summary(own.draft, report.summary)
+        report.write(own.draft)
+    settings = report.setting_rows
+    show_table([["", *report.names], *report.figure_rows, *settings[:_MAX_SETTINGS_SHOWN]])
     if others := settings[_MAX_SETTINGS_SHOWN:]:
         click.echo(f"The report has {len(others)} more of the settings that differ.")
-    show_verdict(summary["verdict"], TONES[summary["verdict"]], summary["message"])
-    show_next_step(summary["next_step"])
-    show_end(summary["warnings"], own.folder)
+    show_verdict(report.headline, report.tone, report.conclusion.message)
+    show_next_step(report.conclusion.next_step)
+    show_end(report.summary["warnings"], own.folder)

@@ -1,112 +1,152 @@
-"""The figures that a comparison takes from each kind of summary."""
+"""The figures that a comparison takes from each kind of summary, of any release."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from seatloop.judge.cue.verdict import CueVerdict
-from seatloop.lap.summary import Margin, SizeSummary
-from seatloop.measure.figures import Status
-from seatloop.measure.summary import MeasureSummary
-from seatloop.report.facts import rounded
-from seatloop.report.measure_figures import figure_text
-from seatloop.report.size import need_labels
-from seatloop.report.trace import Trace
-from seatloop.run.summary import RunSummary
-from seatloop.tune.summary import TuneSummary
+Stored = Mapping[str, Any]
+"""A summary.json, or a table in it."""
+
+_NEEDS = {
+    "stroke": ("Stroke", "{position}"),
+    "peak_speed": ("Peak speed", "{position}/s"),
+    "peak_acceleration": ("Peak acceleration", "{position}/s2"),
+    "static_load": ("Static load", "{load}"),
+    "peak_load": ("Peak load", "{load}"),
+    "rms_load": ("RMS load", "{load}"),
+    "peak_power_w": ("Peak power", "W"),
+    "peak_current_a": ("Peak current", "A"),
+    "rms_current_a": ("RMS current", "A"),
+    "peak_voltage_v": ("Peak voltage", "V"),
+    "peak_rpm": ("Peak speed of the motor", "rpm"),
+    "static_torque_nm": ("Static torque of the motor", "N m"),
+    "peak_torque_nm": ("Peak torque of the motor", "N m"),
+    "rms_torque_nm": ("RMS torque of the motor", "N m"),
+}
 
 
 @dataclass(frozen=True)
 class Figure:
     label: str
-    text: str
     value: float | None = None
     unit: str = ""
     uncertainty: float | None = None
     """One standard deviation. Only `measure` reports one."""
-    status: Status = "measured"
+    status: str = "measured"
+    """Or as `measure` gives it, such as "lower_bound"."""
+    words: str = ""
+    """For a fact that is not a number."""
 
 
-def _amount(label: str, value: float | None, unit: str = "") -> Figure:
-    return Figure(label, "" if value is None else f"{rounded(value)} {unit}".strip(), value, unit)
+Figures = Iterator[tuple[str, Figure]]
 
 
-def _cue_figures(cue: CueVerdict) -> Iterator[tuple[str, Figure]]:
-    yield "cue_score", _amount("Cue score", cue.score)
-    yield "cue_lag_ms", _amount("Game to seat", cue.lag_ms, "ms")
+def run_figures(summary: Stored) -> Figures:
+    firmware = summary["firmware"]
+    yield from _lap_figures(summary, [summary["input"]])
+    yield from _limit_figures(summary)
+    yield _heat_figure(need.get("heat_pct") for need in summary.get("needs") or ())
+    yield from _need_figures(summary)
+    yield from _board_figures(summary["board"])
+    yield "peak_braking_g", _amount("Peak braking", firmware["peak_braking_g"], "g")
+    yield "peak_cornering_g", _amount("Peak cornering", firmware["peak_cornering_g"], "g")
+    yield "crashes", _amount("Crashes", len(firmware["crashes"]))
+    yield "stops", _amount("Stops", len(summary["stops"]))
+    lag_ms = summary.get("motion", {}).get("lag_ms")
+    yield "motion_lag_ms", _amount("Setpoint to seat", lag_ms, "ms")
 
 
-def _strength_figure(margins: list[Margin]) -> tuple[str, Figure]:
-    least_pct = min((margin.margin_pct for margin in margins), default=None)
-    return "strength_margin_pct", _amount("Smallest strength margin", least_pct, "%")
+def size_figures(summary: Stored) -> Figures:
+    felt = summary["felt"]
+    yield from _lap_figures(summary, [summary["input"]])
+    yield from _limit_figures(summary)
+    yield "load_limited_pct", _amount("Over the rated load", summary["limited_pct"]["load"], "%")
+    yield "force_error_pct", _amount("Error in felt force", felt["force_error_pct"], "%")
+    yield "rate_error_pct", _amount("Error in felt rate", felt["rate_error_pct"], "%")
+    yield from _margin_figures(margins_of(summary))
+    yield "candidate", _fact("Candidate", summary["candidate"]["name"])
+    yield from _need_figures(summary)
 
 
-def _lap_figures(summary: RunSummary | SizeSummary) -> Iterator[tuple[str, Figure]]:
-    source, ticks = summary.input, summary.ticks
-    yield "verdict", Figure("Verdict", summary.verdict)
-    yield "input", Figure("Input", source.name)
-    yield "start_s", _amount("From", source.start_s, "s")
-    yield "end_s", _amount("To", source.end_s, "s")
-    yield "rig", Figure("Rig", summary.rig)
-    yield from _cue_figures(summary.cue)
+def tune_figures(summary: Stored) -> Figures:
+    after, untuned = summary["after"], summary["before"]["held_back"]
+    yield from _lap_figures(summary, summary["inputs"])
+    yield "untuned_cue_score", _amount("Cue score before tuning", untuned.get("score"))
+    yield "limited_pct", _amount("At a travel or speed limit", after["limited_pct"], "%")
+    yield "peak_load", _amount("Peak load needed", after["peak_load"], summary["load_unit"])
+    yield from _margin_figures(margins_of(summary))
+
+
+def measure_figures(summary: Stored) -> Figures:
+    yield "rig", _fact("Rig", summary["rig"])
+    yield from _board_figures(summary["board"])
+    for key, figure in summary.get("figures", {}).items():
+        value, uncertainty = _number(figure["value"]), _number(figure["uncertainty"])
+        status = str(figure.get("status", "measured"))
+        yield key, Figure(str(figure["label"]), value, str(figure["unit"]), uncertainty, status)
+
+
+def margins_of(summary: Stored) -> list[Stored]:
+    """Of a candidate, or of the cueing that was tuned for it."""
+    return list(summary.get("after", summary).get("margins", ()))
+
+
+def _lap_figures(summary: Stored, laps: list[Stored]) -> Figures:
+    cue = summary.get("cue", {})
+    swing_g = cue.get("head_swing_g") or {}
+    yield "verdict", _fact("Verdict", summary["verdict"])
+    yield "input", _fact("Input", ", ".join(lap["name"] for lap in laps))
+    if len(laps) == 1:
+        yield "start_s", _amount("From", laps[0]["start_s"], "s")
+        yield "end_s", _amount("To", laps[0]["end_s"], "s")
+    yield "rig", _fact("Rig", summary["rig"])
+    yield "cue_score", _amount("Cue score", cue.get("score"))
+    yield "seat_score", _amount("Score at the seat", cue.get("seat_score"))
+    yield "cue_lag_ms", _amount("Game to seat", cue.get("lag_ms"), "ms")
+    yield "head_swing_rms_g", _amount("Head swing, RMS", swing_g.get("rms"), "g")
+    yield "head_swing_p99_g", _amount("Head swing, 99th percentile", swing_g.get("p99"), "g")
+
+
+def _limit_figures(summary: Stored) -> Figures:
+    ticks = summary["ticks"]
     for limit in ("travel", "speed"):
-        share_pct = 100 * summary.limited_ticks[limit] / ticks if ticks else None
+        share_pct = 100 * summary["limited_ticks"][limit] / ticks if ticks else None
         yield f"{limit}_limited_pct", _amount(f"At the {limit} limit", share_pct, "%")
 
 
-def _board_figures(summary: RunSummary | MeasureSummary) -> Iterator[tuple[str, Figure]]:
-    board = summary.board
-    yield "board", Figure("Board", f"{board.kind} {board.profile}")
-    if board.firmware_folder:
-        yield "firmware_folder", Figure("Firmware copy", board.firmware_folder)
+def _margin_figures(margins: list[Stored]) -> Figures:
+    least_pct = min((margin["margin_pct"] for margin in margins), default=None)
+    yield "strength_margin_pct", _amount("Smallest strength margin", least_pct, "%")
+    yield _heat_figure(100 - each["margin_pct"] for each in margins if each["name"] == "Heat")
 
 
-def run_figures(summary: RunSummary, measured: Trace | None) -> Iterator[tuple[str, Figure]]:
-    firmware = summary.firmware
-    yield from _lap_figures(summary)
-    yield from _board_figures(summary)
-    yield "peak_braking_g", _amount("Peak braking", firmware.peak_braking_g, "g")
-    yield "peak_cornering_g", _amount("Peak cornering", firmware.peak_cornering_g, "g")
-    yield "crashes", _amount("Crashes", len(firmware.crashes))
-    yield "stops", _amount("Stops", len(summary.stops))
-    yield "motion_lag_ms", _amount("Setpoint to seat", summary.motion.lag_ms, "ms")
-    for axis in ("roll", "pitch"):
-        miss_deg = round(measured.rms_miss_deg(f"{axis}_deg"), 4) if measured else None
-        yield f"{axis}_miss_deg", _amount(f"RMS following error in {axis}", miss_deg, "deg")
+def _heat_figure(heats_pct: Iterable[float | None]) -> tuple[str, Figure]:
+    return "heat_pct", _amount("Heat, of the most allowed", _largest(heats_pct), "%")
 
 
-def size_figures(summary: SizeSummary) -> Iterator[tuple[str, Figure]]:
-    felt = summary.felt
-    yield from _lap_figures(summary)
-    yield "load_limited_pct", _amount("Over the rated load", summary.limited_pct.load, "%")
-    yield "force_error_pct", _amount("Error in felt force", felt.force_error_pct, "%")
-    yield "rate_error_pct", _amount("Error in felt rate", felt.rate_error_pct, "%")
-    yield _strength_figure(summary.margins)
-    yield "candidate", Figure("Candidate", summary.candidate.name)
-    for key, (label, unit) in need_labels(summary).items():
-        most = max((getattr(need, key) for need in summary.needs), key=abs)
-        # One row holds both a crank's torque and a post's force.
-        label = label.replace("torque", "load").replace("force", "load")
-        yield key, _amount(f"{label} needed", most, unit)
+def _need_figures(summary: Stored) -> Figures:
+    for key, (label, unit) in _NEEDS.items():
+        if (most := _largest(need.get(key) for need in summary.get("needs") or ())) is not None:
+            yield key, _amount(f"{label} needed", most, unit.format_map(summary.get("units", {})))
 
 
-def measure_figures(summary: MeasureSummary) -> Iterator[tuple[str, Figure]]:
-    yield "rig", Figure("Rig", summary.rig)
-    yield from _board_figures(summary)
-    for key, figure in summary.figures.items():
-        facts = (figure.value, figure.unit, figure.uncertainty, figure.status)
-        yield key, Figure(figure.label, figure_text(figure), *facts)
+def _board_figures(board: Stored) -> Figures:
+    yield "board", _fact("Board", f"{board['kind']} {board['profile']}")
+    if folder := board.get("firmware_folder"):
+        yield "firmware_folder", _fact("Firmware copy", folder)
 
 
-def tune_figures(summary: TuneSummary) -> Iterator[tuple[str, Figure]]:
-    after = summary.after
-    yield "verdict", Figure("Verdict", summary.verdict)
-    yield "input", Figure("Input", ", ".join(source.name for source in summary.inputs))
-    if len(summary.inputs) == 1:
-        yield "start_s", _amount("From", summary.inputs[0].start_s, "s")
-        yield "end_s", _amount("To", summary.inputs[0].end_s, "s")
-    yield "rig", Figure("Rig", summary.rig)
-    yield from _cue_figures(summary.cue)
-    yield "untuned_cue_score", _amount("Cue score before tuning", summary.before.held_back.score)
-    yield "limited_pct", _amount("At a travel or speed limit", after.limited_pct, "%")
-    yield "peak_load", _amount("Peak load needed", after.peak_load, summary.load_unit)
-    yield _strength_figure(after.margins)
+def _largest(values: Iterable[float | None]) -> float | None:
+    return max((value for value in values if value is not None), key=abs, default=None)
+
+
+def _amount(label: str, value: float | None, unit: str = "") -> Figure:
+    return Figure(label, _number(value), str(unit))
+
+
+def _fact(label: str, words: str) -> Figure:
+    return Figure(label, words=str(words))
+
+
+def _number(value: float | None) -> float | None:
+    return None if value is None else float(value)

@@ -1,37 +1,47 @@
 """Opens the folders of a comparison, and reduces each to the same few facts."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from pydantic import TypeAdapter, ValidationError
-
-from seatloop.compare import figures as compare_figures
-from seatloop.compare.figures import Figure
-from seatloop.errors import InputError
-from seatloop.judge.cue.verdict import CueVerdict
-from seatloop.lap.summary import SizedInput, SizeSummary
-from seatloop.measure.summary import MeasureSummary
-from seatloop.report import size, tune
-from seatloop.report.facts import flattened, is_live
-from seatloop.report.run import why_not_measured
-from seatloop.report.trace import Trace
-from seatloop.run.summary import SUMMARY_VERSION, PlayedInput, RunSummary
+from seatloop.compare import figures
+from seatloop.compare.figures import Figure, Stored, margins_of
+from seatloop.errors import InputError, SeatloopError
+from seatloop.profile import Profile
+from seatloop.rig.payload import payload_of
+from seatloop.run.summary import LIVE_AXES, LIVE_CAR, LIVE_IMU, SUMMARY_VERSION
 from seatloop.system.text import unreadable
-from seatloop.tune.summary import TuneSummary
+from seatloop.system.words import flattened
 
 MAX_RESULTS = 12
+JUDGEMENTS = ("strength", "heat")
+
 _MAX_SUMMARY_BYTES = 32 << 20
 _WRITERS = "check, drive, size, measure or tune"
-
-Summary = RunSummary | SizeSummary | MeasureSummary | TuneSummary
-_KINDS: dict[str, type[Summary]] = {
-    "run": RunSummary,
-    "size": SizeSummary,
-    "measure": MeasureSummary,
-    "tune": TuneSummary,
+_LIVE_FORMATS = (LIVE_IMU.format, LIVE_CAR.format, LIVE_AXES.format)  # a game is known by packets
+_FIGURES = {
+    "run": figures.run_figures,
+    "size": figures.size_figures,
+    "measure": figures.measure_figures,
+    "tune": figures.tune_figures,
 }
+_FAILURES = {
+    "fail": "failed",
+    "too weak": "is too weak",
+    "too hot": "is too hot",
+    "wrong way": "moves the wrong way",
+    "over its limits": "is over its limits",
+    "unconfirmed": "is unconfirmed",
+}
+
+
+class Lap(NamedTuple):
+    name: str
+    start_s: float
+    end_s: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,24 +51,34 @@ class Result:
     name: str
     folder: Path
     kind: str
+    summary: Stored
     settings: dict[str, str]
     warnings: list[str]
-    figures: dict[str, Figure] = field(default_factory=dict)
-    failure: str = ""
+    figures: dict[str, Figure]
+    failure: str
     """Why it can't be the best, as words that follow its name: "failed" or "is too weak"."""
-    laps: Sequence[PlayedInput | SizedInput] = ()
+    failed_at_s: float | None
+    unjudged: tuple[str, ...]
+    """Those of `JUDGEMENTS` that it lacks."""
+    has_motor: bool
+    laps: Sequence[Lap]
     """Empty for a measurement, which always plays the same steps and sweep."""
-    is_live: bool = False
+    is_live: bool
     """The input came from a game or a person, so no other result had the same one."""
-    peaks_g: tuple[float, ...] = ()
+    peaks_g: tuple[float, ...]
     """The reference's peak G, which tells apart two inputs that have the same name."""
-    cue: CueVerdict = field(default_factory=CueVerdict)
-    trace: Trace | None = None
-    """A run's trace, if it has any rows."""
-    is_measured: bool = False
-    """The trace holds the rig's roll and pitch as the IMU measured them."""
-    response: Sequence[tuple[float, ...]] = ()
-    """Frequency, gain, its uncertainty, phase and its uncertainty, where clear of the noise."""
+    basis: str
+    """Where the seat's motion came from, if the cue was scored."""
+    share: float
+    """The share of the car's motion that was the cue's target."""
+
+    def value(self, key: str) -> float | None:
+        return self.figures[key].value if key in self.figures else None
+
+    @property
+    def is_on_old_scale(self) -> bool:
+        """Its cue was scored at the seat, against a target that shrank with the rig's travel."""
+        return self.value("cue_score") is not None and "seat_score" not in self.summary["cue"]
 
 
 def open_results(paths: Sequence[Path]) -> list[Result]:
@@ -75,89 +95,81 @@ def open_results(paths: Sequence[Path]) -> list[Result]:
         names = [f"{number}: {folder}" for number, folder in enumerate(folders, 1)]
     results = []
     for name, folder in zip(names, folders, strict=True):
-        try:
+        with reading(folder):
             results.append(_open_result(name, folder))
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            raise InputError(
-                f"The results in {folder} are not as seatloop wrote them ({error!r}). Run the "
-                "command that made them again."
-            ) from error
+    if all(result.kind == "run" and not result.has_motor for result in results):
+        return [replace(result, unjudged=()) for result in results]  # there is no motor to judge
     return results
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Explains a key that is missing from a stored result, or has the wrong type."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"The results in {folder} are not as seatloop wrote them ({repr(error)[:200]}). Run "
+            "the command that made them again."
+        ) from error
 
 
 def _open_result(name: str, folder: Path) -> Result:
     summary = _read_summary(folder)
-    result = Result(
+    found = dict(_FIGURES[summary["kind"]](summary))
+    cue, failure = summary.get("cue", {}), summary.get("failure")
+    laps = [summary["input"]] if "input" in summary else summary.get("inputs", [])
+    reference = summary.get("reference", {})
+    options = {
+        "payload": summary.get("payload") or _payload_in(summary["profile"]),
+        "candidate": {"max_load": summary.get("candidate", {}).get("max_load")},
+    }
+    return Result(
         name=name,
         folder=folder,
-        kind=summary.kind,
-        settings=flattened(summary.profile),
-        warnings=summary.warnings,
-    )
-    if isinstance(summary, SizeSummary):
-        return _with_sizing(result, summary)
-    if isinstance(summary, TuneSummary):
-        return _with_tuning(result, summary)
-    if summary.failure:
-        warnings = [summary.failure.message, *summary.warnings]
-        result = replace(result, failure="failed", warnings=warnings)
-    if isinstance(summary, RunSummary):
-        return _with_run(result, summary)
-    return _with_measurement(result, summary)
-
-
-def _with_run(result: Result, summary: RunSummary) -> Result:
-    path, reference = result.folder / "trace.csv", summary.reference
-    trace = Trace(path) if path.exists() else None
-    is_measured = trace is not None and not why_not_measured(summary, trace)
-    return replace(
-        result,
-        figures=dict(compare_figures.run_figures(summary, trace if is_measured else None)),
-        failure="failed" if summary.verdict == "fail" else result.failure,
-        laps=[summary.input],
-        is_live=is_live(summary),
-        peaks_g=(reference.peak_braking_g, reference.peak_cornering_g),
-        cue=summary.cue,
-        trace=trace if trace and trace.rows else None,
-        is_measured=is_measured,
+        kind=summary["kind"],
+        summary=summary,
+        settings=flattened(summary["profile"]) | flattened(options),
+        warnings=([failure["message"]] if failure else []) + summary["warnings"],
+        figures=found,
+        failure=_failure_of(summary),
+        failed_at_s=float(failure["time_s"]) if failure else None,
+        unjudged=_unjudged(summary, found),
+        has_motor=bool(summary["profile"].get("motor")),
+        laps=[Lap(lap["name"], float(lap["start_s"]), float(lap["end_s"])) for lap in laps],
+        is_live=summary.get("packets") is not None
+        or any(lap["format"] in _LIVE_FORMATS for lap in laps),
+        peaks_g=tuple(float(g) for key, g in sorted(reference.items()) if key.startswith("peak_")),
+        basis=str(cue.get("basis") or ""),
+        share=float(cue.get("share") or 0),
     )
 
 
-def _with_sizing(result: Result, summary: SizeSummary) -> Result:
-    verdict, rating = summary.verdict, {"max_load": summary.candidate.max_load}
-    failure = "moves the wrong way" if verdict == "wrong way" else f"is {verdict}"
-    options = flattened({"payload": asdict(summary.payload), "candidate": rating})
-    return replace(
-        result,
-        figures=dict(compare_figures.size_figures(summary)),
-        settings=result.settings | options,
-        failure=failure if size.TONES[verdict] == "bad" else "",
-        laps=[summary.input],
-        cue=summary.cue,
-    )
+def _failure_of(summary: Stored) -> str:
+    if failure := summary.get("failure"):
+        return _FAILURES["too hot" if failure["channel"] == "heat" else "fail"]
+    return _FAILURES.get(summary.get("verdict", ""), "")
 
 
-def _with_tuning(result: Result, summary: TuneSummary) -> Result:
-    return replace(
-        result,
-        figures=dict(compare_figures.tune_figures(summary)),
-        failure=f"is {summary.verdict}" if tune.TONES[summary.verdict] == "bad" else "",
-        laps=summary.inputs,
-        cue=summary.cue,
-    )
+def _unjudged(summary: Stored, found: dict[str, Figure]) -> tuple[str, ...]:
+    if "unjudged" in summary:
+        return tuple(each for each in JUDGEMENTS if each in summary["unjudged"])
+    if summary["kind"] in ("size", "tune") and not margins_of(summary):
+        return JUDGEMENTS
+    return ("heat",) if "heat_pct" in found and found["heat_pct"].value is None else ()
 
 
-def _with_measurement(result: Result, summary: MeasureSummary) -> Result:
-    response = [
-        (p.frequency_hz, p.gain_db, p.gain_uncertainty_db, p.phase_deg, p.phase_uncertainty_deg)
-        for p in summary.response
-        if not p.lost_in_noise
-    ]
-    figures = dict(compare_figures.measure_figures(summary))
-    return replace(result, figures=figures, response=response)
+def _payload_in(profile: Stored) -> Stored:
+    """With its defaults, so that a value left out and the same value given are one payload."""
+    try:
+        return asdict(payload_of(Profile.model_validate(profile)))
+    except (ValueError, SeatloopError):  # such as a rig of a kind that isn't installed here
+        return {"head_mm": profile.get("rig", {}).get("head_mm")} | {
+            key: value for key, value in profile.get("payload", {}).items() if value
+        }
 
 
-def _read_summary(folder: Path) -> Summary:
+def _read_summary(folder: Path) -> Stored:
     path = folder / "summary.json"
     if not path.is_file():
         raise InputError(
@@ -167,7 +179,7 @@ def _read_summary(folder: Path) -> Summary:
     try:
         if path.stat().st_size > _MAX_SUMMARY_BYTES:
             raise ValueError(f"it is over the limit of {_MAX_SUMMARY_BYTES >> 20} MiB")
-        summary = json.loads(path.read_bytes())
+        summary: Stored = json.loads(path.read_bytes())
     except OSError as error:
         raise unreadable(path, error) from error
     except (ValueError, RecursionError) as error:
@@ -179,13 +191,9 @@ def _read_summary(folder: Path) -> Summary:
             f"{path} is a version {summary['version']} summary, and this seatloop reads version "
             f"{SUMMARY_VERSION}. Upgrade seatloop."
         )
-    if summary["kind"] not in _KINDS:
+    if summary["kind"] not in _FIGURES:
         raise InputError(
             f"{folder} holds the results of `{summary['kind']}`. Name folders that {_WRITERS} "
             "wrote."
         )
-    try:
-        return TypeAdapter(_KINDS[summary["kind"]]).validate_python(summary)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+    return summary

@@ -1,11 +1,13 @@
 """The parts of a page that several reports have: what ran where, and the settings."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from seatloop.report.page import Page, Section
-from seatloop.run.summary import LIVE_AXES, LIVE_CAR, LIVE_IMU, BoardFacts, RunSummary
+from seatloop.run.summary import BoardFacts
+from seatloop.system.words import flattened
+from seatloop.system.words import listed as listed
+from seatloop.system.words import rounded as rounded
 
 _BOARDS = {
     "virtual": (
@@ -23,12 +25,6 @@ _BOARDS = {
         "and the link. The rig's own motion is known only if an IMU on the rig measured it."
     ),
 }
-_LIVE_FORMATS = (LIVE_IMU.format, LIVE_CAR.format, LIVE_AXES.format)  # a game is known by packets
-
-
-def is_live(summary: RunSummary) -> bool:
-    """Whether the input came from a game or a person, and not from a recording."""
-    return summary.packets is not None or summary.input.format in _LIVE_FORMATS
 
 
 def add_what_ran_where(page: Page, board: BoardFacts, rig: str) -> Section:
@@ -50,24 +46,3 @@ def add_what_ran_where(page: Page, board: BoardFacts, rig: str) -> Section:
 
 def add_settings(section: Section, profile: Mapping[str, Any]) -> None:
     section.table(("Setting", "Value"), flattened(profile).items(), folded="Every setting")
-
-
-def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    """Each setting by the name that `--set` takes, with its value as text."""
-    settings: dict[str, str] = {}
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            settings |= flattened(value, f"{prefix}{key}.")
-        elif value is not None:
-            settings[prefix + key] = value if isinstance(value, str) else json.dumps(value)
-    return settings
-
-
-def listed(words: Sequence[str], conjunction: str = "and") -> str:
-    """Such as "a, b and c"."""
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
-
-
-def rounded(value: float) -> str:
-    """Three significant figures, or a whole number from 1,000 up. It never has an exponent."""
-    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{round(value, 4) + 0.0:.3g}"
