@@ -7,8 +7,9 @@ import numpy as np
 
 from seatloop.board.client import Board
 from seatloop.commission.bench import Array, Workshop
-from seatloop.commission.fitting import Fit, as_vector, find_mounting, fit_poses, is_still
+from seatloop.commission.fitting import Fit, find_mounting, fit_poses, is_still
 from seatloop.errors import BoardError, InputError
+from seatloop.inputs.imu.survey import as_vector
 from seatloop.profile import Profile
 from seatloop.profile.chips import BOOT_BAUD
 from seatloop.samples import GRAVITY_MPS2, ImuSample, Vector

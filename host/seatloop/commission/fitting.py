@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import acos, degrees
+from math import atan2, degrees
 
 import numpy as np
 
 from seatloop.commission.bench import Array
 from seatloop.errors import InputError
+from seatloop.inputs.imu.survey import as_vector
 from seatloop.rotations import Matrix
 from seatloop.samples import Vector
 from seatloop.ticks.calibration import Calibration
@@ -23,7 +24,6 @@ _MAX_MISFIT = 0.01
 # About twice the worst that the datasheets allow.
 _MAX_OFFSET_G = 0.3
 _MAX_GAIN_ERROR = 0.1
-_ITERATIONS = 20
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,9 @@ def is_still(readings: Array) -> bool:
 
 
 def fit_poses(poses: Sequence[Array]) -> Fit:
-    """Fit by Gauss-Newton to each pose's mean reading in g. The poses needn't be exact."""
+    """Fit to each pose's mean reading in g. The poses needn't be exact."""
+    from scipy.optimize import least_squares  # late, since it is slow to import
+
     if len(poses) < MIN_POSES:
         raise InputError(
             f"There are {len(poses)} poses at rest, and the fit needs {MIN_POSES}. Rest the IMU on "
@@ -69,43 +71,33 @@ def fit_poses(poses: Sequence[Array]) -> Fit:
         )
     readings = np.array(poses)[:, :3]
     _require_spread(readings)
-    offset, gain = np.zeros(3), np.ones(3)
-    for _ in range(_ITERATIONS):
-        corrected = (readings - offset) / gain
-        lengths = np.linalg.norm(corrected, axis=1)
-        ups = corrected / lengths[:, None]
-        slopes = np.hstack([ups / gain, ups * corrected / gain])
-        step = np.linalg.lstsq(slopes, lengths - 1, rcond=None)[0]
-        offset, gain = offset + step[:3], np.clip(gain + step[3:], 0.01, 100)
-    rest_g = np.linalg.norm((readings - offset) / gain, axis=1)
-    fit = Fit(as_vector(offset), as_vector(gain), tuple(rest_g.tolist()))
+
+    def misfits(values: Array) -> Array:
+        return np.asarray(np.linalg.norm((readings - values[:3]) / values[3:], axis=1) - 1)
+
+    best = least_squares(misfits, [0, 0, 0, 1, 1, 1], method="lm")
+    fit = Fit(as_vector(best.x[:3]), as_vector(best.x[3:]), tuple((1 + best.fun).tolist()))
     _require_sense(fit)
     return fit
 
 
 def find_mounting(up: Array, forward: Array, left: Array) -> Matrix:
     """The mounting matrix, from a corrected reading with each axis up. Only `up` must be exact."""
-    z = up / np.linalg.norm(up)
-    apart_deg = degrees(acos(np.clip(forward @ z / np.linalg.norm(forward), -1, 1)))
+    from scipy.spatial.transform import Rotation
+
+    apart_deg = degrees(atan2(np.linalg.norm(np.cross(forward, up)), forward @ up))
     if not 45 < apart_deg < 135:
         raise InputError(
             f"The pose with the front up is {apart_deg:.0f} degrees from the level one, and should "
             "be near 90. Calibrate again, with the edge that will face forward pointing up."
         )
-    x = forward - (forward @ z) * z
-    x /= np.linalg.norm(x)
-    y = np.cross(z, x)
-    if y @ left < 0.7:
+    turn = Rotation.align_vectors([(0, 0, 1), (1, 0, 0)], [up, forward], [np.inf, 1])[0]
+    if turn.apply(left)[1] < 0.7:
         raise InputError(
             "The poses disagree about which edge is the front and which the left. Mark them on "
             "the IMU, as seen by someone in the seat, and calibrate again."
         )
-    return _as_matrix(np.array([x, y, z]))
-
-
-def as_vector(values: Array) -> Vector:
-    x, y, z = values.tolist()
-    return (x, y, z)
+    return _as_matrix(turn.as_matrix())
 
 
 def _as_matrix(rows: Array) -> Matrix:

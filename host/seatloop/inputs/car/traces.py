@@ -9,7 +9,7 @@ SLOPE_SPAN_S = 0.5
 LONGEST_HOLD_S = 1.1  # a GPS receiver's slowest update
 
 _SHORTEST_SPAN_S = 0.1
-_MEDIAN_STEP_S, _MEDIAN_BLOCK = 0.02, 50_000
+_MEDIAN_STEP_S = 0.02
 _EARTH_RADIUS_M = 6_371_000
 _SLOWEST_BEARING_MPS = 2.0
 _FASTEST_BEARING_RADPS = radians(200)
@@ -40,12 +40,12 @@ def slope(
 
 def running_median(times_s: Values, values: Values, step_s: float, reach_s: float) -> Values:
     """It follows a step, and ignores whatever lasts for less than `reach_s`."""
+    from scipy.ndimage import median_filter  # late, since it is slow to import
+
     stride = max(1, round(_MEDIAN_STEP_S / step_s))
     reach = min(100, max(2, round(reach_s / step_s / stride)))
-    padded = np.pad(values[::stride], reach, "reflect")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1)
-    blocks = np.array_split(windows, 1 + len(windows) // _MEDIAN_BLOCK)
-    medians = np.concatenate([np.median(block, 1) for block in blocks])
+    padded = np.pad(values[::stride], reach, "reflect")  # SciPy's own mirror errs on two rows
+    medians = median_filter(padded, 2 * reach + 1)[reach:-reach]
     return np.asarray(np.interp(times_s, times_s[::stride], medians))
 
 
