@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from math import isfinite, log2
+from math import log2
 from pathlib import Path
 
 import numpy as np
@@ -46,29 +46,15 @@ def read_poses(path: Path) -> PoseFile:
     recording = open_recording(path)
     if recording.kind != "imu":
         raise InputError(f"{path} is {recording.format}, not an IMU's. Record the IMU's readings.")
-    rows = _gather(
-        (
-            (sample.time_s, *sample.specific_force_mps2)
-            for sample in recording.samples()
-            if isinstance(sample, ImuSample)
-        ),
-        source,
-    )
+    samples = (sample for sample in recording.samples() if isinstance(sample, ImuSample))
+    rows = _gather(((each.time_s, *each.specific_force_mps2) for each in samples), 4, source)
     interval_s = np.median(np.diff(rows[:, 0])) if len(rows) > 1 else _WINDOW_S
     window = max(_FEWEST_WINDOW_ROWS, round(_WINDOW_S / interval_s))
     return PoseFile(_poses(rows[:, 1:] / GRAVITY_MPS2, window), recording.warnings)
 
 
 def _from_counts(table: Table) -> Array:
-    def whole_rows() -> Iterator[list[float]]:
-        for row in table.rows([table.require(axis, PLAIN) for axis in _AXES]):
-            values = [value for value in row if value is not None and isfinite(value)]
-            if len(values) == len(_AXES):
-                yield values
-            else:
-                table.source.warn("Rows with an empty or non-finite reading were skipped.")
-
-    counts = _gather(whole_rows(), table.source)
+    counts = _gather(table.whole_rows([table.require(a, PLAIN) for a in _AXES]), 3, table.source)
     # Guess the range from the size of gravity. Ranges are a factor of two apart, and no working
     # chip is 25 % off.
     typical = float(np.median(np.linalg.norm(counts, axis=1)))
@@ -83,19 +69,16 @@ def _from_counts(table: Table) -> Array:
     )
 
 
-def _gather(rows: Iterable[Sequence[float]], source: Source) -> Array:
-    rest = iter(rows)
-    blocks = []
-    while block := list(islice(rest, 10_000)):
-        blocks.append(np.array(block))
-        if sum(map(len, blocks)) > MAX_SAMPLES:
-            raise InputError(
-                f"{source.name} has over {MAX_SAMPLES:,} readings, the limit for a calibration. "
-                "Keep only the part with the poses."
-            )
-    if not blocks:
+def _gather(rows: Iterable[Sequence[float]], width: int, source: Source) -> Array:
+    readings: Array = np.fromiter(islice(rows, MAX_SAMPLES + 1), np.dtype((float, width)))
+    if len(readings) > MAX_SAMPLES:
+        raise InputError(
+            f"{source.name} has over {MAX_SAMPLES:,} readings, the limit for a calibration. "
+            "Keep only the part with the poses."
+        )
+    if not len(readings):
         raise InputError(f"{source.name} holds no readings. Record it again.")
-    return np.concatenate(blocks)
+    return readings
 
 
 def _poses(readings_g: Array, window: int) -> list[Array]:

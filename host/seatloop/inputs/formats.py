@@ -72,7 +72,7 @@ def open_recording(
     refuse_unread(source)
     readers = _WITH_COLUMNS if columns else FORMATS.values()
     opened = next(filter(None, (open_format(source) for open_format in readers)), None)
-    if opened is None and not source.files and "\0" in text.decode(source.head):
+    if opened is None and not source.files and "\0" in source.head_text:
         raise InputError(
             f"{path} is a binary file in no known format. Export it from its own software as CSV, "
             f"with {WHAT_TO_EXPORT}. Known formats: {'; '.join(FORMATS)}."
@@ -98,6 +98,5 @@ def open_recording(
 def _what_it_holds(source: Source) -> str:
     if source.files:
         return f"it holds {', '.join(source.files)[:120]!a}"
-    start = text.decode(source.head)
-    first_line = next(text.lines([start.lstrip().encode()], source.name), "").strip()
+    first_line = next(filter(None, map(str.strip, text.lines([source.head], source.name))), "")
     return f"it starts with {first_line[:80]!a}"

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, cast
 
 from seatloop.errors import InputError
 from seatloop.system.printable import printable
-from seatloop.system.text import unreadable
+from seatloop.system.text import decode, unreadable
 
 if TYPE_CHECKING:
     from seatloop.games.settings import GameSettings
@@ -64,6 +64,10 @@ class Source:
     def head(self) -> bytes:
         """The first bytes, unpacked: enough to tell the format by. A folder has none."""
         return b"" if self.path.is_dir() else ByteReader(self).take(_HEAD_BYTES)
+
+    @cached_property
+    def head_text(self) -> str:
+        return decode(self.head)
 
     @cached_property
     def files(self) -> dict[str, "Source"]:

@@ -1,11 +1,13 @@
 """A part of a recording, and an IMU's samples at the rate of a board's tick."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from math import inf
+from statistics import fmean
 
 from seatloop.errors import InputError
 from seatloop.inputs.recording import Recording
+from seatloop.rotations import between
 from seatloop.samples import ImuSample, Sample, Vector
 
 
@@ -34,10 +36,13 @@ def one_per_tick(
     for after in samples:
         while after.time_s > (time_s := start_s + tick * period_s) + period_s / 2:
             if len(inside) > 1:
-                yield _mixed(inside, [1 / len(inside)] * len(inside), time_s)
+                force_mps2 = _mean(sample.specific_force_mps2 for sample in inside)
+                rates_radps = _mean(sample.rates_radps for sample in inside)
             else:
                 share = max(0.0, (time_s - before.time_s) / (after.time_s - before.time_s))
-                yield _mixed([before, after], [1 - share, share], time_s)
+                force_mps2 = between(before.specific_force_mps2, after.specific_force_mps2, share)
+                rates_radps = between(before.rates_radps, after.rates_radps, share)
+            yield ImuSample(time_s=time_s, specific_force_mps2=force_mps2, rates_radps=rates_radps)
             inside = []
             tick += 1
         inside.append(after)
@@ -45,16 +50,9 @@ def one_per_tick(
     yield replace(before, time_s=start_s + tick * period_s)
 
 
-def _mixed(samples: list[ImuSample], weights: list[float], time_s: float) -> ImuSample:
-    def mix(vectors: list[Vector]) -> Vector:
-        x, y, z = (sum(map(float.__mul__, weights, axis)) for axis in zip(*vectors, strict=True))
-        return (x, y, z)
-
-    return ImuSample(
-        time_s=time_s,
-        specific_force_mps2=mix([sample.specific_force_mps2 for sample in samples]),
-        rates_radps=mix([sample.rates_radps for sample in samples]),
-    )
+def _mean(vectors: Iterable[Vector]) -> Vector:
+    x, y, z = map(fmean, zip(*vectors, strict=True))
+    return (x, y, z)
 
 
 def part_of(samples: Iterator[Sample], start_s: float, end_s: float) -> Iterator[Sample]:

@@ -13,7 +13,6 @@ from seatloop.inputs.tables import units
 from seatloop.inputs.tables.channels import Channels
 from seatloop.inputs.tables.numbers import Days
 from seatloop.inputs.tables.table import MAX_COLUMNS, Column, Table, Values, key
-from seatloop.system import text
 
 _SECTION = re.compile(r"\s*\[([a-z ]+)\]\s*", re.IGNORECASE)
 _MINUTE_RAD = radians(1 / 60)
@@ -60,7 +59,7 @@ def _sections(source: Source) -> tuple[dict[str, list[str]], int | None]:
     """The lines of each section above the data, and the number of the line that starts the data."""
     sections: dict[str, list[str]] = {}
     lines: list[str] = []
-    for number, line in enumerate(text.decode(source.head).split("\n"), 1):
+    for number, line in enumerate(source.head_text.split("\n"), 1):
         if found := _SECTION.fullmatch(line):
             if found[1].lower() == "data":
                 return sections, number

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from math import hypot, isfinite
+from math import hypot
 from statistics import median
 
 from seatloop.inputs.imu.spikes import ACCELEROMETER, GYROSCOPE, Reading, without_spikes
@@ -21,17 +21,9 @@ def readings(
     table: Table, columns: Sequence[Column | None], scale: float = 1.0
 ) -> Iterator[Reading]:
     """From columns of time, X, Y and Z, for a phone that lies face up with its top forward."""
-
-    def complete() -> Iterator[Reading]:
-        for row in table.rows(columns):
-            values = [value for value in row if value is not None and isfinite(value)]
-            if len(values) < len(row):
-                table.source.warn("Rows with an empty or non-finite reading were skipped.")
-                continue
-            time_s, x, y, z = values
-            yield time_s, from_phone(x * scale, y * scale, z * scale)
-
-    return in_time_order(complete(), table.source)
+    rows = table.whole_rows(columns)
+    turned = ((time_s, from_phone(x * scale, y * scale, z * scale)) for time_s, x, y, z in rows)
+    return in_time_order(turned, table.source)
 
 
 def from_phone(right: float, top: float, screen: float) -> Vector:

@@ -8,19 +8,13 @@ from collections.abc import Callable, Iterator
 
 from seatloop.errors import InputError
 from seatloop.inputs.imu.imu_log import imu_recording
-from seatloop.inputs.imu.phone import (
-    imu_samples,
-    paired,
-    readings,
-    typical_size,
-)
+from seatloop.inputs.imu.phone import imu_samples, paired, readings, typical_size
 from seatloop.inputs.imu.spikes import Reading
 from seatloop.inputs.recording import Recording
 from seatloop.inputs.source import Source
 from seatloop.inputs.tables.table import Table, find_table, key
 from seatloop.rotations import added
 from seatloop.samples import GRAVITY_MPS2
-from seatloop.system import text
 
 _COLUMNS = ("secondselapsed", "x", "y", "z")
 _WITH_GRAVITY = ("totalacceleration", "accelerometeruncalibrated")
@@ -93,7 +87,7 @@ def _platform_sign(source: Source) -> float:
             f"{source.name} lacks Metadata.csv, which tells an iPhone's signs from Android's. "
             "Give the whole Sensor Logger export."
         )
-    below = text.decode(table.source.head).split("\n")[table.header_line :]
+    below = table.source.head_text.split("\n")[table.header_line :]
     words = {key(cell) for line in below[:1] for cell in line.split(table.delimiter)}
     standardised = "standardisation" in table.keys and "true" in words
     return -1.0 if "ios" in words and not standardised else 1.0

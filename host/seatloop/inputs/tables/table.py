@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
-from math import nan
+from math import isfinite, nan
 
 from seatloop.errors import InputError
 from seatloop.inputs.source import Source
@@ -161,6 +161,14 @@ class Table:
                 ) from None
             yield values
 
+    def whole_rows(self, columns: Sequence[Column | None]) -> Iterator[list[float]]:
+        for row in self.rows(columns):
+            values = [value for value in row if value is not None and isfinite(value)]
+            if len(values) == len(row):
+                yield values
+            else:
+                self.source.warn("Rows with an empty or non-finite reading were skipped.")
+
     def _cells(self) -> Iterator[tuple[int, list[str], bool]]:
         """The line number and cells of each row of data, and whether its line was ended."""
         width = len(self.names)
@@ -204,7 +212,7 @@ class Table:
 
 def find_table(source: Source, is_header: Callable[[list[str]], bool]) -> Table | None:
     """The table whose header's keys pass the test, below any title rows."""
-    lines = text.decode(source.head).split("\n", MAX_TITLE_LINES + 2)
+    lines = source.head_text.split("\n", MAX_TITLE_LINES + 2)
     for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
         if len(line) > text.MAX_LINE_CHARACTERS:
             return None
