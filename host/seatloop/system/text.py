@@ -11,9 +11,7 @@ from seatloop.errors import InputError
 MAX_SETTINGS_BYTES = 1 << 20
 MAX_LINE_CHARACTERS = 1 << 16
 
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
-_MOST_CHAOS = 2  # any text passes, and UTF-16 read a byte at a time doesn't
-_NOT_ASCII = bytes(range(0x80, 0x100))
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _END_OF_FILE_MARK = "\x1a"  # appended by DOS-era tools, such as `copy a+b`
 
 
@@ -73,14 +71,12 @@ def _too_long(name: str, line_number: int) -> InputError:
 
 
 def _decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
-    from charset_normalizer import from_bytes
+    import chardet  # late, since it is slow to import
 
     rest = iter(chunks)
     first = next(rest, b"")
-    whole_characters = first.rstrip(_NOT_ASCII)  # a chunk can end in the middle of one
-    matches = from_bytes(whole_characters, cp_isolation=_ENCODINGS, threshold=_MOST_CHAOS)
-    # The likeliest comes first, but what is valid UTF-8 is never anything else.
-    encoding = min((match.encoding for match in matches), key="utf_8".__ne__, default="utf_8")
+    # A binary file has no encoding, and its readers refuse it by what it holds.
+    encoding = chardet.detect(first, include_encodings=_ENCODINGS)["encoding"] or "ascii"
     decoder = codecs.getincrementaldecoder(encoding)("replace")
     newlines = IncrementalNewlineDecoder(decoder, translate=True)
     for chunk in chain([first], rest):

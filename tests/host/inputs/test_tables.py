@@ -63,7 +63,9 @@ def test_a_file_reads_the_same_however_it_was_saved(read, form):
     assert read(SAVED_AS[form])[0] == EXPECTED
 
 
-@pytest.mark.parametrize("name", ["尺碴空圾" * 3, "Кресло", "🏁", "Zoë's “seat”"])
+@pytest.mark.parametrize(
+    "name", ["尺碴空圾" * 3, "Кресло", "🏁", "Zoë's “seat”", "1\xa0234 \u22121"]
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be"])
 def test_a_name_in_any_script_is_kept(name, encoding):
     content = f'version = 1\n[rig]\nname = "{name}"\nspeed_limit = 300\n'
