@@ -57,12 +57,12 @@ def run_figures(summary: Stored) -> Figures:
 
 
 def size_figures(summary: Stored) -> Figures:
-    felt = summary["felt"]
+    felt = summary.get("felt", {})
     yield from _lap_figures(summary, [summary["input"]])
     yield from _limit_figures(summary)
     yield "load_limited_pct", _amount("Over the rated load", summary["limited_pct"]["load"], "%")
-    yield "force_error_pct", _amount("Error in felt force", felt["force_error_pct"], "%")
-    yield "rate_error_pct", _amount("Error in felt rate", felt["rate_error_pct"], "%")
+    yield "force_error_pct", _amount("Error in felt force", felt.get("force_error_pct"), "%")
+    yield "rate_error_pct", _amount("Error in felt rate", felt.get("rate_error_pct"), "%")
     yield from _margin_figures(margins_of(summary))
     yield "candidate", _fact("Candidate", summary["candidate"]["name"])
     yield from _need_figures(summary)
@@ -117,11 +117,12 @@ def _limit_figures(summary: Stored) -> Figures:
 def _margin_figures(margins: list[Stored]) -> Figures:
     least_pct = min((margin["margin_pct"] for margin in margins), default=None)
     yield "strength_margin_pct", _amount("Smallest strength margin", least_pct, "%")
-    yield _heat_figure(100 - each["margin_pct"] for each in margins if each["name"] == "Heat")
+    # That margin is of RMS current or torque, and the heat goes with its square.
+    yield _heat_figure((100 - m["margin_pct"]) ** 2 / 100 for m in margins if m["name"] == "Heat")
 
 
 def _heat_figure(heats_pct: Iterable[float | None]) -> tuple[str, Figure]:
-    return "heat_pct", _amount("Heat, of the most allowed", _largest(heats_pct), "%")
+    return "heat_pct", _amount("Heat in a race, of its rating", _largest(heats_pct), "%")
 
 
 def _need_figures(summary: Stored) -> Figures:

@@ -189,8 +189,8 @@ def _shortfall(result: Result) -> tuple[int, float, str]:
     """Sorts the nearest first: by how far a limit was overstepped, or else by how long it ran."""
     margin_pct, heat_pct = result.value("strength_margin_pct") or 0, result.value("heat_pct") or 0
     excesses = [(-margin_pct, f"its smallest margin is {rounded(margin_pct)} %")]
-    if result.failure == "is too hot":
-        excesses.append((heat_pct - 100, f"its heat is {rounded(heat_pct)} % of the most allowed"))
+    if result.failure == "is too hot" and result.kind == "run":
+        excesses.append((heat_pct - 100, f"its heat is {rounded(heat_pct)} % of its rating"))
     if result.failure == "is over its limits":
         limited_pct = result.value("limited_pct") or 0
         excesses.append((limited_pct, f"it is at a limit for {rounded(limited_pct)} % of the lap"))

@@ -13,7 +13,6 @@ from seatloop.compare.fairness import differing_settings, warnings_of
 from seatloop.compare.figures import Figure
 from seatloop.compare.ranking import conclude
 from seatloop.compare.results import Result, reading
-from seatloop.judge.cue.perception import MODEL
 from seatloop.measure import figures as measured
 from seatloop.report import size, tune
 from seatloop.report.charts import SERIES, Chart, Line, Style
@@ -98,10 +97,7 @@ class CompareReport:
         figures = page.section("Figures")
         figures.table(["", *self.names], [_with_tones(row) for row in self.figure_rows])
         if "size" in self._kinds:
-            figures.text(
-                "Figures from `size` are predictions, and its needs are those of the "
-                f"hardest-worked actuator. What the driver feels is modelled with {MODEL}."
-            )
+            figures.text("Figures from `size` are predictions, for the hardest-worked actuator.")
         if "tune" in self._kinds:
             figures.text("Scores from `tune` cover only the held-back last third of each input.")
 
