@@ -14,7 +14,6 @@ from seatloop.compare.figures import Figure
 from seatloop.compare.ranking import conclude
 from seatloop.compare.results import Result, reading
 from seatloop.measure import figures as measured
-from seatloop.report import size, tune
 from seatloop.report.charts import SERIES, Chart, Line, Style
 from seatloop.report.measure_figures import figure_text
 from seatloop.report.page import Cell, Marked, Page, Tone
@@ -30,12 +29,6 @@ _TONES: dict[str, Tone] = {
     "all failed": "bad",
 }
 _ABSENT = "-"
-_VERDICT_TONES: dict[str, Tone] = {
-    "pass": "good",
-    "fail": "bad",
-    **size.TONES,
-    **{str(verdict): tone for verdict, tone in tune.TONES.items()},
-}
 _STYLES: tuple[Style, Style] = ("line", "dashed")
 _LOOKS = [(colour, style) for style, colour in product(_STYLES, SERIES)]
 _RESPONSE = ("frequency_hz", "gain_db", "gain_uncertainty_db", "phase_deg", "phase_uncertainty_deg")
@@ -46,6 +39,9 @@ class _Column:
 
     def __init__(self, result: Result, look: tuple[str, Style]) -> None:
         self.name, self.figures, self.look = result.name, dict(result.figures), look
+        words = self.figures["verdict"].words if "verdict" in self.figures else ""
+        tone: Tone = "warn" if result.unjudged or words == "limited" else "good"
+        self.verdict: Cell = Marked(words, "bad" if result.failure else tone) if words else _ABSENT
         self.trace: Trace | None = None
         self.is_measured = False
         """The trace holds the rig's roll and pitch as the IMU measured them."""
@@ -95,7 +91,7 @@ class CompareReport:
         page = Page("compare", listed(self.names), title, message, self.tone)
         page.next_step, page.warnings = self.conclusion.next_step, self.summary["warnings"]
         figures = page.section("Figures")
-        figures.table(["", *self.names], [_with_tones(row) for row in self.figure_rows])
+        figures.table(["", *self.names], [_with_tones(r, self._columns) for r in self.figure_rows])
         if "size" in self._kinds:
             figures.text("Figures from `size` are predictions, for the hardest-worked actuator.")
         if "tune" in self._kinds:
@@ -131,10 +127,8 @@ def _row(label: str, texts: Sequence[str | None]) -> list[str]:
     return [label, *(text or _ABSENT for text in texts)]
 
 
-def _with_tones(row: Sequence[str]) -> Sequence[Cell]:
-    if row[0] != "Verdict":
-        return row
-    return [Marked(text, _VERDICT_TONES[text]) if text in _VERDICT_TONES else text for text in row]
+def _with_tones(row: Sequence[str], columns: Sequence[_Column]) -> Sequence[Cell]:
+    return [row[0], *(column.verdict for column in columns)] if row[0] == "Verdict" else row
 
 
 def _add_motion(page: Page, columns: Sequence[_Column]) -> None:

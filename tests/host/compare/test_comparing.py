@@ -1,6 +1,8 @@
 # ruff: noqa: F811 (a test takes the imported fixture by its name)
 import json
+import re
 import shutil
+from importlib.resources import files
 
 import pytest
 from click.testing import CliRunner
@@ -71,6 +73,22 @@ def test_another_lap_and_rig_are_pointed_out(made, tmp_path):
     assert summary["settings"]["payload.mass_kg"] == ["100.0", "70.0"]
     assert summary["settings"]["rig.stroke_mm"] == [None, "100.0"]
     assert len({result["name"] for result in summary["results"]}) == 2
+
+
+@pytest.mark.slow
+def test_a_motor_gains_nothing_by_barely_moving_or_by_having_no_rating(tmp_path):
+    lap = ["car:slalom", "--start", 4, "--end", 10, "--rig", "seat-mover-wiper"]
+    sheet = (files("seatloop_boards") / "actuators" / "example-wiper.toml").read_text("utf-8")
+    (tmp_path / "unrated.toml").write_text(re.sub(r"(?m)^rated_current_a.*", "", sheet), "utf-8")
+    for name, *options in (
+        ("full", "example-wiper"),
+        ("still", "example-wiper", "--set", "rig.travel_deg=10", "--set", "cueing.gain=0.2"),
+        ("unrated", tmp_path / "unrated.toml"),
+    ):
+        assert run("size", *lap, "--actuator", *options, "--out", tmp_path / name).exit_code == 0
+    assert compare(tmp_path / "one", tmp_path / "still", tmp_path / "full")["best"] == "full"
+    summary = compare(tmp_path / "two", tmp_path / "unrated", tmp_path / "still")
+    assert (summary["verdict"], summary["unjudged"]) == ("not comparable", ["heat"])
 
 
 def test_a_folders_name_stays_text_in_the_charts(made, tmp_path):
