@@ -7,7 +7,7 @@ import pytest
 from seatloop.board.settings import compile_settings
 from seatloop.errors import ProfileError
 from seatloop.games.settings import GameSettings
-from seatloop.lap.actuator import with_actuator
+from seatloop.lap.candidate import with_actuator
 from seatloop.profile.actuators import PlantSettings
 from seatloop.profile.loading import load_game_table, load_profile, shipped_names, with_changes
 

@@ -3,6 +3,7 @@
 import gc
 
 import plotly.offline  # noqa: F401
+import scipy.signal  # noqa: F401
 
 import seatloop.cli.check
 import seatloop.drive.drive

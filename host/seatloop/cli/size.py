@@ -72,6 +72,7 @@ def size(
     from seatloop.inputs.timing import span_of
     from seatloop.lap.tape import Lap
     from seatloop.report.size import write_size_report
+    from seatloop.rig.payload import payload_of
     from seatloop.size.job import size_lap
 
     recording, own = open_input(candidate.for_the_rig(setup, actuator), name, seed)
@@ -81,6 +82,7 @@ def size(
     given = {"mass_kg": mass, "center_mm": center, "inertia_kgm2": inertia, "head_mm": head}
     carried = profile.payload.model_copy(update={k: v for k, v in given.items() if v})
     profile = profile.model_copy(update={"payload": carried})
+    payload_of(profile)  # refuses an impossible one before any folder is made
 
     lap = Lap(recording, start, span_of(recording, start, inf if end is None else end))
     with setup.results(f"size-{Path(recording.name).stem}", [Path(name)]) as results:
@@ -94,8 +96,8 @@ def size(
 
 
 def _show_sizes(summary: "SizeSummary") -> None:
-    from seatloop.report.facts import rounded
     from seatloop.report.size import finding_rows, need_labels, next_step, size_headline
+    from seatloop.system.words import rounded
 
     needs, payload = summary.needs, summary.payload
     place = ", ".join(f"{part:g}" for part in payload.center_mm)

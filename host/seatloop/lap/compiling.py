@@ -31,7 +31,7 @@ Thing = TypeVar("Thing")
 Loop = TypeVar("Loop", bound=Callable[..., None])
 
 _HELPERS: tuple[Any, ...] = motion.clamp, cueing.soft_limit, rotations.from_angles, rotations.rotate
-_classes: dict[str, type] = {}
+_classes: dict[str, Any] = {}
 _NUMBERS = (int, float)
 _jitable = cache(register_jitable(forceinline=True))
 
@@ -81,7 +81,7 @@ def _layout(value: Any) -> tuple[Any, Any] | None:
         return type(value), value
     if isinstance(value, np.ndarray):
         return (float, value.shape), value
-    names = getattr(value, "_fields", None)
+    names, kind = getattr(value, "_fields", None), cast(Any, type(value))
     if isinstance(value, list | tuple) and not names:
         if not value or isinstance(value[0], _NUMBERS):
             return (float, (len(value),)), value
@@ -91,12 +91,12 @@ def _layout(value: Any) -> tuple[Any, Any] | None:
     if isinstance(value, Section):  # whose defaults may be whole numbers
         parts = {name: (float, at) for name, at in vars(value).items() if isinstance(at, _NUMBERS)}
     elif names or hasattr(value, "__dict__"):
-        names = names or sorted({*vars(value), *_members(type(value), cached_property)})
+        names = names or sorted({*vars(value), *_members(kind, cached_property)})
         parts = {name: _layout(getattr(value, name)) for name in names}
     else:
         return None
     # The first field's name says which class the record stands for.
-    _classes[marker := f"{type(value).__module__}.{type(value).__name__}"] = type(value)
+    _classes[marker := f"{kind.__module__}.{kind.__name__}"] = kind
     kept = {marker: (bool, True)} | {name: part for name, part in parts.items() if part}
     dtype = np.dtype([(name, dtype) for name, (dtype, _) in kept.items()], align=True)
     return dtype, tuple(each for _, each in kept.values())
@@ -114,14 +114,14 @@ def _give_methods(dtype: Any) -> list[type]:
     if not dtype.names or dtype.names[0] not in _classes:
         return []
     kind = _classes[dtype.names[0]]
-    for name in () if issubclass(kind, Section) else _members(kind, FunctionType):
+    for name in () if Section in kind.__mro__ else _members(kind, FunctionType):
         _give_method(name)
     return [*kind.__mro__, *(at for name in dtype.names for at in _give_methods(dtype[name].base))]
 
 
 @cache
 def _give_method(name: str) -> None:
-    @overload_method(numba.types.Record, name, jit_options={"forceinline": True})  # type: ignore
+    @overload_method(numba.types.Record, name, jit_options={"forceinline": True})
     def _(record, *given):  # type: ignore[no-untyped-def]  # numba matches it to the lambda's
         method = _jitable(getattr(_classes[record.dtype.names[0]], name))
         return lambda record, *given: method(record, *given)

@@ -17,6 +17,8 @@ from seatloop.system.filters import Spread
 HEAT = "Heat"
 RARELY_PCT = 1.0
 
+_FLAT_OUT = 0.99
+
 
 @dataclass(frozen=True)
 class Margin:
@@ -82,7 +84,7 @@ class Demand:
         self._usages.add(hardest[~in_crash])
 
         travel, speed, reach = inner(inner(motion.limits)).T
-        speed = np.maximum(speed, asked.max(axis=1) > 1)
+        speed = np.maximum(speed, asked.max(axis=1) > _FLAT_OUT)
         board = np.maximum(travel, speed)
         shares = travel, speed, reach, hardest > 1, board, np.maximum(board, hardest > 1)
         for name, share in zip(self.rows_at, shares, strict=True):

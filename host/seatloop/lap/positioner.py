@@ -42,8 +42,8 @@ class Positioner(Model):
             if self.frame_s:
                 self.phases[index] -= STEP_S / self.frame_s
             error = leg.delay.passed_on(leg.heard) - self.positions[index]
-            wanted = (error - clamp(error, plant.dead_band / 2)) / plant.lag_s
-            change = (clamp(wanted, leg.top_speed) - leg.speed) * STEP_S / plant.inertia_s
+            wanted = clamp((error - clamp(error, plant.dead_band / 2)) / plant.lag_s, leg.top_speed)
+            change = (wanted - leg.speed) * STEP_S / plant.inertia_s
             leg.speed += clamp(change + leg.sag, leg.most_change) - leg.sag
             position = self.positions[index] + leg.speed * STEP_S
             if abs(position) > self._end:

@@ -21,7 +21,6 @@ _SHRINKING = (0.97, 0.93, 0.86, 0.75, 0.6, 0.4, 0.2)
 # A limit outweighs the lag, and the lag outweighs any score that it could buy.
 _POINTS_FOR_EXCESS, _POINTS_A_MS = 400, 1.5
 _LAG_MARGIN_MS = 1
-_UNSEEN_LAG_MS = 400
 _REFUSED = -1e4
 
 
@@ -68,7 +67,7 @@ class Search:
             )
         point = found.point
         for factor in _SHRINKING:
-            if not self._rank(found.figures)[0]:
+            if not found.figures.is_within:
                 found = self.whole(self._space.shrunk(point, factor)) or found
         return found
 
@@ -80,15 +79,13 @@ class Search:
             return None
 
     def _rank(self, figures: Figures) -> tuple[bool, bool, float]:
-        """The limits have a margin, of which a finalist may use a little."""
-        is_within = bool(figures.excesses.max() <= 0.02)
-        is_quick = is_within and not figures.lag_ms > self._max_lag_ms
-        return is_within, is_quick, figures.score if is_quick else self._merit(*figures)
+        is_quick = figures.is_within and figures.lag_ms <= self._max_lag_ms
+        return figures.is_within, is_quick, figures.score if is_quick else self._merit(*figures)
 
     def _correct(self, point: Array) -> None:
         if found := self.whole(point):
             glanced = self._track.glance(self._space.profile_at(point))
-            self._lag_error_ms = np.nan_to_num(found.figures.lag_ms - glanced.lag_ms)
+            self._lag_error_ms = found.figures.lag_ms - glanced.lag_ms
             self._excess_errors = found.figures.excesses - glanced.excesses
 
     def _merit_at(self, point: Array) -> float:
@@ -99,6 +96,6 @@ class Search:
         return self._merit(score, lag_ms + self._lag_error_ms, excesses + self._excess_errors)
 
     def _merit(self, score: float, lag_ms: float, excesses: Array) -> float:
-        late_ms = np.nan_to_num(lag_ms, nan=_UNSEEN_LAG_MS) + _LAG_MARGIN_MS - self._max_lag_ms
+        late_ms = lag_ms + _LAG_MARGIN_MS - self._max_lag_ms
         penalty = _POINTS_FOR_EXCESS * excesses.clip(min=0).sum() + _POINTS_A_MS * max(0, late_ms)
         return float(score - penalty)

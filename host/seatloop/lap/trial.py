@@ -27,6 +27,8 @@ class Trial:
     """On the whole input, as `size` gives it."""
     searched: CueVerdict
     held_back: CueVerdict
+    slowest_ms: float
+    """The longest lag of surge or sway, on the whole input or its held-back part."""
     limited_pct: float
     peak_load: float
     margins: list[Margin]
@@ -43,6 +45,11 @@ class Figures(NamedTuple):
     lag_ms: float
     excesses: Array
     """By how much it goes past each limit, as a share. Negative where it has room."""
+
+    @property
+    def is_within(self) -> bool:
+        """The limits have a margin, of which a result may use a little."""
+        return bool(self.excesses.max() <= 0.02)
 
 
 def held_back_from_s(lap: Lap) -> float:
@@ -85,7 +92,7 @@ class Track:
         if motion:
             demand.add(motion)
             judge.add(motion.rows)
-        return _figures(demand, judge.verdict())
+        return _figures(demand, judge, judge)
 
     def try_out(
         self, profile: Profile, listener: Listener | None = None, *, explains: bool = True
@@ -107,17 +114,16 @@ class Track:
                 "The car must be driving both in the first two thirds of the input and in the "
                 "last third, which is held back. Choose such a part with --start and --end."
             )
-        limits = demand.pct_at("board"), demand.peak.load, demand.margins()
-        return Trial(whole, searched, held_back, *limits), _figures(
-            demand, searched, whole, held_back
-        )
+        figures = _figures(demand, judges[1], judges[0], judges[2])
+        limits = figures.lag_ms, demand.pct_at("board"), demand.peak.load, demand.margins()
+        return Trial(whole, searched, held_back, *limits), figures
 
 
-def _figures(demand: Demand, scored: CueVerdict, *others: CueVerdict) -> Figures:
+def _figures(demand: Demand, scored: CueJudge, *timed: CueJudge) -> Figures:
     """Heat is that of the hardest stretch, since a `check` takes any stretch for a whole race."""
     used = [each.needed / each.available for each in demand.margins() if each.name != HEAT]
     if (heating := demand.heating) and heating.rating:
         used.append(np.sqrt(max(*heating.hardest, *heating.strains) * heating.race_share))
     excesses = [(demand.pct_at("board") - RARELY_PCT / 2) / 20, *(at - _MOST_USED for at in used)]
-    lags_ms = [cue.lag_ms for cue in others or [scored] if cue.lag_ms is not None]
-    return Figures(scored.score or 0.0, max(lags_ms, default=np.nan), np.array(excesses))
+    lag_ms = max(judge.slowest_ms() for judge in timed)
+    return Figures(scored.verdict().score or 0.0, lag_ms, np.array(excesses))

@@ -95,7 +95,7 @@ class Tuning:
         return Confirmation(run.verdict, run.failure.message if run.failure else passed, run.cue)
 
     def is_late(self, trial: Trial) -> bool:
-        return max(trial.cue.lag_ms or 0, trial.held_back.lag_ms or 0) > self.max_lag_ms
+        return trial.slowest_ms > self.max_lag_ms
 
     def unjudged(self) -> list[str]:
         return Demand(self.profile, self.max_load).unjudged

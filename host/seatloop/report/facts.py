@@ -6,8 +6,6 @@ from typing import Any
 from seatloop.report.page import Page, Section
 from seatloop.run.summary import BoardFacts
 from seatloop.system.words import flattened
-from seatloop.system.words import listed as listed
-from seatloop.system.words import rounded as rounded
 
 _BOARDS = {
     "virtual": (

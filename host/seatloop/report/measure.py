@@ -10,9 +10,10 @@ from seatloop.measure.summary import MeasureSummary
 from seatloop.measure.sweep import Point
 from seatloop.report.charts import Chart, Line, Rule
 from seatloop.report.diagnosis import failure_sentence, firmware_note, step_after_failure
-from seatloop.report.facts import add_settings, add_what_ran_where, listed
+from seatloop.report.facts import add_settings, add_what_ran_where
 from seatloop.report.measure_figures import figure_text
 from seatloop.report.page import Marked, Page, Tile
+from seatloop.system.words import listed
 
 _HEADLINE_FIGURES = ("total_lag_ms", "bandwidth_hz", "top_speed")
 

@@ -13,11 +13,12 @@ from seatloop.profile.actuators import kind_named
 from seatloop.report import diagnosis
 from seatloop.report.cue import add_cue, cue_tiles
 from seatloop.report.diagnosis import CHANNELS
-from seatloop.report.facts import add_settings, add_what_ran_where, rounded
+from seatloop.report.facts import add_settings, add_what_ran_where
 from seatloop.report.page import Cell, Marked, Page, Tile
 from seatloop.report.run_charts import PERCENT_OF_TRAVEL, RunCharts, crash_span, crashes_by_tracker
 from seatloop.report.trace import Trace
 from seatloop.run.summary import RunSummary
+from seatloop.system.words import rounded
 
 _MAX_CRASHES_LISTED = 100
 _CROOKED_DEG = 15

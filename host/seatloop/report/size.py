@@ -6,12 +6,13 @@ from pathlib import Path
 from seatloop.judge.cue.verdict import AXES
 from seatloop.report.charts import SERIES, Chart, Line, Rule, Style, either_side
 from seatloop.report.cue import add_cue, cue_tiles
-from seatloop.report.facts import add_settings, rounded
+from seatloop.report.facts import add_settings
 from seatloop.report.page import Marked, Page, Tile, Tone
 from seatloop.report.size_motor import advice_rows, torque_speed_chart
 from seatloop.samples import Vector
 from seatloop.size.study import Study
 from seatloop.size.summary import Cause, SizeSummary
+from seatloop.system.words import rounded
 
 _TONES: dict[str, Tone] = {
     "within limits": "good",
@@ -28,7 +29,7 @@ _REMEDIES: dict[Cause, str] = {
         "It copes with the driving. To soften the jolt, lower `cueing.tilt_rate_dps` or "
         "`cueing.crash_jolt_s`, or let `seatloop tune` do it."
     ),
-    "effect": "Lower the gains in `[effects]`, or `effects.band_hz`. `seatloop tune` fits them too.",
+    "effect": "Lower the gains in `[effects]`, or `effects.band_hz`, or run `seatloop tune`.",
     "cueing": (
         "`seatloop tune` with the same lap and actuator finds the best cueing that it can play. To "
         "keep this cueing, try a stronger actuator, or more reduction."

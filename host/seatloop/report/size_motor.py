@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from seatloop.profile.datasheet import RADPS_PER_RPM
 from seatloop.report.charts import Chart, Line
-from seatloop.report.facts import rounded
 from seatloop.rig.heat import Heat
 from seatloop.size.study import Study
 from seatloop.size.summary import MotorAdvice, Supply, Unpowered
+from seatloop.system.words import rounded
 
 
 def advice_rows(advice: MotorAdvice, unit: str) -> Iterator[tuple[str, str]]:

@@ -6,9 +6,10 @@ from pathlib import Path
 from seatloop.lap.trial import Trial
 from seatloop.report.charts import Chart, Line, Rule
 from seatloop.report.cue import add_cue, whole
-from seatloop.report.facts import add_settings, rounded
+from seatloop.report.facts import add_settings
 from seatloop.report.page import Page, Tile, Tone
 from seatloop.report.size import headline
+from seatloop.system.words import rounded
 from seatloop.tune.summary import TuneSummary
 
 
@@ -113,11 +114,18 @@ def _add_trade_off(page: Page, summary: TuneSummary) -> None:
         ("before", summary.before, "orange"),
         ("after", summary.after, "blue"),
     ):
-        if trial.cue.lag_ms is not None:
-            lines.append(Line(name, [trial.cue.lag_ms], [trial.cue.score or 0], colour, "points"))
+        lines.append(Line(name, [trial.slowest_ms], [trial.searched.score or 0], colour, "points"))
     rules = [Rule("x", summary.max_lag_ms, "--max-lag-ms")]
     page.section(
         "Score against lag",
         "A quick seat swings the head, so it scores less. The other points come from shorter "
         "searches, within the same limits. To choose one, give its lag to `--max-lag-ms`.",
-    ).charts(Chart("Score at the head", lines, "Game to seat, ms", rules=rules, height=280))
+    ).charts(
+        Chart(
+            "Score at the head, on the searched part",
+            lines,
+            "Lag of the slower axis, ms",
+            rules=rules,
+            height=280,
+        )
+    )

@@ -68,17 +68,18 @@ class Heating:
 
     def add(self, shafts: Array, duties: Array) -> Effort:
         """Rows with a margin. The duties count only where the board closes the loop."""
-        train, speeds = self._train, speed_of(shafts)
+        train, speeds, most_nm = self._train, speed_of(shafts), self._train.most_torque_nm
+        currents_a: Array | None
         if isinstance(train, DcDrivetrain) and self._profile.actuators.closes_loop:
             # What the back-EMF leaves of the supply drives the current.
             shares = smoothed(duties) - speeds / burden_of(self._profile, 0).top_speed
-            driven_a = train.motor.stall_current_a * shares - train.currents_a(0 * speeds, speeds)
-            torques_nm = driven_a * train.motor.nm_per_a
+            currents_a = train.motor.stall_current_a * shares.clip(-1, 1)
+            torques_nm = (currents_a - train.currents_a(0 * speeds, speeds)) * train.motor.nm_per_a
         else:
             loads = loads_of(self._profile).along(shafts)
-            torques_nm = train.torques_nm(loads, acceleration_of(shafts))
-        torques_nm = torques_nm.clip(-train.most_torque_nm, train.most_torque_nm)
-        currents_a = train.currents_a(torques_nm, speeds)
+            torques_nm = train.torques_nm(loads, acceleration_of(shafts)).clip(-most_nm, most_nm)
+            currents_a = train.currents_a(torques_nm, speeds)
+        torques_nm = torques_nm.clip(-most_nm, most_nm)
         squares = np.square([torques_nm, 0 * speeds if currents_a is None else currents_a])
         self._squares += np.ones(len(speeds)) @ squares
         self.rows += len(speeds)

@@ -68,16 +68,13 @@ def tune(tuning: Tuning, folder: Path, progress: Callable[[float], object]) -> T
 def _trade_off(space: Space, track: Track, found: Found, seed: int) -> list[Choice]:
     """Short searches for other lags. A result that is both later and worse is left out."""
     results = [found]
-    for times in _OTHER_LAGS if found.figures.lag_ms > 0 else ():
+    for times in _OTHER_LAGS:
         search = Search(space, track, times * found.figures.lag_ms, seed)
         start = (results[-1] if times > _OTHER_LAGS[1] else found).point
         results.append(search.run(_OTHER_GENERATIONS, lambda _: None, start, _OTHER_SPREAD))
     choices: list[Choice] = []
-    for trial in (track.try_out(space.profile_at(at), explains=False)[0] for at, _ in results):
-        if trial.is_within_limits and trial.cue.lag_ms is not None:
-            choices.append(Choice(trial.cue.lag_ms, trial.cue.score or 0))
-    return sorted(
-        each
-        for each in set(choices)
-        if not any(other.lag_ms < each.lag_ms and other.score > each.score for other in choices)
-    )
+    for score, lag_ms in sorted(
+        (at[:2] for _, at in results if at.is_within), key=lambda at: at[1]
+    ):
+        choices += [Choice(lag_ms, score)] * all(score > each.score for each in choices)
+    return choices

@@ -11,7 +11,7 @@ from seatloop.rig.payload import Payload
 from seatloop.run.summary import SUMMARY_VERSION
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Choice:
     lag_ms: float
     score: float

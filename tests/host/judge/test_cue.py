@@ -1,19 +1,20 @@
 """The score, against cases worked by hand: 100 x 2ab / (a^2 + b^2), summed over time."""
 
-from dataclasses import asdict
+from itertools import islice
 from math import cos, radians, sin, tau
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from seatloop.judge.cue.judge import CueJudge
-from seatloop.judge.cue.score import share_of
+from seatloop.judge.cue.rows import Rows
+from seatloop.judge.cue.score import SHARE
 from seatloop.profile import load_profile
+from seatloop.rig.payload import payload_of
 from seatloop.samples import Interruption
-from seatloop.ticks.states import State
 from support.checks import bends, checked
+from support.laps import lap_of, manoeuvre, played
 from support.twins import G, pushed
 
 RATE_HZ, WAVE_HZ = 250, 0.5
@@ -24,23 +25,13 @@ def car_at(time_s):
     return np.multiply([5, 8, 2, 0.1, 0.1, 0.5], wave)
 
 
-def verdict_on(seat_at, *changes, car_at=car_at, rig="seat-mover"):
+def verdict_on(seat_at, head_mm=(0, 0, 0), car_at=car_at):
     """`seat_at` is what the IMU reads, less gravity, over the share."""
-    profile = load_profile("pico", rig, overrides=changes)
-    judge, share = CueJudge(profile, "imu"), share_of(profile.rig)
-    reading = SimpleNamespace(interval_s=0, is_velocity=False)
-    board = SimpleNamespace(
-        car=SimpleNamespace(reading=reading, acceleration=SimpleNamespace()),
-        supervisor=SimpleNamespace(state=State.RUNNING),
-        detector=SimpleNamespace(in_impact=False),
-        limiter=SimpleNamespace(positions=[0] * 6, is_at_speed_limit=0, is_at_travel_limit=0),
-        pose=[0] * 6,
-    )
-    for time_s in np.arange(21 * RATE_HZ) / RATE_HZ:
-        car = car_at(time_s)
-        board.car.acceleration.felt_mps2, reading.rates_radps = car[:3], car[3:]
-        judge.take(time_s, board, share * seat_at(time_s) + [0, 0, G, 0, 0, 0])
-    judge.catch_up()
+    judge = CueJudge(load_profile(overrides=[f"payload.head_mm={list(head_mm)}"]), "imu")
+    times_s = np.arange(21 * RATE_HZ) / RATE_HZ
+    car, seat = (np.array([at(time_s) for time_s in times_s]) for at in (car_at, seat_at))
+    none = 0 * times_s
+    judge.add(Rows(times_s, none + 1, none, car, none, 0 * car, 0 * car, SHARE * seat))
     return judge.verdict()
 
 
@@ -65,8 +56,34 @@ def test_a_late_seat_scores_the_cosine_of_its_phase_and_shows_its_lag(delay_s):
     assert cue.lag_ms == approx(1000 * delay_s + link_ms, abs=2)
 
 
-def test_an_imu_with_an_offset_scores_the_same():
-    assert verdict_on(lambda time_s: np.add(car_at(time_s), [9, -9, 5, 0, 0, 0])).score == 100
+def test_an_imu_with_an_offset_scores_the_same(tmp_path):
+    def offset(plant):
+        felt = plant.platform.step
+        plant.platform.step = lambda at: tuple(np.add(felt(at), [0.4, -0.4, 0.3, 0, 0, 0]))
+
+    plain, spoilt = (checked(tmp_path, bends(), spoil=spoil)["cue"] for spoil in (None, offset))
+    assert spoilt["seat_score"] == approx(plain["seat_score"], abs=0.5)
+
+
+def test_a_steady_push_shows_no_lag_and_leaves_it_to_the_axis_that_does():
+    def pushing(time_s):
+        return np.array([4 + 0.01 * time_s, 8 * sin(tau * WAVE_HZ * time_s), 0, 0, 0, 0])
+
+    cue = verdict_on(lambda time_s: pushing(time_s - 0.05), car_at=pushing)
+    assert [axis.lag_ms for axis in cue.axes.values()] == [None, approx(51, abs=1), *[None] * 4]
+    assert cue.lag_ms == cue.axes["sway"].lag_ms
+
+
+def test_axes_with_very_different_lags_are_each_named():
+    cue = verdict_on(lambda time_s: np.append(car_at(time_s - 0.2)[0], car_at(time_s - 0.02)[1:]))
+    assert "(201 in surge, 21 in sway)" in cue.message
+
+
+@pytest.mark.parametrize("seconds", [4, 8])
+def test_the_fade_in_is_not_taken_for_a_lag(seconds):
+    profile = load_profile("pico-step", "four-post-step")
+    cue = played(profile, lap_of(islice(manoeuvre("slalom"), 100 * seconds)))
+    assert cue.lag_ms is None if seconds == 4 else cue.lag_ms < 100
 
 
 def test_a_car_that_never_moves_gives_no_score():
@@ -75,13 +92,32 @@ def test_a_car_that_never_moves_gives_no_score():
     assert "never moved" in cue.message
 
 
-def test_the_share_comes_from_the_travel_and_not_from_the_tuning():
-    """Posts 900 mm apart with 50 mm each way can tilt by asin(50 / 450), which stands for 1.5 g."""
-    posts = "rig.posts_mm=[[450, 300], [450, -300], [-450, 300], [-450, -300]]"
-    for gain in (0.2, 3):
-        changes = (posts, "rig.stroke_mm=100", f"cueing.gain={gain}")
-        profile = load_profile("pico", "four-post", overrides=changes)
-        assert share_of(profile.rig) == approx(50 / 450 / 1.5, rel=0.001)
+def test_no_travel_shrinks_the_target():
+    """A rig that moves a fifth as far scores as one that is turned down to a fifth."""
+    lap, small = lap_of(bends(8)), "cueing.gain=0.2"
+    roomy, cramped, whole = (
+        played(load_profile(overrides=changes), lap)
+        for changes in ([small], [small, "rig.travel_deg=10"], [])
+    )
+    assert cramped.seat_score == approx(roomy.seat_score, abs=0.1)
+    assert cramped.seat_score < whole.seat_score - 20
+
+
+@pytest.mark.parametrize(
+    ("rig", "old", "pivot", "head"),
+    [
+        ("seat-mover", [-50, 0, 700], (0, 0, 0), (-50, 0, 700)),
+        ("seat-mover", [-50, 0, 0], (0, 0, 0), (-50, 0, 800)),
+        ("seat-mover", [0, 0, 0], (0, 0, 0), (0, 0, 800)),
+        ("four-post", [-100, 20], (-100, 20, 0), (-100, 20, 800)),
+        ("four-post", [-100, 20, 650], (-100, 20, 0), (-100, 20, 650)),
+        ("stewart-linear", [0, 0, 500], (0, 0, 500), (0, 0, 500)),
+        ("stewart-linear", [0, 0, 0], (0, 0, 0), (0, 0, 800)),
+    ],
+)
+def test_a_stored_rigs_head_still_places_its_pivot_and_its_head(rig, old, pivot, head):
+    profile = load_profile("pico", rig, overrides=[f"rig.head_mm={old}"])
+    assert (profile.rig.center_mm, payload_of(profile).head_mm) == (pivot, head)
 
 
 def test_a_head_above_the_pivot_feels_a_quick_tilt_magnified():
@@ -96,7 +132,7 @@ def test_a_head_above_the_pivot_feels_a_quick_tilt_magnified():
         return np.add(swaying(time_s), [0, 0, 0, rate, 0, 0])
 
     low = verdict_on(rolling, car_at=swaying)
-    high = verdict_on(rolling, "rig.head_mm=[0, 0, 800]", car_at=swaying)
+    high = verdict_on(rolling, (0, 0, 800), car_at=swaying)
     # sin^3 is three quarters of sin(wt), less a quarter of sin(3wt).
     gains = 1 + height_m * np.array([radps, 3 * radps]) ** 2 / G
     powers = np.array([9, 1])
@@ -104,8 +140,11 @@ def test_a_head_above_the_pivot_feels_a_quick_tilt_magnified():
     assert high.axes["sway"].score == approx(
         200 * powers @ gains / (powers @ (1 + gains**2)), abs=1
     )
-    assert asdict(low.high_head) == {"height_mm": 800, "score": approx(high.score, abs=0.5)}
-    assert high.high_head is None
+    assert high.seat_score == low.seat_score == low.score > high.score + 20
+    swings_g = SHARE * radians(20) * height_m * np.array([3 / 4, 9 / 4]) * radps**2 / G
+    assert high.head_swing_g.rms == approx(np.linalg.norm(swings_g) / 2**0.5, rel=0.02)
+    assert high.head_swing_g.p99 == approx(swings_g.sum(), rel=0.02)
+    assert low.head_swing_g.p99 == 0
 
 
 def test_a_run_finds_a_slower_actuator_in_the_actuators_part_of_the_lag(tmp_path):
@@ -123,7 +162,7 @@ def test_a_run_finds_a_slower_actuator_in_the_actuators_part_of_the_lag(tmp_path
 def test_a_run_with_inverted_axes_scores_below_zero_and_says_so(tmp_path):
     inverted = [f"cueing.{axis}_tilt.invert=true" for axis in ("roll", "pitch")]
     summary = checked(tmp_path, bends(), *inverted)
-    assert summary["cue"]["score"] < -50
+    assert summary["cue"]["seat_score"] < -50
     assert any("moves against the car" in warning for warning in summary["warnings"])
 
 
@@ -137,5 +176,5 @@ def test_pauses_and_the_second_after_a_hit_are_not_scored(tmp_path):
     samples = bends(6)
     samples[100] = pushed(2, -20)
     samples[200:250] = [pushed(n / 50, interruption=Interruption.PAUSE) for n in range(200, 250)]
-    ramps_s, impact_s = 2 * 0.2, 0.15
+    ramps_s, impact_s = 3 * 0.2, 0.15
     assert checked(tmp_path, samples)["cue"]["scored_s"] == approx(4 - ramps_s - impact_s, abs=0.15)

@@ -1,6 +1,6 @@
 """A motor from its datasheet, against two examples worked by hand from the textbook relations."""
 
-from math import pi
+from math import cos, log, pi
 
 import numpy as np
 import pytest
@@ -8,17 +8,18 @@ from click.testing import CliRunner
 from pytest import approx
 
 from seatloop.cli import seatloop as command
-from seatloop.lap.actuator import with_actuator
-from seatloop.lap.advice import advise, margins_of
-from seatloop.lap.demand import Demand
+from seatloop.lap.candidate import with_actuator
 from seatloop.profile import load_profile
 from seatloop.profile.loading import find_file, shipped_names
+from seatloop.rig.drivetrain import drivetrain_of
+from seatloop.rig.heat import Heating
 from seatloop.rig.mechanics import MARGIN, ROW_HZ
-from seatloop.rig.payload import payload_of
+from seatloop.size.advice import advise
 from seatloop_sim.plant.bench import Plant
 from support.browser import browser, read_report  # noqa: F401
 from support.checks import bends, checked
 from support.commands import summary_in
+from support.laps import study_of
 
 WIPER = find_file("actuator", "example-wiper").read_text()
 WIPER_SETTINGS = [
@@ -43,50 +44,60 @@ def sized(*arguments):
     return summary_in("size")
 
 
-def swung(rig, example, amplitude, hertz, *changes):
-    """The demand, and every leg's position through whole cycles."""
+def with_example(rig, example, *changes):
     profile = load_profile("pico", rig, overrides=changes)
-    profile = with_actuator(profile, find_file("actuator", example))
-    times_s = (np.arange(-MARGIN, 2 * ROW_HZ + MARGIN) + 0.5) / ROW_HZ
-    wanted = np.outer(amplitude * np.sin(2 * pi * hertz * times_s), [1] * profile.leg_count)
-    return Demand(profile, payload_of(profile)), wanted
+    return with_actuator(profile, find_file("actuator", example))
 
 
-def test_a_wiper_that_swings_a_steady_load_is_strong_enough_and_overheats():
-    demand, wanted = swung("seat-mover", "example-wiper", 15, 1)
-    accelerations = -((2 * pi) ** 2) * np.radians(wanted[MARGIN:-MARGIN])
-    demand.mechanics.loads, loads = lambda *_: 4 + 0.8 * accelerations, demand.mechanics.loads
-    demand.add(None, wanted)
-    demand.mechanics.loads = loads
-    train, need = demand.drivetrain, demand.needs()[0]
+def test_a_wipers_constants_are_those_of_the_textbook():
+    train = drivetrain_of(with_example("seat-mover", "example-wiper"))
     motor = train.motor
-
     constants = motor.resistance_ohm, motor.nm_per_a, motor.v_per_radps, motor.gear_efficiency
     assert constants == approx((0.6, 1.243, 2.078, 0.598), rel=0.002)
     at_8_nm = np.array([8.0]), np.array([199.6])
     assert (train.currents_a(*at_8_nm)[0], train.usage(*at_8_nm)[0]) == approx((7.93, 1), rel=0.002)
-    assert (need.peak_load, need.rms_load) == approx((14.13, 8.20), rel=0.005)
-    electric = need.peak_current_a, need.rms_current_a, need.peak_voltage_v
-    assert electric == approx((12.86, 6.77, 8.80), rel=0.005)
-    advice = advise(demand, train)
-    assert (advice.heat.final_rise_k, advice.heat.too_hot_after_s) == approx((146.5, 474), rel=0.01)
-    assert (advice.supply.current_a, advice.supply.fuse_a) == (approx(2.5 * 12.86, rel=0.01), 10)
-    heat, line = margins_of(demand, None, "N m")
-    assert (heat.name, heat.margin_pct < 0) == ("Heat", True)
-    assert line.needed == approx(100 * 8.8 / 12, rel=0.005)
+
+
+def test_a_current_is_what_the_back_emf_leaves_of_the_duty():
+    """12 V at 60 %, less 2.078 V s at 100 deg/s, over 0.6 ohm: 5.955 A, or 1.419 of its rating."""
+    profile = with_example("seat-mover-wiper", "example-wiper")
+    heating = Heating(profile, drivetrain_of(profile))
+    shafts = np.outer(np.arange(ROW_HZ + 2 * MARGIN) * 100 / ROW_HZ, [1, -1])
+    effort = heating.add(shafts, np.tile([0.6, 0.95], (len(shafts), 1)))
+    assert effort.currents_a[0] == approx([5.955, 20], abs=0.002)  # the second is being reversed
+    assert effort.torques_nm[0, 0] == approx(1.243 * (5.955 - 1.5), rel=0.002)
+    heat = heating.heat_at(heating.strains[0])
+    assert heat.final_rise_k == approx(80 * 1.419, rel=0.002)
+    assert heat.too_hot_after_s == approx(600 * log(1.419 / 0.419), rel=0.005)
+    assert heating.heat_at(1.419, warmth=0.5).too_hot_after_s == round(600 * log(0.919 / 0.419))
+
+
+def test_a_motor_that_holds_a_weight_draws_the_current_of_the_lever_rule():
+    # 100 kg at 70 mm is 6.865 N m on each crank, and with no friction 20 A give 23.
+    changes = (*WIPER_SETTINGS, "motor.no_load_current_a=0", "plant.pot_noise_counts=0")
+    payload = {"mass_kg": 100, "center_mm": (-70, 0, 0)}
+    study = study_of("seat-mover-wiper", lambda _: (0,) * 6, 8, *changes, **payload)
+    assert study.needs()[0].rms_current_a == approx(6.865 / (23 / 20), rel=0.01)
+    supply = advise(load_profile(rig="seat-mover-wiper", overrides=changes), study).supply
+    peak_a = study.needs()[0].peak_current_a
+    assert (supply.current_a, supply.fuse_a) == (approx(2.5 * peak_a, rel=0.01), 7.5)
 
 
 def test_a_ball_screws_rotor_triples_its_torque():
-    payload = ("payload.mass_kg=200", "payload.inertia_kgm2=[18, 50, 50]")
-    demand, wanted = swung("four-post", "example-sfx100", 10, 3, *payload)
-    demand.add(np.pad(wanted[:, :1], ((0, 0), (2, 3))), wanted)
-    train, need = demand.drivetrain, demand.needs()[0]
+    sfx = find_file("actuator", "example-sfx100").read_text().splitlines()[6:]
+    changes = [f"motor.{line.replace(' ', '')}" for line in sfx]
+    changes += ["plant.lag_s=0.002", "plant.inertia_s=0.001", "plant.dead_band=0"]
+    changes += ["actuators.pwm_hz=333", "plant.top_speed=250"]
+    study = study_of(
+        "four-post", lambda t: (0, 0, 10 * (1 - cos(6 * pi * t)), 0, 0, 0), 2, *changes, mass_kg=200
+    )
+    train, need = study.demand.train, study.needs()[0]
 
     assert (train.ratio, train.inertia_kgm2 * train.ratio**2) == approx((1256.6, 406.8), rel=0.001)
     assert 7.2 * train.load_per_nm == approx(8143, rel=0.001)
     motion = need.peak_speed, need.peak_rpm, need.peak_acceleration
     assert motion == approx((188.5, 2262, 3553), rel=0.01)
-    torques = need.static_torque_nm, need.peak_torque_nm, need.rms_torque_nm
+    torques = need.static_torque_nm, need.peak_load / train.load_per_nm, need.rms_torque_nm
     assert torques == approx((0.434, 1.741, 1.021), rel=0.01)
     assert train.fall(50 * 9.80665, 50) == approx(980, rel=0.02)
 

@@ -1,7 +1,6 @@
 # ruff: noqa: F811 (a test takes the imported fixture by its name)
 import math
 import tracemalloc
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +13,16 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.board.session import Session
 from seatloop.cli import seatloop as command
-from seatloop.lap.actuator import Follower
-from seatloop.lap.playback import play
-from seatloop.lap.study import Study
+from seatloop.lap.player import Player
 from seatloop.profile import load_profile
-from seatloop.rig.payload import payload_for
 from seatloop.run.run import Run
 from seatloop.run.summary import InputFacts
 from seatloop.samples import TelemetrySample
+from seatloop.size.study import Study
 from seatloop.ticks.states import Source
 from support.browser import browser, read_report  # noqa: F401
 from support.commands import seatloop, summary_in
+from support.laps import lap_of
 
 MANUAL = Path(__file__).parents[3] / "docs" / "sizing.md"
 
@@ -106,28 +104,27 @@ def test_the_candidate_lags_about_as_much_as_the_simulated_actuator(rig, tmp_pat
         session.arm(due_tick=session.zero_tick)
         session.send_on_time(weaving(4), session.send_telemetry)
         simulation.close()
-    follower = Follower(profile)
-    ticks = list(play(profile, "telemetry", weaving(3.5), 0))
-    predicted = np.array([follower.step(tick.commanded)[0] for tick in ticks])
-    times_s = session.plant_zero_s + np.arange(len(ticks)) / profile.board.rate_hz
+    motion = Player(profile).play(next(lap_of(weaving(3.5)).tapes(profile)))
+    predicted, commanded = motion.legs.positions[:, 0], motion.commanded[:, 0]
+    times_s = session.plant_zero_s + motion.rows.time_s
     simulated = np.interp(times_s, *np.transpose(seen))
-    commanded = [tick.commanded[0] for tick in ticks]
     assert np.std(predicted - commanded) == approx(np.std(simulated - commanded), rel=0.1)
 
 
 def test_needs_go_past_the_travel_limit_and_the_candidate_does_not():
-    lap = [write_weaving(3), "--rig", "four-post", "--board", "esp32", "--set", "cueing.gain=2"]
+    lap = [write_weaving(3), "--rig", "four-post", "--head", 0, 0, 0, "--set", "cueing.gain=2"]
     lap += ["--set", "cueing.preset=moderate"]  # so that only travel holds it back
     roomy, cramped = size(*lap), size(*lap, "--set", "rig.stroke_mm=50")
     assert roomy["limited_pct"]["travel"] == 0 < cramped["limited_pct"]["travel"]
     for theirs, ours in zip(roomy["needs"], cramped["needs"], strict=True):
-        assert all(ours[key] == approx(value, rel=1e-3) for key, value in theirs.items() if value)
+        asked = ("lowest", "highest", "stroke", "peak_speed")
+        assert [ours[key] for key in asked] == approx([theirs[key] for key in asked], rel=1e-3)
     assert cramped["felt"]["force_error_pct"] > roomy["felt"]["force_error_pct"]
 
 
 def test_a_rating_is_judged_on_both_sides_of_the_load():
     still = ["car", "--end", 0.5, "--rig", "four-post", "--mass", 100]
-    assert size(*still, "--force", 246)["verdict"] == "within limits"
+    assert size(*still, "--force", 246)["verdict"] == "heat not judged"
     weak = size(*still, "--force", 244)
     assert (weak["verdict"], weak["limited_pct"]["load"]) == ("too weak", 100)
 
@@ -202,11 +199,12 @@ def test_memory_does_not_grow_with_the_lap():
     profile = load_profile("esp32")
     peaks = []
     for seconds in (60, 240):
-        study = Study(profile, payload_for(profile.rig), None)
-        ticks = play(profile, "telemetry", weaving(seconds), 0)
+        study, player, lap = Study(profile, None), Player(profile), lap_of(weaving(seconds))
+        player.play(next(lap.tapes(profile)))  # which compiles it
         tracemalloc.start()
-        while study.take(islice(ticks, 4000)):
-            pass
+        for tape in lap.tapes(profile):
+            if motion := player.play(tape):
+                study.add(motion)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]

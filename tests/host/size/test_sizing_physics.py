@@ -7,27 +7,18 @@ import pytest
 from pytest import approx
 
 from seatloop import rotations
-from seatloop.judge.cue.perception import CANAL, OTOLITH, Sense
-from seatloop.lap.playback import Tick
-from seatloop.lap.study import Study
+from seatloop.judge.cue.score import CANAL, OTOLITH
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names
 from seatloop.reference.kinematics import Kinematics
-from seatloop.rig.mechanics import ROW_HZ, Mechanics, inner, speed_of
-from seatloop.rig.payload import centre_of_rotation_mm, payload_for
+from seatloop.rig.loads import Loads
+from seatloop.rig.mechanics import ROW_HZ, Mechanics, inner, motion_of, speed_of
+from seatloop.rig.payload import payload_for
+from seatloop.rig.reach import reach_of
+from seatloop.system.filters import Filter, Spread
+from support.laps import study_of
 
 G = 9.80665
-
-
-def study_of(rig, pose_at, seconds, *overrides, max_load=None, chunk=4000, **payload):
-    profile = load_profile("esp32", rig, overrides=overrides)
-    study = Study(profile, payload_for(profile.rig, **payload), max_load)
-    kinematics = Kinematics(profile.rig)
-    poses = [pose_at(n / profile.board.rate_hz) for n in range(profile.ticks(seconds))]
-    ticks = [Tick(pose, *[kinematics.solve(pose)[0]] * 2) for pose in poses]
-    for start in range(0, len(ticks), chunk):
-        study.take(ticks[start : start + chunk])
-    return study
 
 
 def heave(amplitude_mm, hertz):
@@ -36,7 +27,7 @@ def heave(amplitude_mm, hertz):
 
 
 def static_loads(rig, *overrides, **payload):
-    needs = study_of(rig, lambda _: (0,) * 6, 0.1, *overrides, **payload).demand.needs()
+    needs = study_of(rig, lambda _: (0,) * 6, 0.1, *overrides, **payload).needs()
     assert [need.rms_load for need in needs] == approx([abs(n.static_load) for n in needs])
     return [need.static_load for need in needs]
 
@@ -52,7 +43,7 @@ def test_a_seat_movers_cranks_hold_an_off_centre_weight_by_the_lever_rule():
 @pytest.mark.parametrize("head", ["[0, 0]", "[-200, 50]"])
 def test_three_posts_share_a_weight_by_moments_wherever_the_rig_turns(head):
     # The front post is at x = 600 and the rear pair at -400.
-    loads = static_loads("three-post", f"rig.head_mm={head}", mass_kg=120, center_mm=(-100, 0, 0))
+    loads = static_loads("three-post", f"rig.pivot_mm={head}", mass_kg=120, center_mm=(-100, 0, 0))
     assert loads == approx([120 * G * share for share in (0.3, 0.35, 0.35)], rel=1e-4)
 
 
@@ -75,7 +66,7 @@ def test_a_sine_in_heave_needs_its_textbook_speed_acceleration_and_force():
     omega = 2 * pi * 2
     swing_mps2 = 0.020 * omega**2
     study = study_of("four-post", heave(20, 2), 4, mass_kg=120)
-    for need in study.demand.needs():
+    for need in study.needs():
         assert need.stroke == approx(40, rel=0.001)
         assert need.peak_speed == approx(20 * omega, rel=0.005)
         assert need.peak_acceleration == approx(20 * omega**2, rel=0.005)
@@ -95,7 +86,7 @@ def test_a_sine_in_pitch_needs_the_torque_of_an_upside_down_pendulum():
         mass_kg=80,
         center_mm=(0, 0, 400),
         inertia_kgm2=(9, 12, 7),
-    ).demand.needs()
+    ).needs()
     assert need.peak_load == approx(moment_nm / 2 * 60 / 300, rel=0.01)
     assert need.peak_speed == approx(degrees(amplitude) * omega * 300 / 60, rel=0.01)
 
@@ -112,7 +103,7 @@ def test_the_actuators_work_is_the_payloads_gain_in_energy(name):
     assert mechanics.poses_at(positions) == approx(poses, abs=1e-6)
 
     attitudes = [rotations.from_angles(*pose[3:]) for pose in poses]
-    centre_mm = np.subtract(payload.center_mm, centre_of_rotation_mm(rig))
+    centre_mm = np.subtract(payload.center_mm, rig.center_mm)
     places_m = (poses[:, :3] + np.array(attitudes) @ centre_mm) / 1000
     rates = [
         rotations.body_rates(a, b, 2 / ROW_HZ)
@@ -129,9 +120,7 @@ def test_the_actuators_work_is_the_payloads_gain_in_energy(name):
 
 
 def test_a_tilted_head_feels_a_share_of_gravity_toward_the_high_side():
-    rig = load_profile().rig
-    poses = np.tile([0, 0, 0, 0.1, 0, 0], (9, 1))
-    force, rates = Mechanics(rig, payload_for(rig)).at_head(poses)
+    force, rates = np.hsplit(motion_of(np.tile([0, 0, 0, 0.1, 0, 0], (9, 1))), 2)
     assert force[0] == approx([0, G * sin(0.1), G * (cos(0.1) - 1)])
     assert rates[0] == approx([0, 0, 0])
 
@@ -140,16 +129,16 @@ def test_a_tilted_head_feels_a_share_of_gravity_toward_the_high_side():
     ("factors", "expected"), [(OTOLITH, [0.7285, 0.5476, 0.4543]), (CANAL, [0.8285, 0.3776, 0.12])]
 )
 def test_the_inner_ear_answers_a_step_as_its_transfer_function_does(factors, expected):
-    sense = Sense(factors, ROW_HZ)
+    sense = Filter(factors, ROW_HZ)
     each_second = [sense(np.ones((ROW_HZ, 1)))[-1, 0] for _ in range(10)]
     assert [each_second[second - 1] for second in (1, 5, 10)] == approx(expected, abs=0.001)
 
 
 def test_the_felt_error_of_a_lag_and_a_delay_is_that_of_their_phasor():
     s = 2j * pi * 1
-    # At 50 Hz a pulse waits 10 ms on average. The model's ticks of 4 ms are good to half of one.
-    expected = abs(1 - np.exp(-s * (0.030 + 0.010)) / (1 + 0.1 * s))
-    plant = ("plant.lag_s=0.1", "plant.delay_s=0.03", "plant.dead_band=0")
+    # At 250 Hz a setpoint is 2 ms old on average. The speed follows with a lag of its own.
+    expected = abs(1 - np.exp(-s * (0.030 + 0.002)) / (1 + 0.1 * s * (1 + 0.004 * s)))
+    plant = ("plant.lag_s=0.1", "plant.delay_s=0.03", "plant.dead_band=0", "actuators.pwm_hz=250")
     felt = study_of("four-post", heave(10, 1), 10, *plant).felt()
     assert felt.force_error_pct == approx(100 * expected, rel=0.03)
     assert felt.rate_error_pct is None
@@ -157,14 +146,33 @@ def test_the_felt_error_of_a_lag_and_a_delay_is_that_of_their_phasor():
 
 def test_the_share_over_the_rating_is_the_share_of_a_sine_above_a_level():
     swing_n = 25 * 0.020 * (2 * pi) ** 2
-    plant = ("plant.lag_s=0.002", "plant.dead_band=0")
-    study = study_of("four-post", heave(20, 1), 6, *plant, max_load=25 * G + swing_n / 2)
-    shares = study.limited_pct()
+    study = study_of(
+        "four-post", heave(20, 1), 6, "plant.top_speed=500", max_load=25 * G + swing_n / 2
+    )
+    shares = study.demand.shares()
     assert shares.any == shares.load == approx(100 * (0.5 - asin(0.5) / pi), abs=1)
 
 
-def test_the_result_does_not_depend_on_how_the_lap_is_cut_up():
-    whole, cut = (study_of("stewart", heave(5, 2), 0.6, chunk=size) for size in (1000, 7))
-    assert cut.demand.needs() == whole.demand.needs()
-    assert cut.limited_pct() == whole.limited_pct()
-    assert (cut.demand.peak_load(), cut.felt()) == (whole.demand.peak_load(), whole.felt())
+@pytest.mark.parametrize("name", shipped_names("rig"))
+def test_the_quick_loads_are_near_those_of_the_exact_geometry(name):
+    """At 1 to 2 Hz on every axis at once, until some leg is at 80 % of its travel."""
+    rig = load_profile(rig=name).rig
+    payload, kinematics = payload_for(rig), Kinematics(rig)
+    times_s = np.arange(4 * ROW_HZ)[:, None] / ROW_HZ
+    poses = reach_of(rig) * np.sin(times_s * [7, 8, 9, 10, 11.5, 12.5] + [1, 2, 3, 4, 5, 6])
+    while (
+        positions := np.array([kinematics.solve(at)[0] for at in poses])
+    ).max() > 0.8 * rig.travel:
+        poses *= 0.9
+    exact = Mechanics(rig, payload).loads(poses, positions)
+    quick = Loads(rig, payload).along(positions)
+    assert abs(quick).max() == approx(abs(exact).max(), rel=0.12)
+    assert np.linalg.norm(quick) == approx(np.linalg.norm(exact), rel=0.04)
+
+
+def test_a_spread_gives_the_percentiles_of_a_known_distribution():
+    spread = Spread()
+    for part in np.split(np.linspace(0, 3, 10_000), 4):
+        spread.add(part)
+    assert (spread.exceeded_for(0.01), spread.exceeded_for(0.5)) == approx((2.97, 1.5), rel=0.005)
+    assert spread.rms == approx(sqrt(3), rel=0.001)

@@ -4,47 +4,38 @@ import shutil
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import pytest
-from pytest import approx
-from seatloop.tune.estimate import Estimator
-from seatloop.tune.search import search
-from seatloop.tune.trial import Lap, try_out
 
-from seatloop.inputs import Recording
+from seatloop.lap.search import Search
+from seatloop.lap.space import Space, changed
+from seatloop.lap.trial import Track
 from seatloop.profile import load_profile
 from support.checks import bends
 from support.commands import seatloop, summary_in
+from support.laps import lap_of
 from support.recordings import recording
 
 STORED_RIG = Path(__file__).parents[2] / "stored" / "version-1" / "rig.toml"
 STORED_WIPER = STORED_RIG.with_name("rig-wiper.toml")
-QUICK = ("board.rate_hz=250", "safety.ramp_s=0.2")
 
 
-def made_up_lap(seconds):
-    samples = bends(seconds)
-    made_up = Recording("bends", "test", "telemetry", None, lambda: iter(samples), [])
-    return Lap(made_up, 0, seconds)
-
-
-@pytest.mark.parametrize("rig", ["seat-mover-wiper", "four-post", "stewart"])
-def test_the_quick_estimate_is_near_what_the_reference_gives(rig):
-    profile = load_profile("pico", rig, overrides=(*QUICK, "cueing.gain=0.4"))
-    trial, car = try_out(profile, [made_up_lap(9)], None)
-    faded = car * np.minimum(1, np.arange(len(car))[::-1] / 60)[:, None]
-    assert Estimator(profile, None, faded).merit(profile.cueing) == approx(
-        trial.searched.score, abs=4
-    )
+def searched(*changes, seed=1, generations=3):
+    profile = load_profile("pico", "seat-mover", overrides=changes)
+    space, track = Space(profile), Track(profile, [lap_of(bends(10.1))], None)
+    return space.profile_at(Search(space, track, 150, seed).run(generations, lambda _: None).point)
 
 
 def test_the_search_repeats_with_its_seed():
-    profile = load_profile("pico", "seat-mover", overrides=QUICK)
-    estimator = Estimator(profile, None, try_out(profile, [made_up_lap(4)], None)[1])
-    first, again, other = (
-        search(profile, estimator, seed, 3, lambda _: None) for seed in (1, 1, 2)
+    assert searched() == searched() != searched(seed=2)
+
+
+def test_the_result_does_not_depend_on_the_cueing_that_it_starts_from():
+    other = ("cueing.preset=gentle", "cueing.roll.gain=2", "cueing.roll_tilt.invert=true")
+    crashes = {"crash_hold_s": 0.5, "preset": "direct"}  # which aren't tuned
+    assert (
+        changed(searched(*other, "cueing.pitch.smoothing_hz=2").cueing, crashes)
+        == searched().cueing
     )
-    assert first == again != other
 
 
 @pytest.mark.parametrize("rig", ["mine/rig.toml", "stewart"])

@@ -135,6 +135,13 @@ class CueJudge:
             lag_parts_ms=parts,
         )
 
+    def slowest_ms(self) -> float:
+        """The lag of the later tilt, however unclear, so that no search can gain by blurring it."""
+        cueing, age_s = self._profile.cueing, self._ages_s / max(1, self._rows)
+        axes = [axis for axis, tilt in enumerate((cueing.pitch_tilt, cueing.roll_tilt)) if tilt]
+        lags_s = filter(None, (self._correlator.lag_s([axis], if_clear=False) for axis in axes))
+        return _ms(max(lags_s, default=0) + age_s + sample_delay_s(self._profile))
+
 
 def _halved(rows: Array) -> Array:
     return (rows[::2] + rows[1::2]) / 2

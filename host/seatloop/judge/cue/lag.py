@@ -38,28 +38,26 @@ class Correlator:
         ]
         self._sums[3:] += np.sum([weights, follower, follower**2], axis=1)[..., None]
 
-    def lag_s(self, columns: Sequence[int]) -> float | None:
+    def lag_s(self, columns: Sequence[int], *, if_clear: bool = True) -> float | None:
         """The lag of these columns together. None unless the input can show it."""
         both, car, car_squared, count, follower, follower_squared = self._sums[:, columns]
         count = np.maximum(count, 1)
         # About their means, since a steady force shows no lag.
-        covariances = np.sum(both - car * follower / count, axis=0)
-        car_spreads = np.sum(car_squared - car**2 / count, axis=0)
-        spread = np.sum(follower_squared - follower**2 / count, axis=0)
-        correlations = covariances / np.sqrt(np.abs(car_spreads * spread) + 1e-30)
-        best = int(correlations.argmax())
-        if best in (0, self._shifts - 1) or correlations[best] < _LEAST_CORRELATION:
+        car_spreads = np.abs(car_squared - car**2 / count)
+        spreads = car_spreads * np.abs(follower_squared - follower**2 / count)
+        each = (both - car * follower / count) / np.sqrt(spreads + 1e-30)
+        weights = (car_spreads / count)[:, self._lead_rows]
+        if weights.sum() < 1:
             return None
-        # The car's motion must vary, and quickly enough for a wrong lag to fit clearly worse.
-        wrong = correlations[
-            np.clip([best - self._wrong_rows, best + self._wrong_rows], 0, self._shifts - 1)
-        ]
-        is_blunt = correlations[best] - wrong.min() < _LEAST_LOSS * (1 - correlations[best])
-        if is_blunt or car_spreads[best] < count[:, best].max():
+        fits = weights @ each / weights.sum()
+        best = int(np.clip(fits.argmax(), 1, self._shifts - 2))
+        worse = fits[max(0, best - self._wrong_rows) : best + self._wrong_rows + 1].min()
+        is_sharp = fits[best] - worse > _LEAST_LOSS * (1 - fits[best]) and fits[best] == fits.max()
+        if if_clear and not (is_sharp and fits[best] > _LEAST_CORRELATION):
             return None
-        before, at, after = correlations[best - 1 : best + 2]
-        between = (after - before) / (2 * (2 * at - before - after))  # parabolic interpolation
-        return float(best + between - self._lead_rows) * self._row_s
+        before, at, after = fits[best - 1 : best + 2]
+        between = (after - before) / (2 * max(2 * at - before - after, 1e-12))  # by a parabola
+        return float(best + np.clip(between, -1, 1) - self._lead_rows) * self._row_s
 
 
 def _correlated(car: Array, follower: Array) -> Array:

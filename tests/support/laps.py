@@ -1,0 +1,53 @@
+"""Laps on the host's model: made-up ones, and motions that no cueing would give."""
+
+import numpy as np
+
+from seatloop.inputs import Recording
+from seatloop.judge.cue.judge import CueJudge
+from seatloop.judge.cue.rows import Rows
+from seatloop.lap.compiling import frozen
+from seatloop.lap.model import model_of
+from seatloop.lap.player import Motion, Player, follow
+from seatloop.lap.tape import Lap
+from seatloop.profile import load_profile
+from seatloop.reference.kinematics import Kinematics
+from seatloop.rig.mechanics import MARGIN, ROW_HZ, Mechanics
+from seatloop.rig.payload import payload_of
+from seatloop.run.choices import Choices, open_input
+from seatloop.size.study import Study
+
+
+def lap_of(samples):
+    samples = list(samples)
+    recording = Recording("made-up", "test", "telemetry", None, lambda: iter(samples), [])
+    return Lap(recording, 0, samples[-1].time_s)
+
+
+def manoeuvre(name):
+    choices = Choices(None, None, None, (), None, True, None, ())
+    return open_input(choices, f"car:{name}")[0].samples()
+
+
+def played(profile, lap):
+    """The verdict on the cue."""
+    player, judge = Player(profile), CueJudge(profile, "model")
+    for motion in filter(None, map(player.play, lap.tapes(profile))):
+        judge.add(motion.rows)
+    return judge.verdict()
+
+
+def study_of(rig, pose_at, seconds, *overrides, max_load=None, **payload):
+    """The board commands these poses, with no limit."""
+    carried = [f"payload.{key}={np.array(value).tolist()}" for key, value in payload.items()]
+    profile = load_profile("pico", rig, overrides=("board.rate_hz=250", *overrides, *carried))
+    times_s = np.arange(-2 * MARGIN, seconds * ROW_HZ // 2 * 2 + 2 * MARGIN) / ROW_HZ
+    poses = np.array([pose_at(max(0, time_s)) for time_s in times_s], float)
+    kinematics = Kinematics(profile.rig)
+    wanted = np.array([kinematics.solve(pose)[0] for pose in poses])
+    legs = follow(frozen(model_of(profile)), wanted, 4)
+    seat = Mechanics(profile.rig, payload_of(profile)).poses_at(legs.positions)
+    none = 0 * times_s
+    rows = Rows(times_s, none, none, 0 * poses, none, poses, poses, seat)
+    study = Study(profile, max_load)
+    study.add(Motion(rows, none, 0 * poses[:, :3], poses, wanted, wanted, legs))
+    return study
