@@ -42,6 +42,11 @@ class CueingSettings(Section):
     direct: bool = False
     lead_s: float = Field(default=0, ge=0, le=0.1)
     """Only for the direct cue."""
+    swing_g: float | None = Field(default=None, ge=0.02, le=4)
+    """How hard a direct cue's roll and pitch may swing the head. Without it, nothing limits that."""
+    tracking_radps: float = Field(default=30, ge=2, le=100)
+    """How quickly the rig follows a direct cue, within `swing_g`."""
+    fit_to_car: bool = False
     gain: float = Field(default=1, ge=0, le=3)
     quickness: float = Field(default=1, ge=0.25, le=3)
     tilt_rate_dps: float = Field(default=30, ge=1, le=200)

@@ -40,6 +40,8 @@ class Reading:
     touching: tuple[str, ...] = ()
     effects: Sequence[float] = ()
     """Heave in the rig's unit of length, and roll and pitch in radians. Empty if all are off."""
+    cue_scale: float = 1.0
+    """Multiplies the forces that are cued, to fit the cue to the car. From 1/8 to 2."""
 
 
 Effects = Callable[[TelemetrySample, Reading], Vector]
