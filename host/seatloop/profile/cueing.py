@@ -1,13 +1,28 @@
 """The settings of the cueing. An axis with no table is off."""
 
+from math import radians
+from typing import NamedTuple
+
 from pydantic import Field
 
 from seatloop.profile.section import Section
+from seatloop.samples import GRAVITY_MPS2
 
 CUES = ("surge", "sway", "heave", "roll", "pitch", "yaw", "roll_tilt", "pitch_tilt")
 EASED_TILT_DPS, EASE_S = 15, 1.0
 """A direct tilt's rate limit, and its duration, after a crash, a data gap or a retune."""
 _DIRECT_QUICKNESS, _MOST_DIRECT_RADPS = 5, 300
+_LEAST_HEAD_M = 0.05
+_MOST_TRACKING_RAD_A_TICK = 0.25  # the tracker would ring above 0.5
+# The tracker's top speed, in its acceleration over its corner. It can just stop in time from 4,
+# and from here it overshoots a step by a tenth at worst.
+_TOP_SPEED = 4.5
+
+
+class Tracking(NamedTuple):
+    corner_radps: float
+    most_radps: float
+    most_radps2: float
 
 
 class Axis(Section):
@@ -43,7 +58,7 @@ class CueingSettings(Section):
     lead_s: float = Field(default=0, ge=0, le=0.1)
     """Only for the direct cue."""
     swing_g: float | None = Field(default=None, ge=0.02, le=4)
-    """How hard a direct cue's roll and pitch may swing the head. Without it, nothing limits that."""
+    """How hard a direct cue's roll and pitch may swing the head. Without it, there is no limit."""
     tracking_radps: float = Field(default=30, ge=2, le=100)
     """How quickly the rig follows a direct cue, within `swing_g`."""
     fit_to_car: bool = False
@@ -63,6 +78,15 @@ class CueingSettings(Section):
     yaw: Rotation | None = None
     roll_tilt: Tilt | None = None
     pitch_tilt: Tilt | None = None
+
+    def tracking(self, head_m: float, rate_hz: float) -> Tracking | None:
+        """None without a tracker. `head_m` is the head's distance from the pivot."""
+        if not self.direct or self.swing_g is None:
+            return None
+        corner_radps = min(self.tracking_radps, _MOST_TRACKING_RAD_A_TICK * rate_hz)
+        most_radps2 = self.swing_g * GRAVITY_MPS2 / max(head_m, _LEAST_HEAD_M)
+        most_radps = min(radians(self.tilt_rate_dps), _TOP_SPEED * most_radps2 / corner_radps)
+        return Tracking(corner_radps, most_radps, most_radps2)
 
     def axes(self) -> dict[str, Translation | Rotation | Tilt]:
         """The axes that are on, with the overall gain, quickness and smoothing applied."""

@@ -6,7 +6,7 @@ from seatloop.profile import Profile
 from seatloop.reference.arbiter import Arbiter
 from seatloop.reference.crash_detector import CrashDetector
 from seatloop.reference.crash_records import CrashEvent
-from seatloop.reference.cueing import Pose, Washout
+from seatloop.reference.cueing import Pose, Washout, head_distance_m
 from seatloop.reference.effects import EffectsStage
 from seatloop.reference.estimator import Estimator
 from seatloop.reference.extras import ExtraAxes
@@ -41,7 +41,7 @@ class ReferenceBoard:
         )
         self.detector = CrashDetector("car", profile.crash, notify, trimmed=True, arbiter=arbiter)
         self.estimator = Estimator(profile.estimator, arbiter)
-        self.washout = Washout(profile.cueing, rate_hz, arbiter)
+        self.washout = Washout(profile.cueing, rate_hz, arbiter, head_m=head_distance_m(profile))
         self.supervisor = Supervisor(profile, start.state, start.reason, start.outputs_enabled)
         self.limiter = Limiter(profile, start.positions or [0.0] * profile.actuator_count)
         self.loop = None
@@ -124,9 +124,10 @@ class ReferenceBoard:
             self.supervisor.live, self.car = True, motion
             if self._effects:
                 self._effects.feel(motion.reading.effects)
-            self.washout.feel(motion.acceleration.felt_mps2, motion.reading.rates_radps)
+            felt_mps2, reading = motion.acceleration.felt_mps2, motion.reading
+            self.washout.feel(felt_mps2, reading.rates_radps, reading.cue_scale)
             if self._extras:
-                self._extras.feel(motion.acceleration.felt_mps2, motion.reading)
+                self._extras.feel(felt_mps2, reading)
 
     def _move(self, inputs: TickInputs) -> None:
         supervisor, limiter, loop = self.supervisor, self.limiter, self.loop

@@ -1,11 +1,14 @@
 """Classical washout and the direct cue, after crash softening. docs/cueing.md has the filters."""
 
-from math import asin, copysign, cos, radians, sin, tau
+from math import asin, copysign, cos, dist, radians, sin, tau
 from typing import NamedTuple
 
+from seatloop.profile import Profile
 from seatloop.profile.cueing import CUES, EASE_S, EASED_TILT_DPS, CueingSettings, Tilt, Translation
 from seatloop.reference.arbiter import Arbiter, Decision
 from seatloop.reference.motion import clamp
+from seatloop.reference.tracker import Tracker
+from seatloop.rig.payload import centre_of_rotation_mm, payload_of
 from seatloop.samples import GRAVITY_MPS2, Vector
 
 Pose = tuple[float, float, float, float, float, float]
@@ -14,6 +17,10 @@ Pose = tuple[float, float, float, float, float, float]
 # Which of the three forces and three rates feeds each cue.
 _INPUTS = dict(zip(CUES, (0, 1, 2, 3, 4, 5, 1, 0), strict=True))
 _MAX_INPUTS = (16 * GRAVITY_MPS2,) * 3 + (16.0,) * 3
+
+
+def head_distance_m(profile: Profile) -> float:
+    return dist(payload_of(profile).head_mm, centre_of_rotation_mm(profile.rig)) / 1000
 
 
 def soft_limit(value: float, limit: float) -> float:
@@ -85,10 +92,18 @@ class _Channel:
 
 
 class Washout:
-    """Call `feel` with each sample of the car, and `step` once a tick."""
+    """Call `feel` with each sample of the car, and `step` once a tick.
+
+    `head_m` is the head's distance from the pivot, at which `swing_g` applies.
+    """
 
     def __init__(
-        self, settings: CueingSettings, rate_hz: float, arbiter: Arbiter | None = None
+        self,
+        settings: CueingSettings,
+        rate_hz: float,
+        arbiter: Arbiter | None = None,
+        *,
+        head_m: float = 0.8,
     ) -> None:
         self.in_impact = False
         """Set this from a crash detector. The current sample is then held as the crash's jolt."""
@@ -99,6 +114,8 @@ class Washout:
         self._outputs = [0.0] * len(CUES)
         self._arbiter = arbiter or Arbiter()
         self._felt, self._is_fresh = [0.0] * 6, False
+        self._scale = 1.0
+        self._tracker = Tracker(head_m, rate_hz)
         self._jolt_left = self._hold_left = self._recover_left = 0
         self._roll_tilt = self._pitch_tilt = self._last_roll = self._last_pitch = 0.0
         self.tune(settings)
@@ -113,7 +130,9 @@ class Washout:
         self._recover_ticks = self._ticks(settings.crash_recover_s)
         self._ease_ticks = self._ticks(EASE_S) if settings.direct else 0
         self._tilt_step_rad = radians(settings.tilt_rate_dps) / rate_hz
-        self._lead_ticks = round(settings.lead_s * rate_hz) if settings.direct else 0
+        self._tune_tracker(settings)
+        leads = settings.direct and not self._tracker.is_on
+        self._lead_ticks = round(settings.lead_s * rate_hz) if leads else 0
         self._most_sines = [chains[name].limit if name in chains else 0 for name in CUES[6:]]
         for name, channel in zip(CUES, self._channels, strict=True):
             channel.is_on = name in chains
@@ -121,15 +140,27 @@ class Washout:
                 channel.tune(chains[name], 1 / rate_hz)
         self.ease()
 
+    def _tune_tracker(self, settings: CueingSettings) -> None:
+        """The tracker and the tilt's rate limiter each take over where the other left off."""
+        tracker, (roll, pitch) = self._tracker, self._outputs[3:5]
+        if tracker.is_on:
+            self._roll_tilt, self._pitch_tilt = tracker.roll_rad - roll, tracker.pitch_rad - pitch
+        else:
+            tracker.rest(roll + self._roll_tilt, pitch + self._pitch_tilt)
+        tracker.tune(settings)
+
     def ease(self) -> None:
         """Rate-limit a direct tilt briefly, because the car's next sample may be a large step."""
         self._ease_left = self._ease_ticks
 
-    def feel(self, force_mps2: Vector, rates_radps: Vector) -> None:
-        """Set the car's specific force less 1 g upward, and body rates. They are held."""
+    def feel(self, force_mps2: Vector, rates_radps: Vector, scale: float = 1.0) -> None:
+        """Set the car's specific force less 1 g upward, and body rates. They are held.
+
+        `scale` multiplies the cues that come from the force. The crash gate ignores it.
+        """
         for axis in range(3):
             self._felt[axis], self._felt[3 + axis] = force_mps2[axis], rates_radps[axis]
-        self._is_fresh = True
+        self._scale, self._is_fresh = scale, True
 
     def step(self) -> Pose:
         if self._jolt_left:
@@ -153,12 +184,16 @@ class Washout:
         if self._lead_ticks:
             roll_sine = clamp(roll_sine + self._lead_ticks * roll_change, self._most_sines[0])
             pitch_sine = clamp(pitch_sine + self._lead_ticks * pitch_change, self._most_sines[1])
-        most = self._tilt_step_rad
-        if self._ease_left:
+        most, is_eased = self._tilt_step_rad, self._ease_left > 0
+        if is_eased:
             self._ease_left -= 1
             most = min(most, radians(EASED_TILT_DPS) / self._rate_hz)
         pitch_rad = asin(clamp(pitch_sine, 1.0))
         roll_rad = asin(clamp(roll_sine / cos(pitch_rad), 1.0))
+        tracker = self._tracker
+        if tracker.is_on:
+            tracker.step(roll + roll_rad, pitch + pitch_rad, is_eased)
+            return (surge, sway, heave, tracker.roll_rad, tracker.pitch_rad, yaw)
         self._pitch_tilt += clamp(pitch_rad - self._pitch_tilt, most)
         self._roll_tilt += clamp(roll_rad - self._roll_tilt, most)
         return (surge, sway, heave, roll + self._roll_tilt, pitch + self._pitch_tilt, yaw)
@@ -175,6 +210,8 @@ class Washout:
             if channel.is_on and not holding_jolt:
                 chain = channel.chain
                 wanted = chain.gain * clamp(felt[chain.source], _MAX_INPUTS[chain.source])
+                if chain.source < 3:
+                    wanted *= self._scale
                 channel.cue = self.level * soft_limit(wanted, chain.limit)
 
     def _is_jolt(self, excess_g: float) -> bool:

@@ -41,6 +41,9 @@ class Motors(Actuators):
     integral_per_s: float = Field(default=8, ge=0, le=30)
     derivative_s: float = Field(default=0.1, ge=0, le=1)
     derivative_smoothing_s: float = Field(default=0.01, ge=0.01, le=0.1)
+    speed_feed_s: float = Field(default=0, ge=0, le=2)
+    """Duty for each unit a second of the setpoint's speed."""
+    acceleration_feed_s2: float = Field(default=0, ge=0, le=0.1)
     integral_leak_s: float = Field(default=2, ge=0.1, le=10)
     min_duty: float = Field(default=0.08, ge=0, le=0.5)
     dead_zone: float = Field(default=0.01, ge=0.004, le=0.1)
