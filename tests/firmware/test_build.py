@@ -67,6 +67,25 @@ found = ("\u00b5", Slot.NEXT, Slot.WORDS - _OWN)
     ]
 
 
+def test_a_formula_is_written_out_and_a_slot_is_updated_by_a_plain_store():
+    source = b"""from seatloop_fw.inline import clamp, times
+def step(state, x):
+    state[0] -= x - 1
+    state[1] += clamp(
+        times(x, 3, 4), 100
+    )
+    state[state.pop()] += 1
+"""
+    formulas = {"seatloop_fw/inline.py": (ROOT / "inline.py").read_bytes()}
+    (built,) = build(formulas | {"own/stage.py": source}).values()
+    assert built.count(b"\n") == source.count(b"\n")
+    assert not re.search(rb"clamp|times|-=|1\] \+=", built)
+    exec(built, scope := {})
+    for x, change in ((-50, -10), (1000, 100)):  # 3/16 of it, rounded down, and at most 100
+        scope["step"](state := [7, 7, 7, 2], x)
+        assert state == [8 - x, 7 + change, 8]
+
+
 @pytest.mark.parametrize("path", BUILT)
 def test_the_firmware_keeps_its_lines_and_imports_only_what_a_board_has(path):
     assert BUILT[path].count(b"\n") == (ROOT.parent / path).read_bytes().count(b"\n")

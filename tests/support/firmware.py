@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import seatloop_fw
 from seatloop.board.flashing.build import build
+from seatloop.board.flashing.rewriting import written_out
 from seatloop_sim.boards.staging import TRAPS, with_overflow_traps
 
 
@@ -50,11 +51,12 @@ def built_firmware():
 
 
 class _Loader(SourceFileLoader):
-    """Modules run as they are written, since CPython needs no numbers written in."""
+    """CPython needs no numbers written in. The formulas are, so that their overflows are trapped."""
 
     def exec_module(self, module):
         exec(TRAPS, module.__dict__)
-        tree = with_overflow_traps(self.get_source(module.__name__))
+        formulas = Path(seatloop_fw.__path__[0], "inline.py").read_bytes()
+        tree = with_overflow_traps(written_out(self.get_data(self.path), formulas).decode())
         exec(compile(tree, self.path, "exec"), module.__dict__)
 
 

@@ -1,4 +1,4 @@
-"""Substitutes the firmware's declared constants into its source, so that viper can fold them.
+"""Writes the firmware's declared constants and formulas into its source, for viper to fold.
 
 Line numbers are preserved, so a board's traceback matches the source.
 """
@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
+from seatloop.board.flashing.rewriting import Edit, edited, written_out
 from seatloop.errors import BoardError
 
-_ONLY_DECLARE = ("layout", "wire", "signals", "settings")
+_ONLY_DECLARE = ("layout", "wire", "signals", "settings", "inline")
+_FORMULAS = "seatloop_fw/inline.py"
 _LITERALS = (int, tuple, dict)
-
-_Edit = tuple[ast.stmt | ast.expr, str]
 
 
 def build(sources: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -34,20 +34,15 @@ def _only_declares(path: str) -> bool:
 
 class _Builder:
     def __init__(self, sources: Mapping[str, bytes]) -> None:
-        self._sources = sources
+        self._sources = dict(sources)
         self._trees: dict[str, ast.Module] = {}
         self._scopes: dict[str, dict[str, Any]] = {}
 
     def built(self, path: str) -> bytes:
-        lines = self._sources[path].splitlines(keepends=True)
-        edits = sorted(self._edits(path), key=lambda edit: (edit[0].lineno, edit[0].col_offset))
-        for node, text in reversed(edits):
-            first, last = node.lineno - 1, (node.end_lineno or 0) - 1
-            before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
-            lines[first : last + 1] = [before + text.encode() + after] + [b"\n"] * (last - first)
-        return b"".join(lines)
+        edits = list(self._edits(path))
+        return edited(self._sources[path], edits)
 
-    def _edits(self, path: str) -> Iterator[_Edit]:
+    def _edits(self, path: str) -> Iterator[Edit]:
         scope = dict(self._scope(path))
         for node in self._trees[path].body:
             if isinstance(node, ast.ImportFrom) and node.module:
@@ -69,6 +64,9 @@ class _Builder:
             return self._scopes[path]
         scope = self._scopes[path] = {}
         try:
+            self._sources[path] = written_out(
+                self._sources[path], self._sources.get(_FORMULAS, b"")
+            )
             self._trees[path] = tree = ast.parse(self._sources[path], path)
         except SyntaxError as error:
             raise BoardError(
@@ -119,7 +117,20 @@ def _value_of(node: ast.AST, scope: dict[str, Any]) -> object:
     return scope.get(node.id) if isinstance(node, ast.Name) else None
 
 
-def _inlined(node: ast.AST, scope: dict[str, Any], path: str) -> Iterator[_Edit]:
+def _is_plain_slot(node: ast.expr) -> bool:
+    """Whether it is an array's entry that can be evaluated twice."""
+    acts = any(isinstance(part, ast.Call | ast.NamedExpr) for part in ast.walk(node))
+    return isinstance(node, ast.Subscript) and not acts
+
+
+def _inlined(node: ast.AST, scope: dict[str, Any], path: str) -> Iterator[Edit]:
+    if isinstance(node, ast.AugAssign) and _is_plain_slot(node.target):
+        # Viper's code for `a[i] += b` is larger and slower than for `a[i] = a[i] + b`.
+        slot = ast.unparse(node.target)
+        value = ast.unparse(ast.BinOp(node.target, node.op, node.value))
+        line = ("\n" * (node.lineno - 1) + f"{slot} = {value}").encode()
+        yield node, edited(line, _inlined(ast.parse(line), scope, path)).decode().strip()
+        return
     if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
         if isinstance(value := _value_of(node, scope), _LITERALS):
             yield node, f"({value!r})"
