@@ -16,6 +16,7 @@ class _Field(int):
     """A field's size in words. `Layout` replaces it with the field's index."""
 
     width = 0
+    hashes: "tuple[int, ...]" = ()
 
 
 def word(count: int = 1) -> int:
@@ -29,15 +30,25 @@ def bits(width: int, count: int = 1) -> int:
     return field
 
 
+def section(layout: "type[Layout]", spare_words: int = 0) -> int:
+    """A field that holds another layout."""
+    field = _Field(layout.WORDS + spare_words)
+    field.hashes = layout.HASHES
+    return field
+
+
 class Layout:
     """Each field becomes the index of its first word. A subclass's fields follow its base's."""
 
     WORDS = 0
     FIELDS: "dict[str, int]" = {}
     """Each field's size in words."""
-    STARTS: "tuple[int, ...]" = ()
+    SECTIONS: "dict[str, tuple[int, int, tuple[int, ...]]]" = {}
+    """Each section's first word, its size and its `HASHES`."""
     WIDTHS: "tuple[int, ...]" = ()
     HASH = 0
+    HASHES: "tuple[int, ...]" = ()
+    """What `HASH` was as each field was appended."""
 
     def __init_subclass__(cls) -> None:
         for name, field in list(vars(cls).items()):
@@ -45,10 +56,12 @@ class Layout:
                 if hasattr(cls.__mro__[1], name):
                     raise TypeError(f"{cls.__name__}.{name} is declared twice")
                 setattr(cls, name, cls.WORDS)
-                cls.STARTS += (cls.WORDS,)
+                if field.hashes:
+                    cls.SECTIONS = {**cls.SECTIONS, name: (cls.WORDS, int(field), field.hashes)}
                 cls.WORDS += field
                 cls.FIELDS = {**cls.FIELDS, name: int(field)}
                 cls.WIDTHS += (field.width,) * field
+                cls.HASHES += (_hash((cls.FIELDS, cls.WIDTHS)),)
         cls.HASH = _hash((cls.FIELDS, cls.WIDTHS))
 
 

@@ -1,7 +1,11 @@
-"""The settings that the host computes from a profile: a hardware section, and one per stage."""
+"""The settings that the host computes from a profile: a hardware section, and one per stage.
+
+Add a word at the end of its section, and let 0 mean the old behaviour. Settings that a board has
+stored then still open.
+"""
 
 from seatloop_fw import wire
-from seatloop_fw.layout import Layout, fingerprint, word
+from seatloop_fw.layout import Layout, fingerprint, section, word
 from seatloop_fw.signals import Signal  # noqa: F401 - for the hash
 from seatloop_fw.wire import MAX_ACTUATORS
 
@@ -173,21 +177,21 @@ class KindSettings(Layout):
 
 
 class Settings(Layout):
-    BOARD = word(BoardSettings.WORDS)  # first, so `BoardSettings` indexes work here too
-    RECORD = word(RecordSettings.WORDS)
-    SENSOR = word(SensorSettings.WORDS)
-    TILT = word(TiltSettings.WORDS)
-    MOTION = word(MotionSettings.WORDS)
-    CRASH = word(CrashSettings.WORDS)
-    ESTIMATOR = word(EstimatorSettings.WORDS)
-    SHAPING = word(ShapingSettings.WORDS)
-    WASHOUT = word(WashoutSettings.WORDS)
-    LEGS = word(LegsSettings.WORDS)
-    LIMITER = word(LimiterSettings.WORDS)
-    SAFETY = word(SafetySettings.WORDS)
-    EXTRAS = word(ExtrasSettings.WORDS)
-    EFFECTS = word(EffectsSettings.WORDS)
-    KIND = word(KindSettings.WORDS + 70)
+    BOARD = section(BoardSettings)  # first, so `BoardSettings` indexes work here too
+    RECORD = section(RecordSettings)
+    SENSOR = section(SensorSettings)
+    TILT = section(TiltSettings)
+    MOTION = section(MotionSettings)
+    CRASH = section(CrashSettings)
+    ESTIMATOR = section(EstimatorSettings)
+    SHAPING = section(ShapingSettings)
+    WASHOUT = section(WashoutSettings)
+    LEGS = section(LegsSettings)
+    LIMITER = section(LimiterSettings)
+    SAFETY = section(SafetySettings)
+    EXTRAS = section(ExtrasSettings)
+    EFFECTS = section(EffectsSettings)
+    KIND = section(KindSettings, spare_words=70)
 
 
 LAYOUT_HASH = fingerprint(vars(wire), globals())

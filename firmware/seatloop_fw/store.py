@@ -26,7 +26,7 @@ def load_settings() -> "list[int] | None":
         if stored["layout"] != LAYOUT_HASH:
             from seatloop_fw import version_2
 
-            return version_2.migrated(stored["layout"], settings)
+            return version_2.migrated(stored["layout"], stored.get("sections"), settings)
         return settings if len(settings) == Settings.WORDS else None
     except (OSError, ValueError, KeyError, TypeError, AttributeError, IndexError):
         return None

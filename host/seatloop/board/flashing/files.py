@@ -12,7 +12,7 @@ from seatloop.board.settings import compile_settings
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop_fw import wire
-from seatloop_fw.settings import LAYOUT_HASH
+from seatloop_fw.settings import LAYOUT_HASH, Settings
 
 PACKAGE = "seatloop_fw"
 SETTINGS_FILE = "seatloop_settings.json"
@@ -39,6 +39,9 @@ def firmware_files(
     stored = {
         "protocol": wire.PROTOCOL_VERSION,
         "layout": LAYOUT_HASH,
+        "sections": [
+            (name, size, hashes[-1]) for name, (_, size, hashes) in Settings.SECTIONS.items()
+        ],
         "words": compile_settings(profile),
     }
     files[SETTINGS_FILE] = json.dumps(stored).encode()
