@@ -45,6 +45,12 @@ class Baseline:
         self.limits = read(Settings.SHAPING + ShapingSettings.LIMIT_Q20, 20, 8)
         self.tilt_step = read(Settings.WASHOUT + WashoutSettings.TILT_STEP_Q26, 26)[0]
         self.lead_ticks = read(Settings.WASHOUT + WashoutSettings.LEAD_TICKS)[0]
+        mantissa, shift, self.tracker_lead = read(Settings.WASHOUT + WashoutSettings.CORNER, 0, 3)
+        self.corner = mantissa / 2 ** (15 + shift)
+        self.most_speed, self.most_change = read(
+            Settings.WASHOUT + WashoutSettings.MOST_SPEED_Q34, 34, 2
+        )
+        self.angles, self.speeds = [0.0] * 2, [0.0] * 2
         filters = read(Settings.WASHOUT + WashoutSettings.FILTERS, 0, 64)
         weights = [filters[i] / 2 ** (16 + filters[i + 1]) for i in range(0, len(filters), 2)]
         cues = read(Settings.WASHOUT + WashoutSettings.CHANNELS, 0, 8)
@@ -156,10 +162,26 @@ class Baseline:
                 change, self.sines[cue - 6] = outputs[cue] - self.sines[cue - 6], outputs[cue]
                 outputs[cue] = _clamp(outputs[cue] + change * self.lead_ticks, self.limits[cue])
         pitch = asin(outputs[7])
-        for axis, angle in ((0, asin(outputs[6] / cos(pitch))), (1, pitch)):
+        roll = asin(outputs[6] / cos(pitch))
+        if self.corner:
+            return outputs[:3] + self._track((outputs[3] + roll, outputs[4] + pitch)) + [outputs[5]]
+        for axis, angle in ((0, roll), (1, pitch)):
             self.tilts[axis] += _clamp(angle - self.tilts[axis], self.tilt_step)
             outputs[3 + axis] += self.tilts[axis]
         return outputs[:6]
+
+    def _track(self, goals: "tuple[float, float]") -> "list[float]":
+        angles, speeds, changes = self.angles, self.speeds, []
+        for axis in range(2):
+            error = goals[axis] - angles[axis] + self.tracker_lead * speeds[axis]
+            wanted = _clamp(self.corner / 2 * error, self.most_speed)
+            changes.append(2 * self.corner * (wanted - speeds[axis]))
+        a, b = abs(changes[0]), abs(changes[1])
+        haste = max(1.0, (max(a, b) + 0.375 * min(a, b)) / self.most_change)
+        for axis in range(2):
+            speeds[axis] += changes[axis] / haste
+            angles[axis] += speeds[axis] + self.tracker_lead * changes[axis] / haste
+        return angles
 
     def _solve(self, pose: "list[float]") -> "list[float]":
         sr, sp, sy = sin(pose[3]), sin(pose[4]), sin(pose[5])

@@ -29,7 +29,7 @@ class Ring(Layout):
     OUTPUT_MASK = word()
     PACKED = word()  # records in the frame so far
     NEXT_TICK = word()
-    RECORDS = word(7680)
+    RECORDS = word(256 * 31)  # two motors that are fed forward still get 256 ticks
 
 
 # Allocated once at import, because a fragmented heap may have no block this large.

@@ -37,7 +37,7 @@ class BoardSettings(Layout):
 class RecordSettings(Layout):
     ENTRY_COUNT = word()
     INPUT_COUNT = word()
-    ENTRIES = word(40)  # a byte each for the signal, the bits that are dropped and the width
+    ENTRIES = word(46)  # a byte each for the signal, the bits that are dropped and the width
 
 
 class Calibration(Layout):
@@ -112,6 +112,12 @@ class WashoutSettings(Layout):
     EASE_TICKS = word()  # how long that limit applies; 0 disables it
     LEAD_TICKS = word()  # up to 100
     MOST_SINE_Q22 = word(2)  # the largest roll and pitch tilt that the lead may reach
+    # The tracker, which replaces the tilt's rate limit and that lead. Time is in ticks.
+    CORNER = word(2)  # up to 1/4, as a mantissa below 2^15 and a shift; 0 turns the tracker off
+    TRACKER_LEAD_TICKS = word()
+    MOST_SPEED_Q34 = word()  # below 2^28
+    MOST_CHANGE_Q34 = word()  # of the speed; below 2^28
+    REACH_Q30 = word(2)  # the error that asks for the top speed, and for the eased speed
 
 
 class EffectsSettings(Layout):

@@ -51,10 +51,12 @@ class Signal(Layout):
     FOUND_Q22 = word(MAX_ACTUATORS)  # the measured position, or else the last setpoint
     POT_COUNTS = word(MAX_ACTUATORS)
     DUTY_Q10 = word(MAX_ACTUATORS)
+    EFFORT_Q10 = word(MAX_ACTUATORS)  # the part of the duty that the stall trips judge
+    CUE_BOOST_Q8 = word()
 
 
 def record_of(
-    actuator_count: int, closes_loop: bool, homes: bool = False
+    actuator_count: int, closes_loop: bool, homes: bool = False, feeds_forward: bool = False
 ) -> "tuple[list[tuple[int, int, int]], int]":
     """The fields of a tick's record, as (signal, bits dropped, width), and how many are inputs.
 
@@ -71,6 +73,8 @@ def record_of(
     if closes_loop:
         fields += positions + each(Signal.POT_COUNTS, actuator_count, 0, 12)
         fields += each(Signal.DUTY_Q10, actuator_count, 0, SIGNED | 12)
+    if feeds_forward:
+        fields += each(Signal.EFFORT_Q10, actuator_count, 0, SIGNED | 12)
     if homes:
         fields += [(Signal.TRIP, 0, 7), (Signal.LINES, 0, 2 * MAX_ACTUATORS)]
     input_count = len(fields)

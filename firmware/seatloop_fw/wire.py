@@ -175,6 +175,7 @@ class Telemetry(Sample):
     NEW_DAMAGE_Q4 = bits(24)
     ATTITUDE_Q15 = bits(SIGNED | 17, 6)  # cosine and sine of yaw, pitch and roll
     RATES_Q10 = bits(SIGNED | 15, 3)
+    CUE_BOOST_Q8 = bits(SIGNED | 9)  # the scale of the cued forces, less 1
 
 
 class WithEffects(Telemetry):

@@ -22,6 +22,7 @@ from seatloop_sim.plant.bench import Plant
 from support.commands import require_emulator, require_micropython
 from support.recordings import recording
 
+FRAME_WORDS = wire.Telemetry.WORDS
 # In place of main.py: plays files of settings and inputs through the pipeline.
 PLAYER = f"""
 from binascii import crc32
@@ -29,7 +30,7 @@ from seatloop_fw.fixed import words
 from seatloop_fw.kinds.motor import loop
 from seatloop_fw.pipeline import Pipeline, Scales
 
-settings, mode, head, frame = words({Settings.WORDS}), words(2), words(10), words(19)
+settings, mode, head, frame = words({Settings.WORDS}), words(2), words(10), words({FRAME_WORDS})
 pots = {Signal.POT_COUNTS}
 for name in NAMES:
     with open(name, "rb") as file:
@@ -37,16 +38,16 @@ for name in NAMES:
         file.readinto(mode)
         pipeline = Pipeline(settings)
         pipeline.restart(mode[0], Scales())
-        motors = loop.new_state(settings[{Settings.KIND}:]) if mode[1] else None
+        state, motors = loop.new_state(settings[{Settings.KIND}:]) if mode[1] else (None, None)
         signals, crc = pipeline.signals, 0
         while file.readinto(head) and file.readinto(frame):
             signals[0], signals[1], signals[pots], signals[pots + 1] = head[:4]
             signals[4:10] = head[4:]
             if motors:
-                loop.locate(motors, signals)
+                loop.locate(state, signals)
             pipeline.step(frame)
             if motors:
-                loop.step(motors, signals)
+                loop.step(state, signals, motors)
             crc = crc32(signals, crc)
             signals[{Signal.TICK}] += 1
         print(name, crc32(pipeline.events, crc), "events", pipeline.events[0])
@@ -65,7 +66,7 @@ def scenario(rig, mode, ticks, *changes):
         sequence = (sequence + bool(fields)) & wire.SEQUENCE_MASK
         command = {0: wire.CLEAR, 1: wire.ARM}.get(tick % 50, 0)  # also after a motor's trip
         words += [wire.IMU_READ | wire.SAMPLE_TAKEN * bool(fields), command, *pots, *counts]
-        words += [sequence, 0, *(fields or ()), *[0] * 17][:19]
+        words += [sequence, 0, *(fields or ()), *[0] * FRAME_WORDS][:FRAME_WORDS]
     return array("i", words).tobytes()
 
 

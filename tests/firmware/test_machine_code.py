@@ -46,7 +46,8 @@ def functions_of(modules):
 def states_in(scenario):
     """After each tick, every array of the pipeline: the signals, the events and each stage's."""
     for twin in SCENARIOS[scenario]():
-        parts = (vars(twin.pipeline) | {"loop": twin.loop}).items()
+        motors = {f"motor {index + 1}": words for index, words in enumerate(twin.motors)}
+        parts = (vars(twin.pipeline) | {"loop": twin.loop} | motors).items()
         yield {name: words[:] for name, words in parts if isinstance(words, array)}
 
 

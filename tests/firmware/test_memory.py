@@ -95,7 +95,7 @@ def test_a_board_loads_only_what_its_profile_and_source_use():
 
 @pytest.mark.parametrize("run", HEAVIEST)
 def test_the_machine_code_fits(run):
-    """With motors, which take the most, and room for a belt."""
+    """With motors, which take the most, and room for a belt. Every board has the tracker."""
     sources = weigh("esp32", "seat-mover-wiper", *HEAVIEST[run])[1]
     require_code_to_fit(sources | {EXTRAS: SOURCES[EXTRAS]})
 

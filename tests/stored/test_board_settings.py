@@ -1,17 +1,21 @@
 """A board's stored settings mean what they did, whatever the layout has become."""
 
+import contextlib
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 import support.firmware  # noqa: F401 - it must come before the firmware
+from seatloop.board.flashing.files import firmware_files
 from seatloop.board.settings import compile_settings
 from seatloop.profile import load_profile
 from seatloop.profile.loading import find_file, read_tables
 from seatloop_fw import store
 from seatloop_fw.kinds.motor.settings import MotorSettings
 from seatloop_fw.kinds.rp2_step_dir.settings import StepSettings
+from seatloop_fw.layout import word
 from seatloop_fw.settings import (
     BoardSettings,
     KindSettings,
@@ -19,7 +23,10 @@ from seatloop_fw.settings import (
     SafetySettings,
     Settings,
 )
+from seatloop_sim.boards.virtual import VirtualBoard
+from seatloop_sim.plant.bench import Plant
 from support.extras import with_extras
+from support.mutants import firmware_with
 
 STORED = Path(__file__).parent
 RIGS = {"seat-mover": "rig.toml", "seat-mover-wiper": "rig-wiper.toml"}
@@ -72,7 +79,7 @@ def test_version_1_becomes_what_its_profile_gives_now(tmp_path, monkeypatch, nam
 
 @pytest.mark.parametrize("name", ["seat-mover", "seat-mover-wiper", "release-2-seat-mover"])
 def test_version_2_still_opens(tmp_path, monkeypatch, name):
-    """A change of layout fails here until it brings a migration."""
+    """A word that is added anywhere but at the end of its section fails here."""
     shutil.copy(STORED / "version-2" / f"{name}.json", tmp_path / store.SETTINGS_FILE)
     rig = name.removeprefix("release-2-")
     monkeypatch.chdir(tmp_path)
@@ -99,3 +106,58 @@ def test_every_kind_of_release_2_keeps_its_wiring(tmp_path, monkeypatch, name, r
     overrides = ("board.standalone=true", "imu.off_rig=true", *changes)
     profile = load_profile(STORED / "version-2/board.toml", rig, overrides=overrides)
     assert with_no_host(store.load_settings()) == with_no_host(compile_settings(profile))
+
+
+@pytest.mark.parametrize(
+    ("name", "rig"),
+    [
+        ("seat-mover", "version-1/rig.toml"),
+        ("seat-mover-wiper", "version-1/rig-wiper.toml"),
+        ("four-post-step", "version-2/rig-step.toml"),
+    ],
+)
+def test_the_last_layout_with_no_sections_opens_word_for_word(tmp_path, monkeypatch, name, rig):
+    shutil.copy(STORED / "version-2" / f"let-down-{name}.json", tmp_path / store.SETTINGS_FILE)
+    monkeypatch.chdir(tmp_path)
+    overrides = ("board.standalone=true", "imu.off_rig=true")
+    profile = load_profile(STORED / "version-2/board.toml", STORED / rig, overrides=overrides)
+    expected = compile_settings(profile)
+    expected[Settings.RECORD : Settings.SENSOR] = [0] * RecordSettings.WORDS
+    assert store.load_settings() == expected
+
+
+def as_a_later_firmware_opens(profile, firmware):
+    files, printed = firmware_files(profile, source=firmware), b""
+    files["main.py"] = b"""
+import json
+from seatloop_fw import store
+print("opened", json.dumps(store.load_settings()))
+"""
+    with contextlib.closing(VirtualBoard(Plant(profile), files, "cpython")) as board:
+        while b">>> " not in printed and board.time_s() < 10:
+            board.step()
+            printed += board.cable.host_read()
+    return json.loads(printed.split(b"opened ")[1].split(b"\n")[0])
+
+
+def test_words_appended_to_a_section_and_to_a_kind_need_no_migration(tmp_path):
+    last = "    STALE_TICKS = word()\n"
+    firmware = firmware_with(tmp_path, "settings.py", last, last + "    NEW = word(2)\n")
+    with (firmware / "kinds/motor/settings.py").open("a") as file:
+        file.write("    NEWER = word()\n")
+
+    class Later(MotorSettings):
+        NEWER = word()
+
+    profile = as_it_was("seat-mover-wiper")
+    expected = compile_settings(profile)
+    expected[Settings.KIND + KindSettings.KIND_HASH] = Later.HASH
+    expected[Settings.RECORD : Settings.SENSOR] = [0] * RecordSettings.WORDS
+    expected[Settings.CRASH : Settings.CRASH] = [0, 0]
+    assert as_a_later_firmware_opens(profile, firmware) == expected
+
+
+def test_a_word_in_the_middle_of_a_section_is_refused_and_not_misread(tmp_path):
+    last = "    STALE_TICKS = word()\n"
+    firmware = firmware_with(tmp_path, "settings.py", last, "    NEW = word()\n" + last)
+    assert as_a_later_firmware_opens(as_it_was("seat-mover"), firmware) is None

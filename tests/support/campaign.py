@@ -18,6 +18,7 @@ from seatloop_fw import wire
 from seatloop_sim.faults import FAULTS
 from support import campaign_drives
 from support.boards import wait
+from support.changes import FED, SMOOTH, UNFED
 
 QUICK = (
     "safety.ramp_s=0.2",
@@ -47,6 +48,12 @@ _MOTOR_CHANGES = (
     ("actuators.max_duty=0.25",),
     ("actuators.max_duty=0.5", "plant.load_duty=0.15"),
 )
+_FEEDS = (
+    UNFED,
+    FED,
+    ("actuators.speed_feed_s=0.5", "actuators.acceleration_feed_s2=0.02"),
+)
+_TRACKERS = (("cueing.swing_g=none",), SMOOTH, (*SMOOTH, "cueing.swing_g=2", "cueing.lead_s=0.05"))
 _EDITS = ("reversed", "center_us", "us_per_unit", "pwm_hz")
 
 
@@ -201,8 +208,10 @@ def random_schedule(seed):
     if schedule["is_level"]:
         return schedule
     if rig == "seat-mover-wiper":
-        return schedule | {"changes": chance.choice(_MOTOR_CHANGES)}
-    return schedule | {"edit": chance.choice(_EDITS) if chance.random() < 0.25 else None}
+        changes = chance.choice(_MOTOR_CHANGES) + chance.choice(_FEEDS) + chance.choice(_TRACKERS)
+        return schedule | {"changes": changes}
+    edit = chance.choice(_EDITS) if chance.random() < 0.25 else None
+    return schedule | {"edit": edit, "changes": chance.choice(_TRACKERS)}
 
 
 def edited(profile, name):

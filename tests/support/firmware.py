@@ -51,7 +51,7 @@ def built_firmware():
 
 
 class _Loader(SourceFileLoader):
-    """CPython needs no numbers written in. The formulas are, so that their overflows are trapped."""
+    """CPython needs no numbers written in. What is inline is, so that its overflows are trapped."""
 
     def exec_module(self, module):
         exec(TRAPS, module.__dict__)

@@ -60,6 +60,10 @@ def random_profile(seed):
     if chance.random() < 0.3:
         change(lambda: {"effects.lock_up": chance.uniform(0, 4), "effects.road": 1})
         change(lambda: _ranged(chance, "effects", profile.effects, ["band_hz"]))
+    chance.seed(f"{seed} tracker")
+    change(lambda: {"payload.head_mm": [0, 0, spread(chance, 10, 2000)]})
+    if chance.random() < 0.3:
+        change(lambda: {"cueing.swing_g": "none"})
     return profile
 
 
@@ -137,12 +141,12 @@ def _geometry(chance, profile):
         drawn["shaft_mm"] = [x - crank_mm - rod_mm * lean, y, z - drop_mm]
     elif rig.geometry == "posts":
         drawn["posts_mm"] = [[near(x), near(y)] for x, y in rig.posts_mm]
-        drawn["head_mm"] = [size * chance.uniform(-300, 300) for _ in "xy"]
+        drawn["pivot_mm"] = [size * chance.uniform(-300, 300) for _ in "xy"]
     else:
         drawn["base_radius_mm"] = near(rig.base_radius_mm)
         drawn["platform_radius_mm"] = near(rig.platform_radius_mm)
-        drawn["head_mm"] = [
-            near(rig.head_mm[2]) * chance.uniform(-0.3, end) for end in (0.3, 0.3, 2)
+        drawn["pivot_mm"] = [
+            near(rig.pivot_mm[2]) * chance.uniform(-0.3, end) for end in (0.3, 0.3, 2)
         ]
         if rig.leg_kind == "linear":
             drawn["height_mm"] = near(rig.height_mm)

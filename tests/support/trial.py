@@ -58,6 +58,7 @@ def random_drive(chance, profile, seconds, *, is_violent):
     ticks_apart = chance.choice((1, 2, 5, 16)) * max(1, profile.board.rate_hz // 500)
     blow_start_s, blow_g = seconds * chance.uniform(0.5, 0.9), spread(chance, 3, 60) * is_violent
     velocity_mps = [20.0, 0.0, 0.0]
+    trial.cue_scale = chance.choice((1, spread(chance, 1 / 8, 2)))
     for tick in range(profile.ticks(seconds)):
         time_s = trial.time_s
         command = wire.ARM if tick == 1 else 0

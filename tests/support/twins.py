@@ -63,6 +63,7 @@ class Twin:
         self.profile = profile
         self.ticks = 0
         self.events = []
+        self.cue_scale = 1.0
         self.pots = list(getattr(profile.actuators, "pot_center", ()))
         self._reader = Reader(mixer_for(profile))
         self._sequence = 0
@@ -75,7 +76,9 @@ class Twin:
     def tick(self, sample=None, *, axes=None, counts=None, command=0, flags=0, lose_one=False):
         fields = None
         if sample is not None:
-            fields = frames.telemetry_fields(self._reader.read(sample))
+            reading = self._reader.read(sample)
+            reading.cue_scale = self.cue_scale
+            fields = frames.telemetry_fields(reading)
         elif axes is not None:
             fields = frames.axes_fields(axes)
         if fields:
@@ -119,7 +122,8 @@ class FirmwareTwin(Twin):
         self.pipeline.restart(source | wire.OUTPUTS_ENABLED * outputs | mode, scales)
         self.signals = self.pipeline.signals
         closes_loop = self.profile.actuators.closes_loop
-        self.loop = loop.new_state(self._settings[Settings.KIND :]) if closes_loop else None
+        own = self._settings[Settings.KIND :]
+        self.loop, self.motors = loop.new_state(own) if closes_loop else (None, [])
 
     def _load(self, profile):
         self._settings[:] = array("i", compile_settings(profile))
@@ -135,7 +139,7 @@ class FirmwareTwin(Twin):
             loop.locate(self.loop, self.signals)
         self.pipeline.steer(self.signals, array("i", [self._sequence, 0, *(fields or ())]))
         if self.loop:
-            loop.step(self.loop, self.signals)
+            loop.step(self.loop, self.signals, self.motors)
         self.pipeline.observe(self.signals)
         self._collect_events()
 
@@ -197,6 +201,8 @@ class ReferenceTwin(Twin):
         if self.board.loop:  # on its own, its last command and duty stand in for the firmware's
             inputs.commanded, inputs.pot_counts = self.positions, self.pots
             inputs.duties = list(self.duties)
+            if self.profile.actuators.feeds_forward:
+                inputs.efforts = list(self.board.loop.efforts)
         sample = None
         if fields:
             axes = [field / frames.ONE_Q14 for field in fields[: self.profile.actuator_count]]

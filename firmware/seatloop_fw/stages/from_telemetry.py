@@ -23,6 +23,7 @@ def step(state: ptr32, signals: ptr32, frame: ptr32) -> object:
     signals[Signal.SPEED_MMPS] = frame[wire.Telemetry.SPEED_MMPS]
     signals[Signal.FORWARD_MMPS] = frame[wire.Telemetry.FORWARD_MMPS]
     signals[Signal.NEW_DAMAGE_Q4] = frame[wire.Telemetry.NEW_DAMAGE_Q4]
+    signals[Signal.CUE_BOOST_Q8] = frame[wire.Telemetry.CUE_BOOST_Q8]
     state[Slot.SILENT_TICKS] = 0
 
     # After a lost frame the interval no longer spans the change of velocity.

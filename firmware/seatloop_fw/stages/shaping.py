@@ -62,6 +62,8 @@ def step(state: ptr32, signals: ptr32) -> object:
             felt = _MAX_INPUT_Q16
         elif felt < -_MAX_INPUT_Q16:
             felt = -_MAX_INPUT_Q16
+        if cue < 3 or cue > 5:
+            felt += (felt * signals[Signal.CUE_BOOST_Q8] + 128) >> 8
         wanted_q16 = int(multiply(felt, gain_q16, 16))
         # Linear to half the limit, then a parabola that meets the limit with no corner.
         size = -wanted_q16 if wanted_q16 < 0 else wanted_q16

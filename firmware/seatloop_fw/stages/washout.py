@@ -9,9 +9,10 @@ import micropython
 from micropython import const
 
 from seatloop_fw import wire
+from seatloop_fw.inline import clamp
 from seatloop_fw.layout import word
-from seatloop_fw.settings import WashoutSettings
 from seatloop_fw.signals import Signal
+from seatloop_fw.stages.tracker import Tracker, follow
 
 _ROLL = const(3)
 _ROLL_TILT = const(6)
@@ -21,7 +22,7 @@ _ARCSINE_CUBED_Q16 = const(10_923)
 _ARCSINE_FIFTH_Q16 = const(5100)
 
 
-class Slot(WashoutSettings):
+class Slot(Tracker):
     MEMORY_Q26 = word(32)  # a word for each filter, within +-4
     FILTERED_Q26 = word(8)
     TILT_Q26 = word(2)  # roll, pitch
@@ -50,6 +51,7 @@ def step(state: ptr32, signals: ptr32) -> object:
         state[Slot.FILTERED_Q26 + cue] = value
 
     limit = state[Slot.TILT_STEP_Q26]
+    is_eased = 0
     if (
         signals[Signal.IN_IMPACT]
         | (signals[Signal.DECISIONS] & wire.JOLTED)
@@ -59,6 +61,7 @@ def step(state: ptr32, signals: ptr32) -> object:
     if state[Slot.EASE_LEFT]:
         state[Slot.EASE_LEFT] -= 1
         limit = state[Slot.EASED_STEP_Q26]
+        is_eased = 1
 
     # Pitch goes first, because roll tilts through only the part of gravity that pitch leaves.
     square_q16 = 0
@@ -75,13 +78,21 @@ def step(state: ptr32, signals: ptr32) -> object:
         square_q16 = (sine * sine + 0x8000) >> 16
         series_q16 = _ARCSINE_CUBED_Q16 + ((square_q16 * _ARCSINE_FIFTH_Q16) >> 16)
         series_q16 = (square_q16 * series_q16) >> 16
-        slot = Slot.TILT_Q26 + 1 - tilt
-        change = sine_q26 + ((sine * series_q16) >> 6) - state[slot]
-        if change > limit:
-            change = limit
-        elif change < -limit:
-            change = -limit
-        state[slot] += change
+        axis = 1 - tilt
+        goal = sine_q26 + ((sine * series_q16) >> 6) + state[Slot.FILTERED_Q26 + _ROLL + axis]
+        state[Slot.GOAL_Q30 + axis] = goal << 4
+
+    # The tracker and the rate limit each keep the other's state, so either can take over.
+    if state[Slot.CORNER]:
+        follow(state, is_eased)
+    for axis in range(2):
+        rotation = state[Slot.FILTERED_Q26 + _ROLL + axis]
+        if not state[Slot.CORNER]:
+            angle = rotation + state[Slot.TILT_Q26 + axis]
+            change = (state[Slot.GOAL_Q30 + axis] >> 4) - angle
+            state[Slot.ANGLE_Q30 + axis] = (angle + clamp(change, limit)) << 4
+            state[Slot.SPEED_Q34 + axis] = 0
+        state[Slot.TILT_Q26 + axis] = (state[Slot.ANGLE_Q30 + axis] >> 4) - rotation
 
     share_q17 = (signals[Signal.BLEND_Q14] * signals[Signal.SCALE_Q14] + 0x400) >> 11
     for axis in range(6):

@@ -11,6 +11,7 @@ from seatloop_fw import wire
 ONE_Q14 = 1 << 14
 _VELOCITY_STEPS = 10_000  # in one m/s
 _ACCELERATION_STEPS = 1000  # in one m/s^2
+_SCALE_STEPS = 256
 
 
 def _steps(value: float, per_unit: float, bits: int) -> int:
@@ -44,6 +45,7 @@ def telemetry_fields(reading: Reading) -> list[int]:
             for part in (cos, sin)
         ],
         *[_steps(rate, 1024, 14) for rate in reading.rates_radps],
+        _steps(reading.cue_scale - 1, _SCALE_STEPS, 8),
         *[_steps(part, ONE_Q14, 12) for part in reading.effects],
     ]
 
@@ -71,7 +73,8 @@ def as_sent(fields: Sequence[int]) -> Reading:
         forward_speed_mps=forward / 1000,
         brake_released=bool(flags & wire.BRAKE_RELEASED),
         new_damage=damage / 16 if flags & wire.HAS_DAMAGE else None,
-        effects=[part / ONE_Q14 for part in rest[9:]],
+        cue_scale=1 + rest[9] / _SCALE_STEPS,
+        effects=[part / ONE_Q14 for part in rest[10:]],
     )
 
 

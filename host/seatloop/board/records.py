@@ -58,7 +58,9 @@ class EventRecord:
 
 def record_fields(profile: Profile) -> tuple[list[tuple[int, int, int]], int]:
     actuators = profile.actuators
-    return record_of(profile.actuator_count, actuators.closes_loop, actuators.homes)
+    return record_of(
+        profile.actuator_count, actuators.closes_loop, actuators.homes, actuators.feeds_forward
+    )
 
 
 class RecordReader:
@@ -71,6 +73,7 @@ class RecordReader:
         self._inputs_only = Fields(widths[: self._input_count])
         self._count = profile.actuator_count
         self._closes_loop, self._homes = profile.actuators.closes_loop, profile.actuators.homes
+        self._feeds_forward = profile.actuators.feeds_forward
         self._output_ticks = output_ticks
         self.next_tick = 0
         """The tick after the newest one received."""
@@ -103,6 +106,9 @@ class RecordReader:
             inputs.commanded = [value / ONE_Q14 for value in values[10:pots]]
             inputs.pot_counts = values[pots:duties]
             inputs.duties = [value / 1024 for value in values[duties : duties + self._count]]
+            if self._feeds_forward:
+                efforts = duties + self._count
+                inputs.efforts = [value / 1024 for value in values[efforts : efforts + self._count]]
         if self._homes:
             inputs.trip, inputs.lines = values[self._input_count - 2 : self._input_count]
         return inputs

@@ -1,17 +1,26 @@
 """Compiles a profile into the firmware's settings words, and refuses values that don't fit."""
 
 from collections.abc import Sequence
-from math import ceil, expm1, floor, frexp, radians, sin, tau
+from math import ceil, expm1, floor, hypot, radians, sin, tau
 
 from seatloop.board.bandwidth import plan_link
 from seatloop.board.extra_settings import extra_settings
 from seatloop.board.leg_settings import leg_settings
 from seatloop.board.records import record_fields
-from seatloop.board.words import Words, lay_out, q
+from seatloop.board.words import Words, floating, lay_out, q
 from seatloop.errors import ProfileError
 from seatloop.profile import Profile
-from seatloop.profile.cueing import CUES, EASE_S, EASED_TILT_DPS, Rotation, Tilt, Translation
+from seatloop.profile.cueing import (
+    CUES,
+    EASE_S,
+    EASED_TILT_DPS,
+    Rotation,
+    Tilt,
+    Tracking,
+    Translation,
+)
 from seatloop.profile.installation import Limits
+from seatloop.rig.payload import head_from_pivot_m
 from seatloop.samples import GRAVITY_MPS2
 from seatloop.ticks.calibration import Calibration
 from seatloop_fw import settings
@@ -21,6 +30,7 @@ _TINY = 1e-6  # so that a limit which is a whole number of steps stays one
 # reference
 _STEP_RANGE = (0.0003, 0.1)
 _CHANGE_RANGE = (0.000016, 0.0078)
+_MOST_ERROR_RAD = 1.9  # more than the tracker can ever have
 
 
 def compile_settings(profile: Profile, calibration: Calibration | None = None) -> list[int]:
@@ -198,9 +208,7 @@ def _washout(profile: Profile) -> Words:
             corner, second = axis.direct_corner_radps, 0
         smoothing = tau * (axis.smoothing_hz or 0)
         for corner_radps in (corner if name == "yaw" else high_pass, corner, second, smoothing):
-            # The weight is mantissa / 2^(16 + shift), so every corner keeps 15 bits.
-            fraction, exponent = frexp(corner_radps / (2 * rate_hz + corner_radps))
-            filters += [min(q(fraction, 15), 32767), max(0, -exponent - 1)]
+            filters += floating(corner_radps / (2 * rate_hz + corner_radps), 16)
     words: Words = {
         "tilt_step_q26": q(radians(cueing.tilt_rate_dps) / rate_hz, 26),
         "channel_count": len(axes),
@@ -214,11 +222,26 @@ def _washout(profile: Profile) -> Words:
 def _direct_tilt(profile: Profile) -> Words:
     rate_hz, cueing = profile.board.rate_hz, profile.cueing
     tilts = (cueing.roll_tilt, cueing.pitch_tilt)
+    tracking = cueing.tracking(hypot(*head_from_pivot_m(profile)), rate_hz)
+    lead_ticks = round(cueing.lead_s * rate_hz)
     return {
         "eased_step_q26": q(radians(min(cueing.tilt_rate_dps, EASED_TILT_DPS)) / rate_hz, 26),
         "ease_ticks": profile.ticks(EASE_S),
-        "lead_ticks": round(cueing.lead_s * rate_hz),
+        "lead_ticks": 0 if tracking else lead_ticks,
+        "tracker_lead_ticks": lead_ticks if tracking else 0,
+        **_tracker(tracking, rate_hz),
         "most_sine_q22": [q(sin(radians(tilt.limit_deg)), 22) if tilt else 0 for tilt in tilts],
+    }
+
+
+def _tracker(tracking: Tracking | None, rate_hz: int) -> Words:
+    corner_radps, most_radps, most_radps2 = tracking or (0, 0, 0)
+    speeds_radps = (most_radps, min(most_radps, radians(EASED_TILT_DPS))) if tracking else ()
+    return {
+        "corner": floating(corner_radps / rate_hz, 15),
+        "most_speed_q34": q(most_radps / rate_hz, 34),
+        "most_change_q34": q(most_radps2 / rate_hz**2, 34),
+        "reach_q30": [q(min(2 * s / corner_radps, _MOST_ERROR_RAD), 30) for s in speeds_radps],
     }
 
 

@@ -59,6 +59,11 @@ class Actuators(Section):
 
     kind: str
 
+    @property
+    def feeds_forward(self) -> bool:
+        """Whether a closed loop also reports its effort: the part of the duty that trips judge."""
+        return False
+
     def pins(self, installation: Installation) -> list[PinUse]:
         """The pins that this kind uses. The firmware driver gets the outputs in this order."""
         raise NotImplementedError

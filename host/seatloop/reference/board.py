@@ -1,12 +1,13 @@
 """The whole board in floating point: given what a tick took in, what it should have put out."""
 
 from collections.abc import Callable, Sequence
+from math import hypot
 
 from seatloop.profile import Profile
 from seatloop.reference.arbiter import Arbiter
 from seatloop.reference.crash_detector import CrashDetector
 from seatloop.reference.crash_records import CrashEvent
-from seatloop.reference.cueing import Pose, Washout, head_distance_m
+from seatloop.reference.cueing import Pose, Washout
 from seatloop.reference.effects import EffectsStage
 from seatloop.reference.estimator import Estimator
 from seatloop.reference.extras import ExtraAxes
@@ -16,6 +17,7 @@ from seatloop.reference.limiter import Limiter
 from seatloop.reference.loop import Loop
 from seatloop.reference.motion import Differentiator, Motion, interruption
 from seatloop.reference.safety import Supervisor
+from seatloop.rig.payload import head_from_pivot_m
 from seatloop.ticks import RunStart, TickInputs
 from seatloop.ticks.readings import Reading
 from seatloop.ticks.states import Source, State
@@ -41,7 +43,8 @@ class ReferenceBoard:
         )
         self.detector = CrashDetector("car", profile.crash, notify, trimmed=True, arbiter=arbiter)
         self.estimator = Estimator(profile.estimator, arbiter)
-        self.washout = Washout(profile.cueing, rate_hz, arbiter, head_m=head_distance_m(profile))
+        head_m = hypot(*head_from_pivot_m(profile))
+        self.washout = Washout(profile.cueing, rate_hz, arbiter, head_m=head_m)
         self.supervisor = Supervisor(profile, start.state, start.reason, start.outputs_enabled)
         self.limiter = Limiter(profile, start.positions or [0.0] * profile.actuator_count)
         self.loop = None
@@ -154,10 +157,11 @@ class ReferenceBoard:
         else:
             limiter.rest(self._homed or limiter.positions)
 
+        applied = inputs.efforts or inputs.duties
         if loop and supervisor.is_letting_down and supervisor.driving and not probing:
-            loop.let_down(inputs.pot_counts, inputs.duties)
+            loop.let_down(inputs.pot_counts, applied)
         elif loop and supervisor.driving:
             commands = [axis * blend for axis in self._axes] if probing else inputs.commanded
-            loop.step(commands, inputs.pot_counts, inputs.duties, probing=probing)
+            loop.step(commands, inputs.pot_counts, applied, probing=probing)
         elif loop:
             loop.rest(inputs.pot_counts)

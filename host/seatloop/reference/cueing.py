@@ -1,14 +1,12 @@
 """Classical washout and the direct cue, after crash softening. docs/cueing.md has the filters."""
 
-from math import asin, copysign, cos, dist, radians, sin, tau
+from math import asin, copysign, cos, radians, sin, tau
 from typing import NamedTuple
 
-from seatloop.profile import Profile
 from seatloop.profile.cueing import CUES, EASE_S, EASED_TILT_DPS, CueingSettings, Tilt, Translation
 from seatloop.reference.arbiter import Arbiter, Decision
 from seatloop.reference.motion import clamp
 from seatloop.reference.tracker import Tracker
-from seatloop.rig.payload import centre_of_rotation_mm, payload_of
 from seatloop.samples import GRAVITY_MPS2, Vector
 
 Pose = tuple[float, float, float, float, float, float]
@@ -17,10 +15,6 @@ Pose = tuple[float, float, float, float, float, float]
 # Which of the three forces and three rates feeds each cue.
 _INPUTS = dict(zip(CUES, (0, 1, 2, 3, 4, 5, 1, 0), strict=True))
 _MAX_INPUTS = (16 * GRAVITY_MPS2,) * 3 + (16.0,) * 3
-
-
-def head_distance_m(profile: Profile) -> float:
-    return dist(payload_of(profile).head_mm, centre_of_rotation_mm(profile.rig)) / 1000
 
 
 def soft_limit(value: float, limit: float) -> float:

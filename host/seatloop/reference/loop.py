@@ -12,6 +12,8 @@ class Loop:
 
     def __init__(self, profile: Profile, arbiter: Arbiter) -> None:
         self.duties = [0.0] * profile.actuator_count
+        self.efforts = [0.0] * profile.actuator_count
+        """The part of each duty that the trips judge, for a kind that `feeds_forward`."""
         self.trip = wire.NO_REASON
 
     def positions(self, pot_counts: Sequence[int]) -> list[float]:

@@ -35,6 +35,8 @@ class TickInputs:
     # Only where it homes
     trip: int = wire.NO_REASON
     lines: int = 0
+    # Only where it feeds forward
+    efforts: Sequence[float] = ()
 
     def is_home(self, index: int) -> bool:
         return bool(self.lines >> index & 1)

@@ -24,6 +24,7 @@ _HELPERS = {
     9: "_load_attribute",
     10: "_load_method",
     14: "_store_attribute",
+    15: "_load_entry",
     16: "_is_true",
     27: "_call_function",
     28: "_call_method",
@@ -200,6 +201,9 @@ class Runtime:
         found = getattr(self._object_at(owner), self._strings[name])
         function, instance = (found.__func__, owner) if inspect.ismethod(found) else (found, 0)
         self._processor.write(target, struct.pack("<2I", self._word_for(function), instance))
+
+    def _load_entry(self, owner, index, _):
+        return self._word_for(self._object_at(owner)[self._object_at(index)])
 
     def _is_true(self, word, *_):
         return bool(self._object_at(word))

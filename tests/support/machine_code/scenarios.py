@@ -10,6 +10,7 @@ from seatloop.samples import Interruption, TelemetrySample
 from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from seatloop_fw.stages import legs
+from support.changes import FED, SMOOTH
 from support.extras import EXTRAS, with_extras
 from support.twins import FirmwareTwin, moving, profile_with, pushed
 
@@ -89,9 +90,10 @@ def imu_in_a_car():
         yield twin
 
 
-def motors(source):
+def motors(source, *changes):
     """Shafts that follow their duty, until one jams, runs backwards, jumps or loses its wire."""
-    twin = _twin("seat-mover-wiper", source, "actuators.following_s=0.2")
+    twin = _twin("seat-mover-wiper", source, "actuators.following_s=0.2", *changes)
+    twin.cue_scale = 0.7
     home, reasons = list(twin.pots), set()
     for tick in range(1100):
         gain = 0 if 200 <= tick < 500 else -1 if 500 <= tick < 800 else 1
@@ -201,6 +203,7 @@ SCENARIOS = {
     "IMU on its own": imu_on_its_own,
     "IMU in a car": imu_in_a_car,
     "motors, closed loop": partial(motors, Source.TELEMETRY),
+    "motors, tracked and fed forward": partial(motors, Source.TELEMETRY, *SMOOTH, *FED),
     "motors, let down": letting_down,
     "motors, probed": partial(motors, Source.DUTY),
     **{f"{rig}, out of reach": partial(out_of_reach, rig) for rig in shipped_names("rig")},

@@ -35,13 +35,20 @@ class Driver(Actuators):
         self._first = [Pin(pin, Pin.OUT, value=0) for pin in pins[1::3]]
         self._second = [Pin(pin, Pin.OUT, value=0) for pin in pins[2::3]]
         self._outputs = outputs = pwm.Outputs(pins[::3], pwm_hz)
-        loop = new_state(settings)
+        loop, motors = new_state(settings)
         self._is_slow = pwm_hz < _QUICK_PWM_HZ
         self._directions = words(count)
         # Unpacking a tuple in the tick is faster than looking up each attribute.
         pots = [_pot(settings[MotorSettings.POT_PINS + n]).read_u16 for n in range(count)]
         self._to_sense = (loop, pots, _ESP32_CONVERSIONS_LOG2 if IS_ESP32 else 0)
-        self._to_drive = (loop, words(count), words(count), self._directions, outputs.set_duties)
+        self._to_drive = (
+            loop,
+            motors,
+            words(count),
+            words(count),
+            self._directions,
+            outputs.set_duties,
+        )
         self._dead_man = _open_dead_man(
             settings[MotorSettings.DEAD_MAN_PIN], settings[MotorSettings.RATE_HZ]
         )
@@ -66,12 +73,12 @@ class Driver(Actuators):
 
     @micropython.viper
     def drive(self, signals: ptr32) -> object:
-        own, duty_words, wanted_words, direction_words, set_duties = self._to_drive
+        own, motors, duty_words, wanted_words, direction_words, set_duties = self._to_drive
         loop = ptr32(own)
         duties = ptr32(duty_words)
         wanted = ptr32(wanted_words)
         directions = ptr32(direction_words)
-        step(loop, signals)
+        step(loop, signals, motors)
         count = loop[MotorSettings.COUNT]
         for index in range(count):
             duty = signals[Signal.DUTY_Q10 + index] << 6

@@ -5,6 +5,7 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.fixed import copy, multiply, words
+from seatloop_fw.inline import clamp, magnitude, times
 from seatloop_fw.kinds.motor.settings import MotorSettings
 from seatloop_fw.layout import Layout, word
 from seatloop_fw.signals import Signal
@@ -13,6 +14,7 @@ _MAX_POSITION_Q22 = const(wire.MAX_POSITION_Q14 << 8)
 _MAX_ERROR_Q14 = const(1 << 13)
 _MAX_SUM_Q26 = const(1 << 24)
 _MAX_LEAD_Q15 = const(2 << 15)
+_MAX_FEED_Q14 = const(2 << 14)
 _SAGGED_Q14 = const(1 << 12)
 _UNTIL_IT_MOVES = const(1 << 29)
 _MAX_AHEAD_Q14 = const(1 << 10)  # the duty limit falls to 0 at this lead over `PACER_Q22`
@@ -21,6 +23,8 @@ _MAX_AHEAD_Q14 = const(1 << 10)  # the duty limit falls to 0 at this lead over `
 class Motor(Layout):
     SUM_Q26 = word()
     SMOOTHED_Q18 = word()
+    SETPOINT_Q24 = word()  # smoothed
+    TRAIL_Q24 = word()  # how far that is behind the setpoint, smoothed again
     LAST_COUNTS = word()  # 0 while there is no good reading
     OUTSIDE_TICKS = word()
     PUSH = word()  # direction of the current push (sustained high duty), in counts: 1, -1 or 0
@@ -49,13 +53,14 @@ class Motor(Layout):
 
 class Slot(MotorSettings):
     LAGGING_TICKS = word()
-    MOTORS = word(wire.MAX_ACTUATORS * Motor.WORDS)
+    IS_DOWN = word()  # every motor has been let down, and has stood still since
 
 
-def new_state(settings: ptr32) -> ptr32:
+def new_state(settings: ptr32) -> "tuple[ptr32, list[ptr32]]":
+    """The loop's array, and one for each motor: a constant index takes a quarter of the code."""
     state = words(Slot.WORDS)
     copy(state, settings, 0, MotorSettings.WORDS)
-    return state
+    return state, [words(Motor.WORDS) for _ in range(state[Slot.COUNT])]
 
 
 @micropython.viper
@@ -63,27 +68,23 @@ def locate(state: ptr32, signals: ptr32) -> object:
     for index in range(state[Slot.COUNT]):
         counts = signals[Signal.POT_COUNTS + index] - state[Slot.POT_CENTER + index]
         position = (counts * state[Slot.POT_SCALE_Q25 + index]) >> 3
-        if position > _MAX_POSITION_Q22:
-            position = _MAX_POSITION_Q22
-        elif position < -_MAX_POSITION_Q22:
-            position = -_MAX_POSITION_Q22
-        signals[Signal.FOUND_Q22 + index] = position
-        if (
-            signals[Signal.STATE] == wire.PARKING
-            and signals[Signal.DRIVING]
-            and signals[Signal.MODE] & wire.SOURCE_MASK != wire.FROM_DUTY
-            and state[Slot.MOTORS + index * Motor.WORDS + Motor.STILL_FOR_TICKS]
-            < state[Slot.STILL_TICKS]
-        ):
-            signals[Signal.INPUTS] |= wire.NOT_READY
+        signals[Signal.FOUND_Q22 + index] = clamp(position, _MAX_POSITION_Q22)
+    if (
+        signals[Signal.STATE] == wire.PARKING
+        and signals[Signal.DRIVING]
+        and signals[Signal.MODE] & wire.SOURCE_MASK != wire.FROM_DUTY
+        and not state[Slot.IS_DOWN]
+    ):
+        signals[Signal.INPUTS] |= wire.NOT_READY
 
 
 @micropython.viper
-def step(state: ptr32, signals: ptr32) -> object:
+def step(state: ptr32, signals: ptr32, motors) -> object:  # type: ignore[no-untyped-def]
+    state[Slot.IS_DOWN] = signals[Signal.DRIVING]
     trip = 0
     lagging = 0
     for index in range(state[Slot.COUNT]):
-        motor = Slot.MOTORS + index * Motor.WORDS
+        motor = ptr32(motors[index])
         counts = signals[Signal.POT_COUNTS + index]
         measured = (
             (counts - state[Slot.POT_CENTER + index]) * state[Slot.POT_SCALE_Q25 + index] + 1024
@@ -93,29 +94,29 @@ def step(state: ptr32, signals: ptr32) -> object:
         elif measured < -wire.MAX_POSITION_Q14:
             measured = -wire.MAX_POSITION_Q14
         signals[Signal.DUTY_Q10 + index] = 0
+        signals[Signal.EFFORT_Q10 + index] = 0
         if not signals[Signal.DRIVING]:
-            for slot in range(motor, motor + Motor.WORDS):
-                state[slot] = 0
-            state[motor + Motor.SMOOTHED_Q18] = measured << 4
-            state[motor + Motor.PACER_Q22] = measured << 8
-            state[motor + Motor.MARK_COUNTS] = counts
+            for slot in range(Motor.WORDS):
+                motor[slot] = 0
+            motor[Motor.SMOOTHED_Q18] = measured << 4
+            motor[Motor.SETPOINT_Q24] = measured << 10
+            motor[Motor.PACER_Q22] = measured << 8
+            motor[Motor.MARK_COUNTS] = counts
             if measured > _SAGGED_Q14 or measured < -_SAGGED_Q14:
-                state[motor + Motor.SETTLING_TICKS] = _UNTIL_IT_MOVES  # holding duty unknown
+                motor[Motor.SETTLING_TICKS] = _UNTIL_IT_MOVES  # holding duty unknown
             continue
 
         reason = 0
         if counts < state[Slot.POT_LOW] or counts > state[Slot.POT_HIGH]:
             # One out-of-range reading only zeroes the duty. Several in a row mean a broken wire.
-            state[motor + Motor.LAST_COUNTS] = 0
-            state[motor + Motor.OUTSIDE_TICKS] += 1
-            if state[motor + Motor.OUTSIDE_TICKS] >= state[Slot.POT_TICKS]:
+            motor[Motor.LAST_COUNTS] = 0
+            motor[Motor.OUTSIDE_TICKS] += 1
+            if motor[Motor.OUTSIDE_TICKS] >= state[Slot.POT_TICKS]:
                 reason = wire.POT_RANGE
         else:
-            jump = (
-                counts - state[motor + Motor.LAST_COUNTS] if state[motor + Motor.LAST_COUNTS] else 0
-            )
-            state[motor + Motor.LAST_COUNTS] = counts
-            state[motor + Motor.OUTSIDE_TICKS] = 0
+            jump = counts - motor[Motor.LAST_COUNTS] if motor[Motor.LAST_COUNTS] else 0
+            motor[Motor.LAST_COUNTS] = counts
+            motor[Motor.OUTSIDE_TICKS] = 0
             error = signals[Signal.POSITION_Q14 + index] - measured
             if jump > state[Slot.JUMP_COUNTS] or jump < -state[Slot.JUMP_COUNTS]:
                 reason = wire.POT_JUMP
@@ -125,9 +126,11 @@ def step(state: ptr32, signals: ptr32) -> object:
                 if error > state[Slot.FOLLOWING_Q14] or error < -state[Slot.FOLLOWING_Q14]:
                     lagging = index + 1
                 if not signals[Signal.ENGAGED]:
-                    error = int(_let_down(state, index, counts))
-                duty = _control(state, signals, index, measured, error)
-                reason = int(_watch(state, motor, counts, duty))
+                    error = int(_let_down(state, motor, index, counts))
+                effort = _control(state, signals, motor, index, measured, error)
+                reason = int(_watch(state, motor, counts, effort))
+        if motor[Motor.STILL_FOR_TICKS] < state[Slot.STILL_TICKS]:
+            state[Slot.IS_DOWN] = 0
         if reason and not trip:
             trip = reason | (index << 4)
 
@@ -142,72 +145,68 @@ def step(state: ptr32, signals: ptr32) -> object:
 
 
 @micropython.viper
-def _let_down(state: ptr32, index: int, counts: int) -> int:
+def _let_down(state: ptr32, motor: ptr32, index: int, counts: int) -> int:
     """Give way to the load, as a damper would. Returns the position error.
 
     The setpoint trails the shaft at a low speed, while the duty that held the load fades. A shaft
     that has then clearly sunk is relieved of half its friction, or a light load would take minutes.
     """
-    motor = Slot.MOTORS + index * Motor.WORDS
     scale_q25 = state[Slot.POT_SCALE_Q25 + index]
     upward = -1 if scale_q25 < 0 else 1
-    sink = state[motor + Motor.SINK_Q12]
-    support = state[motor + Motor.SUPPORT_Q26]
+    sink = motor[Motor.SINK_Q12]
+    support = motor[Motor.SUPPORT_Q26]
     if not sink:
         sink = counts << 12
-        state[motor + Motor.SINK_START_Q12] = sink
-        support = upward * (state[motor + Motor.CALM_Q14] >> 4) << 16
+        motor[Motor.SINK_START_Q12] = sink
+        support = upward * (motor[Motor.CALM_Q14] >> 4) << 16
     stride = state[Slot.SINK_STEP_Q12 + index]
     gap = (counts << 12) - sink
     sink += stride if gap > stride else -stride if gap < -stride else gap
-    state[motor + Motor.SINK_Q12] = sink
+    motor[Motor.SINK_Q12] = sink
 
     fade = state[Slot.FADE_Q26]
-    gap = state[motor + Motor.ASSIST_Q26] - support
-    state[motor + Motor.SUPPORT_Q26] = support + (
-        fade if gap > fade else -fade if gap < -fade else gap
-    )
+    gap = motor[Motor.ASSIST_Q26] - support
+    motor[Motor.SUPPORT_Q26] = support + (fade if gap > fade else -fade if gap < -fade else gap)
     least = state[Slot.PROGRESS_COUNTS] << 10
-    sunk = (sink - state[motor + Motor.SINK_START_Q12]) * upward
+    sunk = (sink - motor[Motor.SINK_START_Q12]) * upward
     is_near = 1 if sunk < least << 2 and sunk > -least << 2 else 0
-    moved = sink - state[motor + Motor.SINK_MARK_Q12]
-    state[motor + Motor.STILL_FOR_TICKS] += 1
+    moved = sink - motor[Motor.SINK_MARK_Q12]
+    motor[Motor.STILL_FOR_TICKS] += 1
     if not gap and not is_near:
         assist = state[Slot.MIN_DUTY_Q10] << 15
-        state[motor + Motor.ASSIST_Q26] = assist if sunk > 0 else -assist
+        motor[Motor.ASSIST_Q26] = assist if sunk > 0 else -assist
     if gap or moved >= least or moved <= -least:
-        state[motor + Motor.SINK_MARK_Q12] = sink
-        state[motor + Motor.STILL_FOR_TICKS] = 0
-    state[motor + Motor.IS_IDLE] = 0 if support or state[motor + Motor.ASSIST_Q26] else is_near
+        motor[Motor.SINK_MARK_Q12] = sink
+        motor[Motor.STILL_FOR_TICKS] = 0
+    motor[Motor.IS_IDLE] = 0 if support or motor[Motor.ASSIST_Q26] else is_near
     return int(multiply(sink - (counts << 12), scale_q25, 23))
 
 
 @micropython.viper
-def _control(state: ptr32, signals: ptr32, index: int, measured: int, error: int) -> int:
-    """Set one motor's duty. Returns it, positive where it should raise the pot's count."""
-    motor = Slot.MOTORS + index * Motor.WORDS
+def _control(
+    state: ptr32, signals: ptr32, motor: ptr32, index: int, measured: int, error: int
+) -> int:
+    """Set one motor's duty. Returns its effort, positive where it should raise the pot's count."""
     if error > _MAX_ERROR_Q14:
         error = _MAX_ERROR_Q14
     elif error < -_MAX_ERROR_Q14:
         error = -_MAX_ERROR_Q14
     # The integrator leaks, so that a motor held by friction doesn't hunt.
-    total = state[motor + Motor.SUM_Q26]
+    total = motor[Motor.SUM_Q26]
     total += ((error * state[Slot.INTEGRAL_Q20] + 128) >> 8) - total // state[Slot.LEAK_TICKS]
     if total > _MAX_SUM_Q26:
         total = _MAX_SUM_Q26
     elif total < -_MAX_SUM_Q26:
         total = -_MAX_SUM_Q26
-    state[motor + Motor.SUM_Q26] = total
+    motor[Motor.SUM_Q26] = total
     friction = state[Slot.MIN_DUTY_Q10] << 1
     if not signals[Signal.ENGAGED]:
-        total = state[motor + Motor.SUPPORT_Q26]
+        total = motor[Motor.SUPPORT_Q26]
         friction = 0
     # The derivative acts on the measurement, so that a setpoint step gives no kick.
-    lead_q18 = (measured << 4) - state[motor + Motor.SMOOTHED_Q18]
-    state[motor + Motor.SMOOTHED_Q18] += (
-        ((lead_q18 + 2) >> 2) * state[Slot.SMOOTHING_Q12] + 512
-    ) >> 10
-    lead = ((measured << 4) - state[motor + Motor.SMOOTHED_Q18] + 4) >> 3
+    lead_q18 = (measured << 4) - motor[Motor.SMOOTHED_Q18]
+    motor[Motor.SMOOTHED_Q18] += (((lead_q18 + 2) >> 2) * state[Slot.SMOOTHING_Q12] + 512) >> 10
+    lead = ((measured << 4) - motor[Motor.SMOOTHED_Q18] + 4) >> 3
     if lead > _MAX_LEAD_Q15:
         lead = _MAX_LEAD_Q15
     elif lead < -_MAX_LEAD_Q15:
@@ -221,99 +220,116 @@ def _control(state: ptr32, signals: ptr32, index: int, measured: int, error: int
         duty -= friction
     else:
         duty += (error * friction) // state[Slot.DEAD_ZONE_Q14]
+
+    effort = duty
+    if state[Slot.IS_FED] and signals[Signal.ENGAGED]:
+        # The setpoint's speed and acceleration are how far its two smoothings trail it.
+        weight = state[Slot.SMOOTHING_Q12]
+        trail = (signals[Signal.POSITION_Q14 + index] << 10) - motor[Motor.SETPOINT_Q24]
+        motor[Motor.SETPOINT_Q24] += times(trail, weight, 12)
+        surge = trail - motor[Motor.TRAIL_Q24]
+        motor[Motor.TRAIL_Q24] += times(surge, weight, 12)
+        gain = state[Slot.ACCELERATION_FEED]
+        feed = times(surge, gain, 15) >> state[Slot.ACCELERATION_FEED + 1]
+        gain = state[Slot.SPEED_FEED]
+        feed += times(trail, gain, 15) >> state[Slot.SPEED_FEED + 1]
+        feed = (clamp(feed, _MAX_FEED_Q14) + 4) >> 3
+        # The feed counts as effort only as far as the shaft's own speed has answered it. So a jam
+        # is judged as it would be with no feed, and a vibration that is too fine to see is no jam.
+        answer = times(lead_q18, gain, 12) >> state[Slot.SPEED_FEED + 1]
+        room = 0 if (answer ^ feed) < 0 else magnitude(feed)
+        answer = clamp(answer, room)
+        effort += answer
+        # The rest gets only the duty that is left, or a vibration would drown what holds the load.
+        feed -= answer
+        room = (state[Slot.MAX_DUTY_Q10] << 1) - magnitude(effort)
+        duty = effort + clamp(feed, room) if room > 0 else effort
     duty = (duty + 1) >> 1
+    effort = (effort + 1) >> 1
 
     # The setpoint obeys the speed limit, but a shaft that is catching up could exceed it. So the
     # duty limit falls as the shaft gets ahead of a slew-limited copy of its own position.
-    ahead = (measured << 8) - state[motor + Motor.PACER_Q22]
+    ahead = (measured << 8) - motor[Motor.PACER_Q22]
     stride = state[Slot.MAX_STEP_Q22]
     ahead = ahead - stride if ahead > stride else ahead + stride if ahead < -stride else 0
-    state[motor + Motor.PACER_Q22] = (measured << 8) - ahead
+    motor[Motor.PACER_Q22] = (measured << 8) - ahead
     ahead = (-ahead if duty < 0 else ahead) >> 8
-    most = 0 if state[motor + Motor.IS_IDLE] else state[Slot.MAX_DUTY_Q10]
+    most = 0 if motor[Motor.IS_IDLE] else state[Slot.MAX_DUTY_Q10]
     if ahead > 0:
         most = (most * (_MAX_AHEAD_Q14 - ahead)) >> 10 if ahead < _MAX_AHEAD_Q14 else 0
-    if duty > most:
-        duty = most
-    elif duty < -most:
-        duty = -most
-    if state[Slot.POT_SCALE_Q25 + index] < 0:
-        duty = -duty
-    signals[Signal.DUTY_Q10 + index] = duty * state[Slot.POLARITY + index]
-    return duty
+    polarity = state[Slot.POLARITY + index]
+    upward = -polarity if state[Slot.POT_SCALE_Q25 + index] < 0 else polarity
+    signals[Signal.DUTY_Q10 + index] = clamp(duty, most) * upward
+    effort = clamp(effort, most) * upward
+    signals[Signal.EFFORT_Q10 + index] = effort
+    return effort * polarity
 
 
 @micropython.viper
-def _push(state: ptr32, motor: int, counts: int, duty: int) -> int:
+def _push(state: ptr32, motor: ptr32, counts: int, duty: int) -> int:
     """The sign of the duty if it is near its limit or well above the holding duty. Otherwise 0."""
-    state[motor + Motor.STEADY_Q13] += duty - (state[motor + Motor.STEADY_Q13] >> 3)
-    steady = state[motor + Motor.STEADY_Q13] >> 3
-    state[motor + Motor.CALM_Q14] += steady - (state[motor + Motor.CALM_Q14] >> 4)
-    moved = counts - state[motor + Motor.MARK_COUNTS]
+    motor[Motor.STEADY_Q13] += duty - (motor[Motor.STEADY_Q13] >> 3)
+    steady = motor[Motor.STEADY_Q13] >> 3
+    motor[Motor.CALM_Q14] += steady - (motor[Motor.CALM_Q14] >> 4)
+    moved = counts - motor[Motor.MARK_COUNTS]
     if moved >= state[Slot.PROGRESS_COUNTS] or moved <= -state[Slot.PROGRESS_COUNTS]:
-        state[motor + Motor.MARK_COUNTS] = counts
-        state[motor + Motor.SETTLING_TICKS] = state[Slot.EFFORT_TICKS]
-        state[motor + Motor.FLAT_OUT_TICKS] = 0
+        motor[Motor.MARK_COUNTS] = counts
+        motor[Motor.SETTLING_TICKS] = state[Slot.EFFORT_TICKS]
+        motor[Motor.FLAT_OUT_TICKS] = 0
     # The holding duty is the duty at which the shaft came to rest, or any lower duty that has held
     # it still since.
-    holding = state[motor + Motor.HOLDING_Q10]
-    if state[motor + Motor.SETTLING_TICKS]:
-        state[motor + Motor.SETTLING_TICKS] -= 1
+    holding = motor[Motor.HOLDING_Q10]
+    if motor[Motor.SETTLING_TICKS]:
+        motor[Motor.SETTLING_TICKS] -= 1
         holding = steady
     elif steady * holding < holding * holding:
         holding = steady if steady * holding > 0 else 0
-    state[motor + Motor.HOLDING_Q10] = holding
+    motor[Motor.HOLDING_Q10] = holding
 
     way = -1 if duty < 0 else 1
     flat_out = state[Slot.MAX_DUTY_Q10] * 7
     if way * duty * 8 >= flat_out or way * steady * 8 >= flat_out:
-        state[motor + Motor.FLAT_OUT_TICKS] += 1
+        motor[Motor.FLAT_OUT_TICKS] += 1
         return way
     effort = way * (duty - holding if way * holding > 0 else duty)
     return way if effort >= state[Slot.EFFORT_Q10] else 0
 
 
 @micropython.viper
-def _watch(state: ptr32, motor: int, counts: int, duty: int) -> int:
+def _watch(state: ptr32, motor: ptr32, counts: int, duty: int) -> int:
     """Returns STALLED or WRONG_WAY if the shaft isn't responding to its duty, and otherwise 0."""
     push = int(_push(state, motor, counts, duty))
-    if state[motor + Motor.FLAT_OUT_TICKS] >= 4 * state[Slot.EFFORT_TICKS]:
+    if motor[Motor.FLAT_OUT_TICKS] >= 4 * state[Slot.EFFORT_TICKS]:
         return wire.STALLED  # catches a duty that reverses too often for the timeout below
     along = push * counts
-    progress = along - state[motor + Motor.PUSH_WORST]
-    is_same_push = 1 if push and push == state[motor + Motor.PUSH] else 0
+    progress = along - motor[Motor.PUSH_WORST]
+    is_same_push = 1 if push and push == motor[Motor.PUSH] else 0
     if not is_same_push or progress >= state[Slot.PROGRESS_COUNTS]:
-        state[motor + Motor.HAS_GAINED] = is_same_push
-        state[motor + Motor.PUSH] = push
-        state[motor + Motor.PUSH_TICKS] = 0
-        state[motor + Motor.GRACE_TICKS] = 0
-        state[motor + Motor.PUSH_START] = along
-        state[motor + Motor.PUSH_WORST] = along
+        motor[Motor.HAS_GAINED] = is_same_push
+        motor[Motor.PUSH] = push
+        motor[Motor.PUSH_TICKS] = 0
+        motor[Motor.GRACE_TICKS] = 0
+        motor[Motor.PUSH_START] = along
+        motor[Motor.PUSH_WORST] = along
         return 0
     # A reversing motor coasts the wrong way at first, so progress is measured from where it turns.
     # Any later dip is noise, and recovering from it must not count as progress.
-    if progress < 0 and not state[motor + Motor.HAS_GAINED]:
-        state[motor + Motor.PUSH_WORST] = along
-    state[motor + Motor.PUSH_TICKS] += 1
+    if progress < 0 and not motor[Motor.HAS_GAINED]:
+        motor[Motor.PUSH_WORST] = along
+    motor[Motor.PUSH_TICKS] += 1
     # Extend the timeout for a heavy shaft that is making some progress, or slowing to reverse.
     quarter = state[Slot.EFFORT_TICKS] >> 2
     if 2 * progress >= state[Slot.PROGRESS_COUNTS]:
-        state[motor + Motor.GRACE_TICKS] = 3 * quarter
-    if state[motor + Motor.PUSH_TICKS] == quarter:
-        state[motor + Motor.PUSH_EARLY] = along
-    elif state[motor + Motor.PUSH_TICKS] == 2 * quarter:
-        lost = state[motor + Motor.PUSH_START] - state[motor + Motor.PUSH_EARLY]
-        if (
-            lost >= state[Slot.PROGRESS_COUNTS]
-            and 8 * (state[motor + Motor.PUSH_EARLY] - along) < 7 * lost
-        ):
-            state[motor + Motor.GRACE_TICKS] = 3 * quarter
-    if (
-        state[motor + Motor.PUSH_TICKS]
-        < state[Slot.EFFORT_TICKS] + state[motor + Motor.GRACE_TICKS]
-    ):
+        motor[Motor.GRACE_TICKS] = 3 * quarter
+    if motor[Motor.PUSH_TICKS] == quarter:
+        motor[Motor.PUSH_EARLY] = along
+    elif motor[Motor.PUSH_TICKS] == 2 * quarter:
+        lost = motor[Motor.PUSH_START] - motor[Motor.PUSH_EARLY]
+        if lost >= state[Slot.PROGRESS_COUNTS] and 8 * (motor[Motor.PUSH_EARLY] - along) < 7 * lost:
+            motor[Motor.GRACE_TICKS] = 3 * quarter
+    if motor[Motor.PUSH_TICKS] < state[Slot.EFFORT_TICKS] + motor[Motor.GRACE_TICKS]:
         return 0
-    lost = state[motor + Motor.PUSH_START] - along
+    lost = motor[Motor.PUSH_START] - along
     return wire.WRONG_WAY if lost >= 2 * state[Slot.PROGRESS_COUNTS] else wire.STALLED
 
 

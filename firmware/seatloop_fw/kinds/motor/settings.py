@@ -36,3 +36,7 @@ class MotorSettings(KindSettings):
     FADE_Q26 = word()  # the change of duty a tick
     STILL_TICKS = word()
     SINK_STEP_Q12 = word(MAX_ACTUATORS)  # pot counts a tick
+    # Feed-forward. Each gain is a mantissa below 2^15 and a shift.
+    IS_FED = word()
+    SPEED_FEED = word(2)
+    ACCELERATION_FEED = word(2)

@@ -171,6 +171,9 @@ class Comparison(Observer):
             self._compare_outputs(tick, outputs)
         if reference.loop:
             self._compare_each(tick, "duty_pct", "duty", inputs.duties, reference.loop.duties, 100)
+            if inputs.efforts:
+                efforts = reference.loop.efforts
+                self._compare_each(tick, "duty_pct", "effort", inputs.efforts, efforts, 100)
 
     def conclude(self) -> None:
         """The failures that only a whole run can show."""

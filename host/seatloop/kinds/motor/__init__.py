@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from seatloop.board.words import q
+from seatloop.board.words import floating, q
 from seatloop.kinds.motor.letting_down import STILL_S, sink_speed
 from seatloop.profile import Actuators, Installation, KindWords, PinUse, Profile
 from seatloop.ticks.states import Stop
@@ -67,6 +67,15 @@ class Motors(Actuators):
     def top_duty(self) -> float:
         return self.max_duty
 
+    @property
+    def feeds_forward(self) -> bool:
+        return bool(self.speed_feed_s or self.acceleration_feed_s2)
+
+    def smoothing_q12(self, installation: Installation) -> int:
+        """The share of the gap that the derivative's and the feed's smoothing close in a tick."""
+        period_s = 1 / installation.board.rate_hz
+        return q(period_s / (self.derivative_smoothing_s + period_s), 12)
+
     def pot_spans(self, installation: Installation) -> list[float]:
         """Counts from neutral to the upper end. Negative if the count falls on the way up."""
         return [
@@ -119,7 +128,8 @@ class Motors(Actuators):
 
     def words(self, installation: Installation) -> KindWords:
         period_s = 1 / installation.board.rate_hz
-        smoothing_q12 = q(period_s / (self.derivative_smoothing_s + period_s), 12)
+        smoothing_q12 = self.smoothing_q12(installation)
+        span_s = period_s * 4096 / smoothing_q12
         smoothing_s = period_s * (4096 / smoothing_q12 - 1)  # the rounded value keeps D exact
         pins = installation.pins
         return MotorSettings, {
@@ -155,6 +165,9 @@ class Motors(Actuators):
             "fade_q26": self.fade_q26(installation),
             "still_ticks": installation.ticks(STILL_S),
             "sink_step_q12": self.sink_steps_q12(installation),
+            "is_fed": self.feeds_forward,
+            "speed_feed": floating(self.speed_feed_s / span_s, 5),
+            "acceleration_feed": floating(self.acceleration_feed_s2 / span_s**2, 5),
         }
 
     def problems(self, installation: Installation) -> Iterator[str]:

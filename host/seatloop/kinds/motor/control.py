@@ -17,12 +17,15 @@ class Controller:
     def __init__(self, profile: Profile, position: float, headroom: float = 1.0) -> None:
         self.asked = 0.0
         """The latest duty, before its limits."""
+        self.effort = 0.0
+        """The part of the latest duty that the stall trips judge, if it is fed forward."""
         self._settings = motors_of(profile)
         self._interval_s = 1 / profile.board.rate_hz
         self._stride = profile.longest_stride * headroom
         self._max_duty = self._settings.max_duty * headroom
         self._integral, self._smoothed = 0.0, position
-        self._is_fed = bool(self._settings.speed_feed_s or self._settings.acceleration_feed_s2)
+        self._is_fed = self._settings.feeds_forward
+        self._span_s = self._interval_s * 4096 / self._settings.smoothing_q12(profile)
         self._setpoint, self._setpoint_speed = position, 0.0  # both smoothed
         self._pacer = position  # the measured position, slew-limited to the speed limit
 
@@ -34,27 +37,34 @@ class Controller:
         self._integral = clamp(self._integral + growth * interval_s, _MAX_INTEGRAL)
         speed = (measured - self._smoothed) / (settings.derivative_smoothing_s + interval_s)
         self._smoothed += speed * interval_s
-        speed = clamp(speed, _MAX_LEAD / settings.derivative_smoothing_s)
-        duty = settings.proportional * error - settings.derivative_s * speed
+        damped = clamp(speed, _MAX_LEAD / settings.derivative_smoothing_s)
+        duty = settings.proportional * error - settings.derivative_s * damped
         if support is None:
             duty += self._integral + settings.min_duty * clamp(error / settings.dead_zone, 1.0)
-            if self._is_fed:
-                duty += self._feed(command)
         else:
             duty += support
-            self._setpoint, self._setpoint_speed = measured, 0.0
-        self.asked = duty
+        self.asked = effort = duty
+        if self._is_fed and support is None:
+            feed = self._feed(command)
+            self.asked += feed
+            # The feed counts only as far as the shaft's own speed has answered it.
+            answer = feed / 2 + clamp(settings.speed_feed_s * speed - feed / 2, abs(feed) / 2)
+            effort += answer
+            # The rest gets what is left, or a vibration would drown the duty that holds the load.
+            duty = effort + clamp(feed - answer, max(0.0, self._max_duty - abs(effort)))
 
         # The setpoint obeys the speed limit, but a shaft that is catching up could exceed it. So
         # the duty limit falls as the shaft gets ahead of `_pacer`.
         self._pacer += clamp(measured - self._pacer, self._stride)
         ahead = (measured - self._pacer) / (_MAX_AHEAD if duty >= 0 else -_MAX_AHEAD)
-        return clamp(duty, self._max_duty * (0.5 - clamp(ahead - 0.5, 0.5)))
+        most = self._max_duty * (0.5 - clamp(ahead - 0.5, 0.5))
+        if self._is_fed:
+            self.effort = clamp(effort, most)
+        return clamp(duty, most)
 
     def _feed(self, command: float) -> float:
         """The duty that the setpoint's own motion needs, smoothed as the derivative is."""
-        settings, interval_s = self._settings, self._interval_s
-        span_s = settings.derivative_smoothing_s + interval_s
+        settings, interval_s, span_s = self._settings, self._interval_s, self._span_s
         speed = (command - self._setpoint) / span_s
         self._setpoint += speed * interval_s
         acceleration = (speed - self._setpoint_speed) / span_s

@@ -2,7 +2,7 @@
 
 The reference's output doesn't move the motor, so any difference would wind up its integrator. Each
 part therefore gets the firmware's own input: the controller gets the firmware's setpoint, and the
-trips get the firmware's duty.
+trips get the firmware's duty, or its effort if it feeds forward.
 """
 
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ class MotorLoops(Loop):
             )
             for counts, at in zip(pot_counts, self.positions(pot_counts), strict=True)
         ]
-        self.duties = [0.0] * len(self._motors)
+        self.duties, self.efforts = [0.0] * len(self._motors), [0.0] * len(self._motors)
         self.trip = self._lagging_ticks = 0
 
     def let_down(self, pot_counts: Sequence[int], applied: Sequence[float]) -> None:
@@ -75,15 +75,17 @@ class MotorLoops(Loop):
         errors = {}
         for index, measured in enumerate(self.positions(pot_counts)):
             motor, counts = self._motors[index], pot_counts[index]
-            self.duties[index] = 0.0
+            self.duties[index] = self.efforts[index] = 0.0
             reason = self._check_pot(motor, counts)
             if not reason and not motor.outside_ticks:
                 sign = -1 if settings.reversed[index] else 1
                 if commands is None:
                     self.duties[index] = sign * self._give_way(index, counts, measured)
+                    self.efforts[index] = self.duties[index]
                 elif not probing:
                     errors[index] = abs(commands[index] - measured)
                     self.duties[index] = sign * motor.controller.duty(commands[index], measured)
+                    self.efforts[index] = sign * motor.controller.effort
                 elif abs(measured) < 1:
                     self.duties[index] = clamp(commands[index], 1) * probe_duty
                 if not probing:
