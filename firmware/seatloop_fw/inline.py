@@ -1,7 +1,18 @@
-"""Short formulas that are too dear to call in a tick. The build writes each out where it is used.
+"""Code that has a name, but is too dear to call in a tick. The build writes it out in place.
 
-Each is one `return`. An argument is written out wherever it appears, so pass names or array slots.
+A formula is one `return`. An argument is written out wherever it appears, so pass names or slots.
 """
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Function = TypeVar("Function")
+
+
+def part(function: "Function") -> "Function":
+    """Marks a piece of the viper function above it. docs/firmware.md has the rules."""
+    return function
 
 
 def clamp(value: int, limit: int) -> int:
@@ -10,6 +21,11 @@ def clamp(value: int, limit: int) -> int:
 
 def magnitude(value: int) -> int:
     return -value if value < 0 else value
+
+
+def rounded(value: int, bits: int) -> int:
+    """value / 2^bits, to the nearest."""
+    return (value + (1 << (bits - 1))) >> bits
 
 
 def times(wide: int, narrow: int, bits: int) -> int:

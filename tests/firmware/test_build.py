@@ -138,3 +138,64 @@ def test_a_mistake_in_a_copy_is_named_with_its_line(tmp_path, new, said):
     firmware = firmware_with(tmp_path, "tick.py", "Signal.COUNTS", new)
     with pytest.raises(BoardError, match=said):
         open_port("sim://", load_profile(), firmware=firmware)
+
+
+PARTS = """from seatloop_fw.inline import part
+def step(state, count):
+    for index in range(count):
+        low, high = _split(state, index)
+        total = _add(low, high)
+        _store(state, index, total)
+@part
+def _split(state, index):
+    "A docstring"
+    low, high = state[index] & 15, state[index] >> 4
+    return low, high
+@part
+def _add(
+    low, high
+):
+    return low + high
+@part
+def _store(state, index, total):
+    if total < 9:
+        _double(state, index, total)
+@part
+def _double(state, index, total):
+    state[index] = 2 * total
+"""
+
+
+def built_with_parts(source):
+    formulas = {"seatloop_fw/inline.py": (ROOT / "inline.py").read_bytes()}
+    return build(formulas | {"own/stage.py": source.encode()})["own/stage.py"].decode()
+
+
+def test_parts_are_joined_into_one_function_with_every_line_in_its_place():
+    built = built_with_parts(PARTS)
+    assert built.count("def ") == 1
+    assert built.splitlines()[22] == " " * 12 + PARTS.splitlines()[22].strip()
+    exec(built, scope := {})
+    scope["step"](state := [0x12, 0x77, 0x31], 3)
+    assert state == [6, 0x77, 8]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("2 * total", "count = 0", "_store changes its caller's count, .* line 18"),
+        (
+            "    if total < 9",
+            "    if not total:\n        return\n    if 1",
+            "only on its last line",
+        ),
+        ("= _add(low, high)", "= _add(high, low)", "own names: low, high, on line 5"),
+        ("total)\n@part\ndef _split", "total)\n    pass\n@part\ndef _split", "last lines of step"),
+        ("@part\ndef _add", "X = 1\n@part\ndef _add", "_add must be the next thing"),
+        ("        _double(state, index, total)", "        pass", "_double must be called"),
+    ],
+)
+def test_a_part_that_would_change_its_meaning_is_refused(old, new, said):
+    assert PARTS.count(old) == 1
+    with pytest.raises(BoardError, match=said):
+        built_with_parts(PARTS.replace(old, new))

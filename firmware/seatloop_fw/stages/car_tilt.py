@@ -9,6 +9,7 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.fixed import clear, divide_q16, length, multiply, table, within, words
+from seatloop_fw.inline import part
 from seatloop_fw.layout import Layout, word
 from seatloop_fw.signals import Signal
 from seatloop_fw.stages.kalman import ONE_Q28, STATES, Kalman, couple, disturb, expect, learn, weigh
@@ -240,21 +241,22 @@ def _work(state: ptr32, piece: int) -> object:
             variance += int(multiply(turning_q22, turning_q22, 16))
         disturb(state, target, variance)
     else:
-        _measure(state, piece - _FIRST_MEASUREMENT, yaw_q16)
+        piece -= _FIRST_MEASUREMENT
+        return _measure(state, piece, yaw_q16)
 
 
-@micropython.viper
+@part
 def _measure(state: ptr32, piece: int, yaw_q16: int) -> object:
-    part = piece % (2 + STATES)
-    if part >= 2:
-        learn(state, part - 2)
+    phase = piece % (2 + STATES)
+    if phase >= 2:
+        learn(state, phase - 2)
         return None
     habits = ptr32(_HABITS)
     row = 7 * (piece // (2 + STATES))
     target = habits[row]
     error = state[Slot.ERRORS + habits[row + 1]]
     scale = ptr32(_Q20_PER_Q16)[target]
-    if part:
+    if phase:
         weigh(state, target, error * scale)
         return None
     forward_q12 = state[Slot.ERRORS + Error.PUSH_Q16] >> 4

@@ -4,7 +4,8 @@ import micropython
 from micropython import const
 
 from seatloop_fw import wire
-from seatloop_fw.fixed import ONE_Q16, multiply
+from seatloop_fw.fixed import ONE_Q16
+from seatloop_fw.inline import rounded, times
 from seatloop_fw.layout import word
 from seatloop_fw.settings import EffectsSettings
 from seatloop_fw.signals import Signal
@@ -26,6 +27,7 @@ def step(state: ptr32, signals: ptr32, frame: ptr32) -> object:
             wanted_q30 = frame[wire.WithEffects.EFFECTS_Q14 + axis] * level_q16
             state[Slot.WANTED_Q22 + axis] = wanted_q30 >> 8
         value = state[Slot.SMOOTHED_Q22 + axis]
-        value += int(multiply(state[Slot.WANTED_Q22 + axis] - value, state[Slot.WEIGHT_Q16], 16))
+        error = state[Slot.WANTED_Q22 + axis] - value
+        value += rounded(times(error, state[Slot.WEIGHT_Q16], 14), 2)
         state[Slot.SMOOTHED_Q22 + axis] = value
-        signals[Signal.POSE_Q22 + _HEAVE + axis] += int(multiply(value, share_q16, 16))
+        signals[Signal.POSE_Q22 + _HEAVE + axis] += rounded(times(value, share_q16, 14), 2)

@@ -9,6 +9,7 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.fixed import ONE_Q14, root
+from seatloop_fw.inline import times
 from seatloop_fw.layout import word
 from seatloop_fw.settings import LimiterSettings
 from seatloop_fw.signals import Signal
@@ -96,7 +97,7 @@ def _limit(state: ptr32, signals: ptr32, group: int, first: int) -> object:
     braking_step = max_step
     if max_change:  # find the top speed that can stop at the target, at half the acceleration limit
         distance = (furthest >> 8) + 1 if furthest < 1 << 23 else 1 << 15
-        square = distance * (max_change >> 4) + (distance * (max_change & 15) >> 4)
+        square = times(max_change, distance, 4)
         braking_step = int(root(square, ONE_Q14 >> 4)) << 4
         if braking_step > furthest >> 2:  # or a 1-bit change of target would jolt the speed
             braking_step = (furthest + 3) >> 2
@@ -139,7 +140,7 @@ def _ease(state: ptr32, first: int, end: int, max_change: int) -> object:
         change = (state[Slot.WANTED_Q22 + index] << 4) - state[Slot.STEP_Q26 + index]
         if sharpest > max_change:
             share_q14 = ((change >> shift) << 14) // (sharpest >> shift)
-            change = (share_q14 * (max_change >> 4) + (share_q14 * (max_change & 15) >> 4)) >> 10
+            change = times(max_change, share_q14, 4) >> 10
         state[Slot.STEP_Q26 + index] += change
         stride = (state[Slot.STEP_Q26 + index] + 8) >> 4
         # Clamp the step, so that the actuator never coasts past the end of its travel.

@@ -11,6 +11,7 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.fixed import ONE_Q16, multiply
+from seatloop_fw.inline import times
 from seatloop_fw.layout import word
 from seatloop_fw.settings import ShapingSettings
 from seatloop_fw.signals import Signal
@@ -74,7 +75,7 @@ def step(state: ptr32, signals: ptr32) -> object:
             size -= (past_knee * (past_knee >> 1)) >> 16
         size -= ((size >> 1) * (muted_q16 >> 1)) >> 14
         limit = state[Slot.LIMIT_Q20 + cue]
-        size = size * (limit >> 10) + ((size * (limit & 0x3FF)) >> 10)
+        size = times(limit, size, 10)
         signals[Signal.CUE_Q26 + cue] = -size if wanted_q16 < 0 else size
 
 

@@ -7,7 +7,7 @@ path by the lead. The lead is added as it changes, so a new setting can't step t
 import micropython
 from micropython import const
 
-from seatloop_fw.inline import clamp, magnitude, times
+from seatloop_fw.inline import clamp, magnitude, part, times
 from seatloop_fw.layout import word
 from seatloop_fw.settings import WashoutSettings
 
@@ -25,9 +25,16 @@ class Tracker(WashoutSettings):
 
 @micropython.viper
 def follow(state: ptr32, is_eased: int) -> object:
+    lead_ticks = state[Tracker.TRACKER_LEAD_TICKS]
+    size = _wish(state, is_eased, lead_ticks)
+    _advance(state, size, lead_ticks)
+
+
+@part
+def _wish(state: ptr32, is_eased: int, lead_ticks: int) -> int:
+    """Set each axis's change of speed, before its limit. Returns the size of the two together."""
     corner = state[Tracker.CORNER]
     shift = state[Tracker.CORNER + 1]
-    lead_ticks = state[Tracker.TRACKER_LEAD_TICKS]
     reach = state[Tracker.REACH_Q30 + is_eased]
     major = 0
     minor = 0
@@ -48,8 +55,11 @@ def follow(state: ptr32, is_eased: int) -> object:
             change = major
             major = minor
             minor = change
+    return major + 3 * (minor >> 3)  # an octagon, at most 3 % outside the circle
 
-    size = major + 3 * (minor >> 3)  # an octagon, at most 3 % outside the circle
+
+@part
+def _advance(state: ptr32, size: int, lead_ticks: int) -> None:
     most = state[Tracker.MOST_CHANGE_Q34]
     for axis in range(2):
         change = state[Tracker.CHANGE_Q34 + axis]

@@ -93,7 +93,7 @@ def imu_in_a_car():
 def motors(source, *changes):
     """Shafts that follow their duty, until one jams, runs backwards, jumps or loses its wire."""
     twin = _twin("seat-mover-wiper", source, "actuators.following_s=0.2", *changes)
-    twin.cue_scale = 0.7
+    twin.cue_scale = 0.7 if changes else 1
     home, reasons = list(twin.pots), set()
     for tick in range(1100):
         gain = 0 if 200 <= tick < 500 else -1 if 500 <= tick < 800 else 1

@@ -5,7 +5,7 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.fixed import copy, multiply, words
-from seatloop_fw.inline import clamp, magnitude, times
+from seatloop_fw.inline import clamp, magnitude, part, rounded, times
 from seatloop_fw.kinds.motor.settings import MotorSettings
 from seatloop_fw.layout import Layout, word
 from seatloop_fw.signals import Signal
@@ -89,10 +89,7 @@ def step(state: ptr32, signals: ptr32, motors) -> object:  # type: ignore[no-unt
         measured = (
             (counts - state[Slot.POT_CENTER + index]) * state[Slot.POT_SCALE_Q25 + index] + 1024
         ) >> 11
-        if measured > wire.MAX_POSITION_Q14:
-            measured = wire.MAX_POSITION_Q14
-        elif measured < -wire.MAX_POSITION_Q14:
-            measured = -wire.MAX_POSITION_Q14
+        measured = clamp(measured, wire.MAX_POSITION_Q14)
         signals[Signal.DUTY_Q10 + index] = 0
         signals[Signal.EFFORT_Q10 + index] = 0
         if not signals[Signal.DRIVING]:
@@ -187,41 +184,45 @@ def _control(
     state: ptr32, signals: ptr32, motor: ptr32, index: int, measured: int, error: int
 ) -> int:
     """Set one motor's duty. Returns its effort, positive where it should raise the pot's count."""
-    if error > _MAX_ERROR_Q14:
-        error = _MAX_ERROR_Q14
-    elif error < -_MAX_ERROR_Q14:
-        error = -_MAX_ERROR_Q14
+    error = clamp(error, _MAX_ERROR_Q14)
+    lead_q18 = (measured << 4) - motor[Motor.SMOOTHED_Q18]
+    effort = _feed_back(state, signals, motor, measured, error, lead_q18)
+    duty, effort = _feed_forward(state, signals, motor, index, lead_q18, effort)
+    most = _pace(state, motor, measured, duty)
+    return _drive(state, signals, index, duty, effort, most)
+
+
+@part
+def _feed_back(
+    state: ptr32, signals: ptr32, motor: ptr32, measured: int, error: int, lead_q18: int
+) -> int:
+    """The PID's duty, with 11 fraction bits."""
     # The integrator leaks, so that a motor held by friction doesn't hunt.
     total = motor[Motor.SUM_Q26]
-    total += ((error * state[Slot.INTEGRAL_Q20] + 128) >> 8) - total // state[Slot.LEAK_TICKS]
-    if total > _MAX_SUM_Q26:
-        total = _MAX_SUM_Q26
-    elif total < -_MAX_SUM_Q26:
-        total = -_MAX_SUM_Q26
+    total += rounded(error * state[Slot.INTEGRAL_Q20], 8) - total // state[Slot.LEAK_TICKS]
+    total = clamp(total, _MAX_SUM_Q26)
     motor[Motor.SUM_Q26] = total
     friction = state[Slot.MIN_DUTY_Q10] << 1
     if not signals[Signal.ENGAGED]:
         total = motor[Motor.SUPPORT_Q26]
         friction = 0
     # The derivative acts on the measurement, so that a setpoint step gives no kick.
-    lead_q18 = (measured << 4) - motor[Motor.SMOOTHED_Q18]
-    motor[Motor.SMOOTHED_Q18] += (((lead_q18 + 2) >> 2) * state[Slot.SMOOTHING_Q12] + 512) >> 10
-    lead = ((measured << 4) - motor[Motor.SMOOTHED_Q18] + 4) >> 3
-    if lead > _MAX_LEAD_Q15:
-        lead = _MAX_LEAD_Q15
-    elif lead < -_MAX_LEAD_Q15:
-        lead = -_MAX_LEAD_Q15
+    motor[Motor.SMOOTHED_Q18] += rounded(rounded(lead_q18, 2) * state[Slot.SMOOTHING_Q12], 10)
+    lead = rounded((measured << 4) - motor[Motor.SMOOTHED_Q18], 3)
+    lead = (clamp(lead, _MAX_LEAD_Q15) * state[Slot.DERIVATIVE_Q8]) >> 1
+    if error <= -state[Slot.DEAD_ZONE_Q14]:
+        friction = -friction
+    elif error < state[Slot.DEAD_ZONE_Q14]:
+        friction = (error * friction) // state[Slot.DEAD_ZONE_Q14]
+    return friction + ((error * state[Slot.PROPORTIONAL_Q8] + (total >> 4) - lead) >> 11)
 
-    lead = (lead * state[Slot.DERIVATIVE_Q8]) >> 1
-    duty = (error * state[Slot.PROPORTIONAL_Q8] + (total >> 4) - lead) >> 11
-    if error >= state[Slot.DEAD_ZONE_Q14]:
-        duty += friction
-    elif error <= -state[Slot.DEAD_ZONE_Q14]:
-        duty -= friction
-    else:
-        duty += (error * friction) // state[Slot.DEAD_ZONE_Q14]
 
-    effort = duty
+@part
+def _feed_forward(
+    state: ptr32, signals: ptr32, motor: ptr32, index: int, lead_q18: int, effort: int
+) -> "tuple[int, int]":
+    """Add what the setpoint's motion needs. The duty and the effort come out with 10 bits."""
+    duty = effort
     if state[Slot.IS_FED] and signals[Signal.ENGAGED]:
         # The setpoint's speed and acceleration are how far its two smoothings trail it.
         weight = state[Slot.SMOOTHING_Q12]
@@ -233,7 +234,7 @@ def _control(
         feed = times(surge, gain, 15) >> state[Slot.ACCELERATION_FEED + 1]
         gain = state[Slot.SPEED_FEED]
         feed += times(trail, gain, 15) >> state[Slot.SPEED_FEED + 1]
-        feed = (clamp(feed, _MAX_FEED_Q14) + 4) >> 3
+        feed = rounded(clamp(feed, _MAX_FEED_Q14), 3)
         # The feed counts as effort only as far as the shaft's own speed has answered it. So a jam
         # is judged as it would be with no feed, and a vibration that is too fine to see is no jam.
         answer = times(lead_q18, gain, 12) >> state[Slot.SPEED_FEED + 1]
@@ -244,11 +245,17 @@ def _control(
         feed -= answer
         room = (state[Slot.MAX_DUTY_Q10] << 1) - magnitude(effort)
         duty = effort + clamp(feed, room) if room > 0 else effort
-    duty = (duty + 1) >> 1
-    effort = (effort + 1) >> 1
+    duty = rounded(duty, 1)
+    effort = rounded(effort, 1)
+    return duty, effort
 
-    # The setpoint obeys the speed limit, but a shaft that is catching up could exceed it. So the
-    # duty limit falls as the shaft gets ahead of a slew-limited copy of its own position.
+
+@part
+def _pace(state: ptr32, motor: ptr32, measured: int, duty: int) -> int:
+    """The duty's limit. It falls as the shaft gets ahead of a slew-limited copy of its position.
+
+    The setpoint obeys the speed limit, but a shaft that is catching up could exceed it.
+    """
     ahead = (measured << 8) - motor[Motor.PACER_Q22]
     stride = state[Slot.MAX_STEP_Q22]
     ahead = ahead - stride if ahead > stride else ahead + stride if ahead < -stride else 0
@@ -257,6 +264,11 @@ def _control(
     most = 0 if motor[Motor.IS_IDLE] else state[Slot.MAX_DUTY_Q10]
     if ahead > 0:
         most = (most * (_MAX_AHEAD_Q14 - ahead)) >> 10 if ahead < _MAX_AHEAD_Q14 else 0
+    return most
+
+
+@part
+def _drive(state: ptr32, signals: ptr32, index: int, duty: int, effort: int, most: int) -> int:
     polarity = state[Slot.POLARITY + index]
     upward = -polarity if state[Slot.POT_SCALE_Q25 + index] < 0 else polarity
     signals[Signal.DUTY_Q10 + index] = clamp(duty, most) * upward
@@ -266,6 +278,13 @@ def _control(
 
 
 @micropython.viper
+def _watch(state: ptr32, motor: ptr32, counts: int, duty: int) -> int:
+    """Returns STALLED or WRONG_WAY if the shaft isn't responding to its duty, and otherwise 0."""
+    push = _push(state, motor, counts, duty)
+    return _time_push(state, motor, counts, push)
+
+
+@part
 def _push(state: ptr32, motor: ptr32, counts: int, duty: int) -> int:
     """The sign of the duty if it is near its limit or well above the holding duty. Otherwise 0."""
     motor[Motor.STEADY_Q13] += duty - (motor[Motor.STEADY_Q13] >> 3)
@@ -290,15 +309,13 @@ def _push(state: ptr32, motor: ptr32, counts: int, duty: int) -> int:
     flat_out = state[Slot.MAX_DUTY_Q10] * 7
     if way * duty * 8 >= flat_out or way * steady * 8 >= flat_out:
         motor[Motor.FLAT_OUT_TICKS] += 1
-        return way
-    effort = way * (duty - holding if way * holding > 0 else duty)
-    return way if effort >= state[Slot.EFFORT_Q10] else 0
+    elif way * (duty - holding if way * holding > 0 else duty) < state[Slot.EFFORT_Q10]:
+        way = 0
+    return way
 
 
-@micropython.viper
-def _watch(state: ptr32, motor: ptr32, counts: int, duty: int) -> int:
-    """Returns STALLED or WRONG_WAY if the shaft isn't responding to its duty, and otherwise 0."""
-    push = int(_push(state, motor, counts, duty))
+@part
+def _time_push(state: ptr32, motor: ptr32, counts: int, push: int) -> int:
     if motor[Motor.FLAT_OUT_TICKS] >= 4 * state[Slot.EFFORT_TICKS]:
         return wire.STALLED  # catches a duty that reverses too often for the timeout below
     along = push * counts

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 
+from seatloop.board.flashing.parts import joined
+
 Edit = tuple[ast.stmt | ast.expr, str]
 
 _INLINE = "seatloop_fw.inline"
@@ -19,9 +21,10 @@ def edited(source: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def written_out(source: bytes, inline_source: bytes) -> bytes:
-    """With each call of an `inline` formula replaced by its body."""
+    """With each call of an `inline` formula replaced by its body, and each part joined."""
     if _INLINE.encode() not in source:
         return source
+    source = joined(source)
     tree, formulas = ast.parse(source), {}
     defined = {n.name: n for n in ast.parse(inline_source).body if isinstance(n, ast.FunctionDef)}
     for node in tree.body:
