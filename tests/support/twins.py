@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter
 from math import cos, sin
+from pathlib import Path
 
 import support.firmware  # noqa: F401 - it must come before the firmware
 from seatloop.board import frames
@@ -33,13 +34,15 @@ CLASSICAL = (
     "cueing.pitch_tilt={gain=0.09, limit_deg=6}",
 )
 """A seat mover with the washout that it first shipped with."""
+_PINNED_RIGS = Path(__file__).with_name("rigs")
 _SLOTS = {name.lower(): getattr(Signal, name) for name in Signal.FIELDS}
 
 
 def profile_with(*overrides, rig="seat-mover", board="pico"):
     if rig == "four-post-step" and board == "esp32":  # only its rate is wanted
         board, overrides = "pico", ("board.rate_hz=250", *overrides)
-    return load_profile(board, rig, overrides=overrides)
+    pinned = _PINNED_RIGS / f"{rig}.toml"
+    return load_profile(board, pinned if pinned.exists() else rig, overrides=overrides)
 
 
 def moving(time_s, speed_mps, heading_rad=0.0, **others):
