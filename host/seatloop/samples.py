@@ -82,6 +82,10 @@ class TelemetrySample:
     new_damage: float | None = None
     """This sample's damage, from a reader that saw what the crash detector can't: what came next,
     or a speed that the acceleration doesn't explain."""
+    car: str | None = None
+    """Tells this car from the game's others: an id, a name, or its top revs and gears."""
+    remembered_grip_g: float | None = None
+    """What earlier drives had learnt of this car. Only a live drive sets it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""The gear, the revs and the wheels: the fields of a sample that only road effects use."""
+"""The car, its gear, revs and wheels: the fields of a sample that its motion doesn't rest on."""
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from struct import Struct
@@ -11,6 +11,7 @@ _SLOWEST_MPS = 3.0  # a slip ratio means nothing at rest
 
 
 class Chassis(TypedDict, total=False):
+    car: str | None
     gear: int | None
     rpm: float | None
     suspension_m: Wheels | None
@@ -26,6 +27,20 @@ def chassis_in(
         return read(*unpack(layout, packet, offset))
     except JunkError:
         return {}
+
+
+def car_numbered(number: int) -> Chassis:
+    return Chassis(car=str(number) if number > 0 else None)
+
+
+def car_by_engine(top_rpm: float, gears: float, idle_rpm: float = 0) -> Chassis:
+    """For a game that doesn't say which car it is. Cars that share these are much alike."""
+    revs = f"{idle_rpm:.0f} to {top_rpm:.0f}" if idle_rpm else f"{top_rpm:.0f}"
+    return Chassis(car=f"{revs} rpm, {gears:.0f} gears" if top_rpm > 0 else None)
+
+
+def car_named(field: bytes, encoding: str = "latin-1") -> Chassis:
+    return Chassis(car=field.decode(encoding, "replace").partition("\0")[0] or None)
 
 
 def fronts_first(rears_first: Sequence[float], scale: float = 1) -> Wheels:

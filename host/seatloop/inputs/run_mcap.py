@@ -113,6 +113,8 @@ def _revived(name: str, value: Any) -> Any:
         return tuple(map(str, value))
     if name == "damage_is_partial":
         return bool(value)
+    if name == "car":
+        return str(value)
     if name == "gear":
         return int(value)
     if name == "surface":

@@ -9,7 +9,7 @@ from math import atan2, cos, dist, pi, remainder, sin, tau
 from struct import Struct
 from typing import NamedTuple
 
-from seatloop.games.chassis import Chassis, chassis_in
+from seatloop.games.chassis import Chassis, car_named, chassis_in
 from seatloop.games.cleaning.clocks import GameClock, LossEstimate
 from seatloop.games.cleaning.hits import HitFinder
 from seatloop.games.decoder import Decoder
@@ -22,6 +22,7 @@ from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 _UPDATE_BYTES, _WELCOME_BYTES, _LAP_EVENT_BYTES = 328, 408, 212
 _UPDATE = Struct("<4x i 8x f 8x 3f 2i 8x 2f 12x i 236x 3f")
 _CHASSIS = Struct("<68x f 4x i 52x 4f 144x 4f")
+_CAR_NAME = slice(100)  # in the welcome; unconfirmed
 _REQUEST = Struct("<3i")
 _DEVICE, _VERSION = 1, 1
 _HANDSHAKE, _SUBSCRIBE, _DISMISS = 0, 1, 3
@@ -59,13 +60,17 @@ class AssettoCorsaDecoder(Decoder):
         self._previous_arrival_s = 0.0
         self._lap_start_s = 0.0
         self._earlier_lap_start_s = 0.0
+        self._name: str | None = None
 
     def is_companion(self, packet: bytes) -> bool:
         return len(packet) in (_WELCOME_BYTES, _LAP_EVENT_BYTES)
 
     def reply_to(self, packet: bytes) -> bytes | None:
-        welcomed = len(packet) == _WELCOME_BYTES
-        return _REQUEST.pack(_DEVICE, _VERSION, _SUBSCRIBE) if welcomed else None
+        if len(packet) != _WELCOME_BYTES:
+            return None
+        name = car_named(packet[_CAR_NAME], "utf-16-le")["car"] or ""
+        self._name = name.partition("%")[0] or None  # junk may follow a percent sign
+        return _REQUEST.pack(_DEVICE, _VERSION, _SUBSCRIBE)
 
     def _parse(self, packet: bytes) -> _Car:
         require(len(packet) == _UPDATE_BYTES and packet.startswith(b"a"))
@@ -112,7 +117,7 @@ class AssettoCorsaDecoder(Decoder):
             throttle=car.throttle,
             brake=car.brake,
             interruption=interruption,
-            **chassis_in(packet, _CHASSIS, _chassis),
+            **Chassis(car=self._name) | chassis_in(packet, _CHASSIS, _chassis),
         )
         return [sample]
 

@@ -9,7 +9,7 @@ from math import ceil, dist, hypot
 from struct import Struct
 from typing import NamedTuple
 
-from seatloop.games.chassis import Chassis, chassis_in, fronts_first, slip_of
+from seatloop.games.chassis import Chassis, car_by_engine, chassis_in, fronts_first, slip_of
 from seatloop.games.cleaning.clocks import PERSISTENCE_S, GameClock, LossEstimate
 from seatloop.games.decoder import Decoder
 from seatloop.games.fields import require, unpack
@@ -27,7 +27,7 @@ from seatloop.samples import Interruption, TelemetrySample
 
 _SIZE = 264
 _LAYOUT = Struct("<2f 8x 3f 4x 9f 48x f 4x f 8x 2f")
-_CHASSIS = Struct("<28x f 36x 4f 16x 4f 16x f 12x f")
+_CHASSIS = Struct("<28x f 36x 4f 16x 4f 16x f 12x f 100x 3f")
 _REVERSE_GEAR = 10  # in the first game; 2.0 sends -1
 _PHYSICS_STEP_S = 1 / 60
 
@@ -101,8 +101,8 @@ class DirtDecoder(Decoder):
 
 
 def _chassis(speed_mps: float, *fields: float) -> Chassis:
-    gear, tens_of_rpm = fields[8:]
-    return Chassis(
+    gear, tens_of_rpm, top, idle, gears = fields[8:]
+    return car_by_engine(10 * top, gears, 10 * idle) | Chassis(
         gear=-1 if gear == _REVERSE_GEAR else round(gear),
         rpm=10 * tens_of_rpm,
         suspension_m=fronts_first(fields[:4], 0.001),

@@ -18,7 +18,7 @@ from seatloop.samples import GRAVITY_MPS2, Interruption, TelemetrySample, Vector
 
 _MOTION_ID, _SESSION_ID, _EVENT_ID, _CAR_TELEMETRY_ID, _LAST_ID = 0, 1, 3, 6, 16
 _EXTENDED_MOTION_ID = 13
-_PAUSED_AND_SPECTATING = Struct("<14x 2B")
+_SESSION = Struct("<8x B 5x 2B")
 _WHEELS = Struct("<4f 48x 4f")
 _KERB, _LOOSE = (1,), range(3, 9)
 _UNIT = 32767
@@ -180,7 +180,8 @@ class F1Decoder(Decoder):
         elif header.packet_id == _EXTENDED_MOTION_ID:
             self._chassis |= chassis_in(packet, _WHEELS, _wheels, start)
         elif header.packet_id == _SESSION_ID:
-            paused, spectating = unpack(_PAUSED_AND_SPECTATING, packet, start)
+            formula, paused, spectating = unpack(_SESSION, packet, start)
+            self._chassis["car"] = f"class {formula}"  # such as F1, classic or F2; unconfirmed
             self._suspension = (
                 Interruption.PAUSE if paused else Interruption.REPLAY if spectating else None
             )

@@ -7,7 +7,7 @@ the packet's own acceleration.
 from struct import Struct
 from typing import NamedTuple
 
-from seatloop.games.chassis import Chassis, chassis_in
+from seatloop.games.chassis import Chassis, car_numbered, chassis_in
 from seatloop.games.cleaning.clocks import PERSISTENCE_S, GameClock, LossEstimate
 from seatloop.games.cleaning.hits import HitFinder
 from seatloop.games.decoder import Decoder
@@ -23,6 +23,7 @@ _SLED = Struct("<iI 12x 12f")
 _DASH = Struct("<3f 52x f 3x 2B x B")
 _DASH_OFFSETS = {232: None, 311: 232, 324: 244, 331: 232}  # by the size of the packet
 _CHASSIS = Struct("<16x f 64x 4f 16x 4i 16x 4f 32x 4f")
+_CAR_ORDINAL = Struct("<212x i")
 _GEAR_AT = 75  # in the dash
 _GEARS = {0: -1, 11: 0}
 _SLIP_AT_THE_LIMIT = 0.15  # which the game calls 1
@@ -72,6 +73,7 @@ class ForzaDecoder(Decoder):
 
     def _decode(self, packet: bytes, arrival_s: float) -> list[TelemetrySample]:
         frame, chassis = self._parse(packet), chassis_in(packet, _CHASSIS, chassis_from)
+        chassis |= chassis_in(packet, _CAR_ORDINAL, car_numbered)
         if offset := _DASH_OFFSETS[len(packet)]:
             chassis["gear"] = gear_from(packet[offset + _GEAR_AT])
         return self.convert(frame, arrival_s, chassis)

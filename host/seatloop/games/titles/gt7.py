@@ -8,7 +8,7 @@ from math import hypot
 from struct import Struct
 
 from seatloop.games.car import Car, CarDecoder
-from seatloop.games.chassis import Chassis, chassis_in, slip_of, surfaces
+from seatloop.games.chassis import Chassis, car_numbered, chassis_in, slip_of, surfaces
 from seatloop.games.cleaning.chatter import Chatter
 from seatloop.games.fields import require, unpack
 from seatloop.games.motion import Track, attitude_from
@@ -23,6 +23,7 @@ _SEED, _SEED_AT, _NONCE = Struct("<I"), 64, Struct("<2I")
 _MAGIC = b"0S7G"
 _MOTION = Struct("<4x 10f 68x i h 24x H x 2B")
 _CHASSIS = Struct("<60x f 12x f 64x B 19x 12f")
+_CAR_CODE = Struct("<292x i")
 _SURFACES = slice(344, 348)
 _LIVE, _PAUSED, _LOADING, _HANDBRAKE = 1, 2, 4, 64
 _GEARS = {0: -1, 15: 0}
@@ -51,6 +52,7 @@ class GranTurismoDecoder(CarDecoder):
         require(abs(hypot(x, y, z, w) - 1) < 0.01)
         forward, right = (_ours(*_turned(axis, (x, y, z), w)) for axis in ((0, 0, -1), (1, 0, 0)))
         chassis = chassis_in(packet, _CHASSIS, _chassis)
+        chassis |= chassis_in(packet, _CAR_CODE, car_numbered)
         if codes := packet[_SURFACES]:
             chassis["surface"] = surfaces(codes, kerbs=b"C", loose=b"GDSs")
         pedals = {"throttle": throttle / 255, "brake": brake / 255}

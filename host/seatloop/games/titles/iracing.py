@@ -4,6 +4,8 @@ Motion comes from its accelerometer, which feels collisions. It has no position 
 hits are sought in the velocity only where steps are missing.
 """
 
+import re
+from contextlib import suppress
 from functools import lru_cache
 from math import hypot
 from struct import Struct
@@ -20,8 +22,10 @@ from seatloop.rotations import added, from_angles, product, rotate, scaled, to_a
 from seatloop.samples import GRAVITY_MPS2, TelemetrySample, Vector
 
 _HEADER = Struct("<2i 16x 4i")
+_SESSION_TEXT = Struct("<12x 3i")  # how often it has changed, its capacity and its offset
 _SLOT, _SLOTS_AT, _MOST_SLOTS = Struct("<3i 4x"), 48, 4
 _TABLE_BYTES = Struct("<I")
+_MOST_TEXT_BYTES = 1 << 20
 _VERSION, _CONNECTED = 2, 1
 _SUBSTEP_S = 1 / 360
 _FORCE = ("LongAccel", "LatAccel", "VertAccel")
@@ -42,6 +46,8 @@ class IRacingDecoder(MemoryDecoder):
         self._clock = GameClock(self.counts)
         self._losses = LossEstimate(self.counts)
         self._hits = HitFinder(clock_error_s=0.0)
+        self._session_text: tuple[int, ...] = ()
+        self._car: str | None = None
 
     def counter(self, maps: list[Map]) -> bytes:
         return bytes_in(maps[0], _SLOTS_AT, _MOST_SLOTS * _SLOT.size)
@@ -54,6 +60,7 @@ class IRacingDecoder(MemoryDecoder):
             return []
         require(count <= records.MAX_VARIABLES and record_bytes <= records.MAX_RECORD_BYTES)
         table = bytes_in(memory, table_at, count * records.VARIABLE.size)
+        self._find_car(memory)
         slots = sorted(
             numbers_in(memory, _SLOT, _SLOTS_AT + index * _SLOT.size)
             for index in range(min(buffers, _MOST_SLOTS))
@@ -64,6 +71,14 @@ class IRacingDecoder(MemoryDecoder):
             for tick, offset, begun_tick in (slots if is_at_rest else slots[1:] or slots)
             if tick > 0 and begun_tick in (0, tick)
         ]
+
+    def _find_car(self, memory: Map) -> None:
+        """Only the session's text names the car. It is long, so it is read once for each change."""
+        before, self._session_text = self._session_text, tuple(numbers_in(memory, _SESSION_TEXT))
+        _, capacity, offset = self._session_text
+        if self._session_text != before and min(capacity, offset) > 0:
+            with suppress(JunkError):  # a bad text costs the name, and never the motion
+                self._car = _car_in(bytes_in(memory, offset, min(capacity, _MOST_TEXT_BYTES)))
 
     def _parse(self, packet: bytes) -> Record:
         end = _TABLE_BYTES.size + unpack(_TABLE_BYTES, packet)[0]
@@ -116,8 +131,17 @@ class IRacingDecoder(MemoryDecoder):
             pitch_rad=pitch,
             yaw_rad=yaw,
             rates_radps=rates,
+            car=self._car,
             **records.details_of(record),
         )
+
+
+def _car_in(session_text: bytes) -> str | None:
+    drivers = session_text.partition(b"\0")[0].partition(b"DriverInfo:")[2].decode("latin-1")
+    player = re.search(r"DriverCarIdx: (\d+)", drivers)
+    entry = re.search(rf"- CarIdx: {player[1]}\s", drivers) if player else None
+    path = re.search(r"CarPath: ([^\r\n]{1,64})", drivers[entry.end() :]) if entry else None
+    return path[1] if path else None
 
 
 @lru_cache(maxsize=2)

@@ -55,7 +55,7 @@ class LfsDecoder(CarDecoder):
         require(max(map(abs, motion[3:6])) <= tau and hypot(*motion) < 1e5)
         pedals = unpack(_PEDALS, packet, start + _MOTION.size) if options & _INPUTS else None
         controls = Controls(*pedals) if pedals else self._gauge_controls
-        chassis = Chassis(gear=controls.gear, rpm=controls.rpm)
+        chassis = Chassis(gear=controls.gear, rpm=controls.rpm, car=self._gauge_controls.car)
         for block, layout, read in (
             (_DRIVE, _DRIVE_BLOCK, _drive),
             (_WHEELS, _WHEELS_BLOCK, _wheels),

@@ -4,10 +4,12 @@ from math import inf
 from struct import Struct
 from typing import NamedTuple
 
+from seatloop.games.chassis import car_named
 from seatloop.games.fields import require, unpack
 
 _SIZES = (92, 96)
 _LAYOUT = Struct("<10x B 5x f 24x I 2f")
+_CAR_NAME = slice(4, 8)
 _REVERSE_GEAR, _NEUTRAL_GEAR = 0, 1
 _HANDBRAKE_LIGHT = 4
 _STALE_S = 1.0
@@ -21,6 +23,8 @@ class Controls(NamedTuple):
     """By the gear. None in neutral."""
     gear: int | None = None
     rpm: float | None = None
+    car: str | None = None
+    """BeamNG gives every car the same name."""
 
 
 def is_outgauge(packet: bytes) -> bool:
@@ -41,7 +45,8 @@ class OutGauge:
         require(0 <= throttle <= 1.01 and 0 <= brake <= 1.01)
         reversing = None if gear == _NEUTRAL_GEAR else gear == _REVERSE_GEAR
         handbrake = float(lights & _HANDBRAKE_LIGHT != 0)
-        self._controls = Controls(throttle, brake, handbrake, reversing, gear - _NEUTRAL_GEAR, rpm)
+        gear, car = gear - _NEUTRAL_GEAR, car_named(packet[_CAR_NAME])["car"]
+        self._controls = Controls(throttle, brake, handbrake, reversing, gear, rpm, car)
         self._arrival_s = arrival_s
 
     def controls(self, arrival_s: float) -> Controls:

@@ -10,7 +10,7 @@ from operator import mul
 from struct import Struct
 from typing import NamedTuple
 
-from seatloop.games.chassis import Chassis, chassis_in, slip_of, surfaces
+from seatloop.games.chassis import Chassis, car_by_engine, chassis_in, slip_of, surfaces
 from seatloop.games.cleaning.clocks import ArrivalClock
 from seatloop.games.cleaning.damage import damage_of_parts
 from seatloop.games.cleaning.hits import HitFinder
@@ -42,8 +42,8 @@ _NEW_HEADER = Struct("<4x I 2x B x b 16x 2B 339x B 171x 3f")
 _NEW_PHYSICS_AT, _TYPE_AT, _STATE_AT = 52, 10, 14
 _TELEMETRY_TYPE, _STATE_TYPE, _LAST_TYPE, _STATE_BYTES = 0, 4, 8, 24
 
-_OLD_CHASSIS = Struct("<120x f H 2x B 95x 4B 16x 4f 148x 4f")
-_NEW_CHASSIS = Struct("<36x f H 3x B 94x 4B 16x 4f 136x 4f")
+_OLD_CHASSIS = Struct("<120x f 2H B 95x 4B 16x 4f 148x 4f")
+_NEW_CHASSIS = Struct("<36x f 2H x B 94x 4B 16x 4f 136x 4f")
 _OLD_DAMAGE, _NEW_DAMAGE = Struct("<324x 4B 128x B"), Struct("<204x 4B 163x B")  # suspension, aero
 _REVERSE_GEAR = 15
 _KERBS, _LOOSE = (10, 25, 40, 41), (7, 8)
@@ -136,8 +136,10 @@ class ProjectCarsDecoder(Decoder):
         )
         return [sample]
 
-    def _chassis(self, brake: float, speed_mps: float, rpm: int, *fields: float) -> Chassis:
-        gear, rates_radps = int(fields[0]) & 15, fields[5:9]
+    def _chassis(
+        self, brake: float, speed_mps: float, rpm: int, top_rpm: int, *fields: float
+    ) -> Chassis:
+        (gears, gear), rates_radps = divmod(int(fields[0]), 16), fields[5:9]
         # The tyres' radii aren't sent, so they are learnt while the car rolls with no brake on.
         if speed_mps > _ROLLING_MPS and not brake and min(map(abs, rates_radps)) > 1:
             seen_m = [speed_mps / abs(rate) for rate in rates_radps]
@@ -145,7 +147,7 @@ class ProjectCarsDecoder(Decoder):
                 radius + _RADIUS_WEIGHT * (seen - radius)
                 for radius, seen in zip(self._radii_m or seen_m, seen_m, strict=True)
             ]
-        return Chassis(
+        return car_by_engine(top_rpm, gears) | Chassis(
             gear=-1 if gear == _REVERSE_GEAR else gear,
             rpm=rpm,
             surface=surfaces(fields[1:5], _KERBS, _LOOSE),

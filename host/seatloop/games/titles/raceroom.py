@@ -8,7 +8,7 @@ from math import tau
 from struct import Struct
 
 from seatloop.games.car import Car, CarDecoder
-from seatloop.games.chassis import Chassis, chassis_in, slip_of, surfaces
+from seatloop.games.chassis import Chassis, car_by_engine, chassis_in, slip_of, surfaces
 from seatloop.games.cleaning.damage import damage_of_parts
 from seatloop.games.fields import require, unpack
 from seatloop.games.maps import Map
@@ -23,6 +23,7 @@ _TICKS_AT, _TICKS_BYTES, _TICK_S = 44, 4, 1 / 400
 _STATE = Struct("<i 16x 3i 4x i 4x i")
 _MOTION = Struct("<56x 3d 24x 3d 1260x i 36x 6f 48x f 4x f 480x 2f")
 _CHASSIS = Struct("<392x 4d 968x 2f 8x i 236x 4f 288x 4i")
+_ENGINE = Struct("<1400x f 8x i")  # the top revs and the gears; unconfirmed
 _PLAYER_CONTROL, _UNKNOWN_GEAR = 0, -2
 _KERB, _LOOSE = (5,), (2, 3, 4)
 
@@ -66,11 +67,16 @@ class RaceRoomDecoder(MemoryDecoder, CarDecoder):
                 "brake": brake if brake >= 0 else None,
                 **(damage_of_parts((1 - h for h in healths), 1) if min(healths) >= 0 else {}),
                 **chassis_in(packet, _CHASSIS, _chassis),
+                **chassis_in(packet, _ENGINE, _car),
             },
             acceleration_mps2=acceleration,
             rates_radps=turning_rates(acceleration[1], velocity[0]),
             state=Interruption.REPLAY if is_watching else None,
         )
+
+
+def _car(top_radps: float, gears: int) -> Chassis:
+    return car_by_engine(top_radps * 60 / tau, gears)
 
 
 def _chassis(*fields: float) -> Chassis:

@@ -7,7 +7,7 @@ from struct import Struct
 from typing import ClassVar
 
 from seatloop.games.car import Car, CarDecoder
-from seatloop.games.chassis import Chassis, chassis_in, surfaces
+from seatloop.games.chassis import Chassis, car_named, chassis_in, surfaces
 from seatloop.games.cleaning.damage import damage_of_parts
 from seatloop.games.fields import require, unpack
 from seatloop.games.maps import Map
@@ -28,6 +28,7 @@ _FIRST_STANDING = 548
 _STANDING = Struct("<i 192x 2B 309x B 76x")
 _RECORD = Struct("<12x d 140x 6d 24x 9d 84x 2d 140x 8B 1336x 4B")
 _CHASSIS = Struct("<352x i d 484x" + 4 * "d 168x B 83x")
+_CAR_NAME = slice(32, 96)  # unconfirmed
 _PAUSED_PHASE, _PLAYER_CONTROL = 9, 0
 _WORST_DENT = 2
 _KERB, _LOOSE = (5,), (2, 3, 4)
@@ -75,6 +76,7 @@ class RFactorDecoder(MemoryDecoder, CarDecoder):
                 "brake": fields[16],
                 **damage_of_parts(fields[17:], _WORST_DENT),
                 **chassis_in(packet, _CHASSIS, _chassis),
+                **car_named(packet[_CAR_NAME]),
             },
             state=None if control == _PLAYER_CONTROL else Interruption.REPLAY,
         )
