@@ -11,12 +11,12 @@ from seatloop.board.bandwidth import plan_link
 from seatloop.board.client import Board
 from seatloop.board.records import EventRecord, TickOutputs, TickRecord
 from seatloop.board.thinning import Thinner, most_samples_hz
-from seatloop.effects.mixer import mixer_for
+from seatloop.effects.reader import RigReader
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.samples import ImuSample, Sample, TelemetrySample
 from seatloop.ticks.calibration import Calibration
-from seatloop.ticks.readings import Reader, Reading
+from seatloop.ticks.readings import Reading
 from seatloop.ticks.states import Source, State, Stop
 from seatloop_fw import wire
 from seatloop_sim import SimulatedPort
@@ -107,7 +107,9 @@ class Session:
         """The ticks between two rows of a trace. The clock's zero falls on a row."""
         self.zero_tick = self.row_ticks * round(lead_in_s * self._rate_hz / self.row_ticks)
         self._observers: list[Observer] = []
-        self._reader = Reader(mixer_for(profile))
+        self._reader = RigReader(profile)
+        self.fit = self._reader.fit
+        """None unless the profile fits the cue to the car."""
         self._samples_a_tick = min(LIVE_SHARE, 1.1 * most_samples_hz(profile) / self._rate_hz)
         self._booked_tick = -inf
         self._bad_reports = board.deframer.bad_frames
