@@ -135,6 +135,7 @@ class Drive:
         self.is_ending = True
         self._publish(self._statuses.of(run, is_ending=self.is_ending))
         feed = self.feed
+        feed.finish(run.session)
         run.cue.source_delay_s = feed.delay_s
         run.warnings += feed.warnings
         if feed.counts:

@@ -80,6 +80,10 @@ class Feed(ABC):
     def advance(self, session: Session, timeout_s: float) -> None:
         """Send whatever is due, waiting no longer than `timeout_s` for it."""
 
+    def finish(self, session: Session) -> None:
+        """The rig is at rest, and the results are about to be written."""
+        return
+
     def _note(self, sample: object = None) -> None:
         self.samples += 1
         self.heard_s = perf_counter()

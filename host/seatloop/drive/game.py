@@ -7,6 +7,7 @@ from typing import Self
 
 from seatloop.board.session import Session
 from seatloop.drive.feed import Feed
+from seatloop.drive.garage import Garage
 from seatloop.games.decoder import PacketCounts
 from seatloop.games.live.listener import AUTO, Listener
 from seatloop.profile import Profile
@@ -22,6 +23,7 @@ class GameFeed(Feed):
         self._listener = listener
         self._profile_for = profile_for
         self._offset_s: float | None = None
+        self._garage = Garage(self.warnings) if self.profile.cueing.fit_to_car else None
 
     def __enter__(self) -> Self:
         self._listener.__enter__()
@@ -65,10 +67,17 @@ class GameFeed(Feed):
         for sample in self._listener.poll(timeout_s):
             if self._offset_s is None:  # so that all of a run's results share one clock
                 self._offset_s = session.time_s - sample.time_s
-            sample = replace(sample, time_s=sample.time_s + self._offset_s)
+            # The grip goes in the sample, so that the recording has all that set the cue's scale.
+            grip_g = self._garage.grip_g(self.facts.name, sample.car) if self._garage else None
+            time_s = sample.time_s + self._offset_s
+            sample = replace(sample, time_s=time_s, remembered_grip_g=grip_g)
             session.send_telemetry(sample)
             self._note(sample)
         self.warnings += [text for text in self._listener.warnings if text not in self.warnings]
+
+    def finish(self, session: Session) -> None:
+        if self._garage and session.fit:
+            self._garage.keep(self.facts.name, session.fit.grips_g)
 
 
 def _facts(listener: Listener) -> InputFacts:
