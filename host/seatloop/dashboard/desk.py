@@ -151,6 +151,8 @@ class Desk:
                 **self._actuators.describe(run),
                 **self._verdicts_of(run),
             }
+        if run and (fit := run.session.fit) and run.session.start.source is Source.TELEMETRY:
+            snapshot["fit"] = {"scale": fit.scale, "grip_g": fit.grip_g}
         if self._race:
             snapshot["race"] = _standing(self._race.race)
         self.snapshot = snapshot

@@ -273,3 +273,14 @@ def test_the_drawing_finds_the_pose_that_the_reference_began_with(browser):  # n
                 positions = [unit / rig.travel for unit in Kinematics(rig).solve(pose)[0]]
                 found = seen.page.evaluate(find_pose, [shape_of(rig), positions])
                 assert found == pytest.approx(pose, abs=1e-4), name
+
+
+def test_the_cues_fit_to_the_car_is_shown(browser, tmp_path):  # noqa: F811
+    rows = "".join(f"{step / 20},0,2.4,50\n" for step in range(2400))
+    (tmp_path / "bend.csv").write_text(f"time_s,long_g,lat_g,speed_mps\n{rows}")
+    arguments = ("--from", "bend.csv", "--set=cueing.fit_to_car=true")
+    with opened(browser, tmp_path, *arguments) as (_, seen):
+        fit = seen.page.locator("#fit")
+        expect(fit).to_have_text("Scaled by 1.00, still learning the car's grip.")
+        seen.page.click("#arm")
+        expect(fit).to_have_text("Scaled by 0.75, for a car with 2.4 g of grip.")

@@ -154,6 +154,7 @@ function drawSoon() {
     const measured = snapshot.status.imu ? "no readings from the IMU" : "measured by the IMU";
     write("measured", snapshot.isMeasured ? measured : "no IMU on the rig");
     if (snapshot.race) drawRace(layout.track, snapshot.race);
+    showFit();
     showHealth();
     showCrashes();
   });
@@ -184,6 +185,14 @@ function drawForces() {
   write("forces", `long ${signed(long, 2)} g    lateral ${signed(lateral, 2)} g`);
   write("braking", `${peaks[0].toFixed(2)} g`);
   write("cornering", `${peaks[1].toFixed(2)} g`);
+}
+
+function showFit() {
+  const { fit } = snapshot;
+  byId("fit").hidden = !fit;
+  if (!fit) return;
+  const grip = fit.grip_g === null ? "still learning the car's grip" : `for a car with ${fit.grip_g.toFixed(1)} g of grip`;
+  write("fit", `Scaled by ${fit.scale.toFixed(2)}, ${grip}.`);
 }
 
 function showHealth() {
