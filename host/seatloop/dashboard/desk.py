@@ -151,7 +151,7 @@ class Desk:
                 **self._actuators.describe(run),
                 **self._verdicts_of(run),
             }
-        if run and (fit := run.session.fit) and run.session.start.source is Source.TELEMETRY:
+        if run and (fit := run.session.fit) and fit.has_car:
             snapshot["fit"] = {"scale": fit.scale, "grip_g": fit.grip_g}
         if self._race:
             snapshot["race"] = _standing(self._race.race)

@@ -75,6 +75,10 @@ class CarFit:
         self._force = _HeldForce()
 
     @property
+    def has_car(self) -> bool:
+        return self._car is not None
+
+    @property
     def grip_g(self) -> float | None:
         return self._car.g if self._car and self._car.is_known else None
 
@@ -84,7 +88,7 @@ class CarFit:
         return {name: car.g for name, car in self._cars.items() if car.is_known}
 
     def summary(self) -> CueScale | None:
-        if self._car is None:
+        if not self.has_car:
             return None
         scales = (self._start, self.scale, self._lowest, self._highest)
         start, end, lowest, highest = (round(scale, 4) for scale in scales)

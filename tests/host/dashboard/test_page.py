@@ -281,6 +281,6 @@ def test_the_cues_fit_to_the_car_is_shown(browser, tmp_path):  # noqa: F811
     arguments = ("--from", "bend.csv", "--set=cueing.fit_to_car=true")
     with opened(browser, tmp_path, *arguments) as (_, seen):
         fit = seen.page.locator("#fit")
-        expect(fit).to_have_text("Scaled by 1.00, still learning the car's grip.")
+        expect(fit).to_be_hidden()
         seen.page.click("#arm")
         expect(fit).to_have_text("Scaled by 0.75, for a car with 2.4 g of grip.")
