@@ -8,10 +8,9 @@ from seatloop.board import frames
 from seatloop.board.bandwidth import plan_link
 from seatloop.board.client import Board
 from seatloop.board.records import TickRecord
-from seatloop.effects.mixer import mixer_for
+from seatloop.effects.reader import RigReader
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
-from seatloop.ticks.readings import Reader
 from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
 from seatloop_sim import MANOEUVRES, SimulatedPort
@@ -43,7 +42,7 @@ def measure_ticks(
     board: Board, profile: Profile, seconds: float, *, outputs: bool
 ) -> dict[str, Any]:
     """Drive the rig through a slalom with the IMU read, telemetry arriving and reports leaving."""
-    reader = Reader(mixer_for(profile))
+    reader = RigReader(profile)
     slalom = MANOEUVRES["slalom"](seed=0, rate_hz=_TELEMETRY_HZ)
     readings = list(map(reader.read, islice(slalom, _CORNERING_FROM_S * _TELEMETRY_HZ, None)))
     cycle = [frames.telemetry_fields(reading) for reading in readings]

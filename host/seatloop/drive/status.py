@@ -41,6 +41,8 @@ class Status:
     unchecked_s: float = 0.0
     is_catching_up: bool = False
     """After lost reports, the reference has yet to agree again."""
+    cue_scale: float | None = None
+    """Only while the cue is fitted to a car."""
     rate_hz: float
     age_s: float | None
     drops: dict[str, int]
@@ -54,6 +56,7 @@ class Status:
             f"{self.time_s:6.1f} s | {self.rate_hz:3.0f} Hz | age {age} | "
             f"{drops}{f' ({listed(self.drops)})' if self.drops else ''} | "
             f"{f'unchecked {self.unchecked_s:.1f} s | ' if self.unchecked_s else ''}"
+            f"{f'scale {self.cue_scale:.2f} | ' if self.cue_scale else ''}"
             f"{self.state}{f': {self.why}' if self.why else ''}"
         )
 
@@ -109,6 +112,7 @@ class StatusMaker:
             heat=run.heat.notice if run.heat else "",
             unchecked_s=run.unchecked_s,
             is_catching_up=run.comparison.is_catching_up,
+            cue_scale=session.fit.scale if session.fit and session.fit.has_car else None,
         )
 
     def _status(self, drops: dict[str, int], state: str, why: str) -> Status:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seatloop.board.frames import imu_fields
 from seatloop.board.thinning import Thinner, most_samples_hz
-from seatloop.effects.mixer import mixer_for
+from seatloop.effects.reader import RigReader
 from seatloop.inputs import Recording
 from seatloop.inputs.timing import one_per_tick, part_of
 from seatloop.judge.cue.rows import CarWatch
@@ -20,7 +20,7 @@ from seatloop.reference.motion import Motion
 from seatloop.run.summary import InputFacts
 from seatloop.samples import ImuSample, TelemetrySample
 from seatloop.ticks import RunStart, TickInputs
-from seatloop.ticks.readings import Reader, Reading
+from seatloop.ticks.readings import Reading
 from seatloop.ticks.states import Source
 from seatloop_fw import wire
 
@@ -105,7 +105,7 @@ class _Hearing(ReferenceBoard):
 def _telemetry_ticks(
     profile: Profile, samples: Iterator[TelemetrySample], start_s: float
 ) -> Iterator[_Taken]:
-    reader = Reader(mixer_for(profile))
+    reader = RigReader(profile)
     readings = map(Thinner(most_samples_hz(profile)).take, map(reader.read, samples))
     idle = (TickInputs(0, 0, 0, None, ()), None)
     next_tick = 0

@@ -71,6 +71,8 @@ def write_run_report(folder: Path) -> None:
             "collisions, so they need not lie on the outline.",
         ).charts(charts.gg())
     _add_motion(page, summary, trace, charts)
+    if summary.cue_scale:
+        page.section("Fit to the car").text(str(summary.cue_scale))
     if summary.needs:
         page.section(
             "Motors", "Heat is of the rated rise, after half an hour like this run."

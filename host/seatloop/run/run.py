@@ -190,6 +190,7 @@ class Run:
             failure=comparison.failure,
             motion=motion,
             cue=self.cue.verdict(),
+            cue_scale=session.fit.summary() if session.fit else None,
             input=PlayedInput(
                 **asdict(self._facts),
                 source=source.name.lower(),

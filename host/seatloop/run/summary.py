@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from seatloop.effects.grip import CueScale
 from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.judge.firmware.comparison import Borderline, Failure
 from seatloop.judge.firmware.crash_log import CrashFacts, DesktopCrashFacts
@@ -97,6 +98,7 @@ class RunSummary:
     failure: Failure | None
     motion: MotionVerdict = _NOT_JUDGED
     cue: CueVerdict = field(default_factory=CueVerdict)
+    cue_scale: CueScale | None = None
     needs: list[MotorNeed] | None = None
     input: PlayedInput
     board: BoardFacts

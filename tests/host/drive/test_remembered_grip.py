@@ -13,6 +13,7 @@ from seatloop.games.live.listener import Listener
 from seatloop.inputs import open_recording
 from seatloop.profile import load_profile
 from support import captures
+from support.commands import seatloop, summary_in
 from support.driving import QUICK_RAMPS, stepped
 from support.layouts import laid_out
 
@@ -52,6 +53,24 @@ def test_the_next_drive_starts_from_the_grip_and_replays_whatever_is_remembered_
     for name, scales in (("first", first), ("second", second)):
         reader, samples = RigReader(fitting("dirt")), open_recording(tmp_path / name / "run.mcap")
         assert [reader.read(sample).cue_scale for sample in samples.samples()] == scales
+
+
+@pytest.mark.slow
+def test_the_scale_is_shown_and_check_replays_it_without_the_memory(tmp_path, state_folder):
+    Garage([]).keep("dirt", {CAR: 2.0})
+    _, line, summary = drive(tmp_path / "drive", cornering(2.25, 3))
+    assert "| scale 0.80 |" in line
+    expected = {"start": 0.9, "end": 0.8, "lowest": 0.8, "highest": 0.9, "grip_g": 2.25}
+    assert summary["cue_scale"] == approx(expected, abs=0.01)
+
+    Garage([]).keep("dirt", {CAR: 0.5})
+    remembered = (state_folder / "grip.json").read_bytes()
+    check = seatloop("check", tmp_path / "drive/run.mcap", "--out", tmp_path / "check")
+    assert summary_in(tmp_path / "check")["cue_scale"] == summary["cue_scale"]
+    assert (check.returncode, (state_folder / "grip.json").read_bytes()) == (0, remembered)
+    words = "the cue was scaled by 0.90 at first and 0.80 at the end."
+    assert words in check.stdout
+    assert words in (tmp_path / "check/report.html").read_text(encoding="utf-8")
 
 
 def test_each_game_and_car_is_kept_apart_even_by_drives_that_overlap():

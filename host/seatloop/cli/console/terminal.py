@@ -70,6 +70,8 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
         click.echo(summary.cue.message)
     elif summary.input.carriage:
         click.echo(summary.input.carriage)
+    if summary.cue_scale:
+        click.echo(str(summary.cue_scale))
     for number, need in enumerate(summary.needs or (), 1):
         rms = (
             f"{need.rms_current_a:.1f} A" if need.rms_current_a else f"{need.rms_torque_nm:.2f} N m"
