@@ -70,6 +70,11 @@ class Model:
         """Besides the lag and the dead band. `speed` is the highest that was seen."""
         raise NotImplementedError
 
+    @staticmethod
+    def suited(profile: Profile, *, roughly: bool = False) -> dict[str, float]:
+        """The settings that suit the profile's actuator, by dotted key. `roughly` is quicker."""
+        raise NotImplementedError
+
     def amend(self, plant: dict[str, float], least_speed: float | None) -> None:
         """Adjust the fit for [plant]. `least_speed` is set if top speed is only a lower bound."""
 

@@ -1,5 +1,6 @@
 """Plays a lap through the board's own cueing and limits, and through the model of the actuators."""
 
+from math import hypot
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from seatloop.reference.kinematics import Kinematics
 from seatloop.reference.limiter import Limiter
 from seatloop.rig.loads import loads_of
 from seatloop.rig.mechanics import MARGIN, ROW_HZ
+from seatloop.rig.payload import head_from_pivot_m
 from seatloop.system.envelope import Array
 
 _ROW_STEPS = round(1 / ROW_HZ / STEP_S)
@@ -98,7 +100,8 @@ class _Board:
     """The reference's stages from the cueing on."""
 
     def __init__(self, profile: Profile) -> None:
-        self.washout = _Cueing(profile.cueing, profile.board.rate_hz)
+        head_m = hypot(*head_from_pivot_m(profile))
+        self.washout = _Cueing(profile.cueing, profile.board.rate_hz, head_m=head_m)
         self.effects, self.has_effects = EffectsStage(profile), bool(profile.effects.gains)
         self.kinematics = Kinematics(profile.rig)
         self.limiter = Limiter(profile, [0.0] * profile.leg_count)
@@ -115,7 +118,7 @@ def _command(board: _Board, tape: Tape, commanded: Array, table: Array) -> None:
             washout.ease()
         if tick.is_fresh:
             car = tick.car
-            washout.feel((car[0], car[1], car[2]), (car[3], car[4], car[5]))
+            washout.feel((car[0], car[1], car[2]), (car[3], car[4], car[5]), tick.scale)
             if board.has_effects:
                 board.effects.feel(tick.effects)
         x, y, z, roll, pitch, yaw = pose = board.effects.add_to(washout.step(), washout.level)

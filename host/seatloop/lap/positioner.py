@@ -61,6 +61,12 @@ class Positioner(Model):
             "inertia_s": Parameter(STEP_S, 0.2, (0.002, 0.02)),
         }
 
+    @staticmethod
+    def suited(profile: Profile, *, roughly: bool = False) -> dict[str, float]:
+        """A lead can cancel a lag, but not a delay. More would swing the head harder."""
+        is_tracked = profile.cueing.direct and profile.cueing.swing_g
+        return {"cueing.lead_s": round(min(profile.plant.lag_s, 0.1), 3)} if is_tracked else {}
+
     def amend(self, plant: dict[str, float], least_speed: float | None) -> None:
         # Simulated frames begin on a tick, so the plant's mean wait is half a tick short of half a
         # frame. Add that to the delay.

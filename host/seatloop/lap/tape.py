@@ -28,13 +28,13 @@ Tape = NDArray[np.void]
 
 CHUNK_S = 8
 
-_FLAGS = ("is_fresh", "is_broken", "in_impact", "in_crash", "blend")
+_SINGLES = ("is_fresh", "is_broken", "in_impact", "in_crash", "blend", "scale")
 _TICK = np.dtype(
     [
         *((name, float) for name in ("time_s", "is_counted", "age_s")),
         ("car", float, 6),
         ("effects", float, 3),
-        *((name, float) for name in _FLAGS),
+        *((name, float) for name in _SINGLES),
     ]
 )
 _Taken = tuple[TickInputs, Reading | None]
@@ -85,7 +85,7 @@ class Lap:
                 *watch.row_of(self.start_s + number / rate_hz, board, is_heeded=True),
                 *((reading and reading.effects) or (0, 0, 0)),
                 *(board.is_fresh, board.is_broken, board.detector.in_impact),
-                *(watch.upset_rows > 0, board.supervisor.blend),
+                *(watch.upset_rows > 0, board.supervisor.blend, reading.cue_scale if reading else 1),
             )
 
 

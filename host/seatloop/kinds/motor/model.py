@@ -8,6 +8,7 @@ import numpy as np
 from seatloop.kinds.motor import motors_of
 from seatloop.kinds.motor.bridge import Bridge
 from seatloop.kinds.motor.control import Controller
+from seatloop.kinds.motor.gains import best_gains, gains_for
 from seatloop.lap.model import STEP_S, Delay, Model, Parameter
 from seatloop.profile import Profile
 from seatloop.reference.motion import clamp
@@ -88,6 +89,10 @@ class MotorModel(Model):
             "friction_duty": Parameter(0, 0.9, (0.02, 0.2)),
             "load_duty": Parameter(-0.9, 0.9, (-0.1, 0.1)),
         }
+
+    @staticmethod
+    def suited(profile: Profile, *, roughly: bool = False) -> dict[str, float]:
+        return gains_for(profile) if roughly else best_gains(profile)
 
     def comments(self, is_lower_bound: bool) -> dict[str, str]:
         return {"top_speed": " at full duty, before friction and load"}
