@@ -85,6 +85,9 @@ class Motors(Actuators):
             )
         ]
 
+    def pot_scales_q25(self, installation: Installation) -> list[int]:
+        return [q(1 / span, 25) for span in self.pot_spans(installation)]
+
     def sink_steps_q12(self, installation: Installation) -> list[int]:
         """The pot counts that each setpoint may move in a tick, while the rig is let down."""
         stride = sink_speed(installation.rig) / installation.board.rate_hz
@@ -161,7 +164,7 @@ class Motors(Actuators):
                 for motor, pot in zip(self.reversed, self.pot_reversed, strict=True)
             ],
             "pot_center": self.pot_center,
-            "pot_scale_q25": [q(1 / span, 25) for span in self.pot_spans(installation)],
+            "pot_scale_q25": self.pot_scales_q25(installation),
             "fade_q26": self.fade_q26(installation),
             "still_ticks": installation.ticks(STILL_S),
             "sink_step_q12": self.sink_steps_q12(installation),

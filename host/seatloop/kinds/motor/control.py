@@ -35,7 +35,7 @@ class Controller:
         error = clamp(command - measured, _MAX_ERROR)
         growth = settings.integral_per_s * error - self._integral / settings.integral_leak_s
         self._integral = clamp(self._integral + growth * interval_s, _MAX_INTEGRAL)
-        speed = (measured - self._smoothed) / (settings.derivative_smoothing_s + interval_s)
+        speed = (measured - self._smoothed) / self._span_s
         self._smoothed += speed * interval_s
         damped = clamp(speed, _MAX_LEAD / settings.derivative_smoothing_s)
         duty = settings.proportional * error - settings.derivative_s * damped

@@ -7,6 +7,7 @@ trips get the firmware's duty, or its effort if it feeds forward.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import floor
 
 from seatloop.kinds.motor import motors_of
 from seatloop.kinds.motor.control import Controller
@@ -19,6 +20,7 @@ from seatloop.reference.motion import clamp
 from seatloop_fw import wire
 
 _MAX_POSITION = 8
+_STEPS = 1 << 14
 
 
 @dataclass
@@ -36,13 +38,15 @@ class MotorLoops(Loop):
         self._profile, self._arbiter = profile, arbiter
         self._settings = settings = motors_of(profile)
         self._counts_per_travel = settings.pot_spans(profile)
+        self._scales = [scale / 2**25 for scale in settings.pot_scales_q25(profile)]
         self.rest(settings.pot_center)
 
     def positions(self, pot_counts: Sequence[int]) -> list[float]:
+        """In the board's own steps, because the highest gains make 1 % of duty of one step."""
         return [
-            clamp((counts - center) / span, _MAX_POSITION)
-            for counts, center, span in zip(
-                pot_counts, self._settings.pot_center, self._counts_per_travel, strict=True
+            clamp(floor((counts - center) * scale * _STEPS + 0.5) / _STEPS, _MAX_POSITION)
+            for counts, center, scale in zip(
+                pot_counts, self._settings.pot_center, self._scales, strict=True
             )
         ]
 
@@ -98,8 +102,8 @@ class MotorLoops(Loop):
         lagging = self._arbiter.decide(Decision.LAGGING, excess)
         self._lagging_ticks = self._lagging_ticks + 1 if lagging else 0
         if self._lagging_ticks >= self._profile.ticks(settings.following_s) and not self.trip:
-            floor = min(settings.following_error, max(errors.values()))
-            self.trip = wire.FOLLOWING_ERROR | max(i for i in errors if errors[i] >= floor) << 4
+            least = min(settings.following_error, max(errors.values()))
+            self.trip = wire.FOLLOWING_ERROR | max(i for i in errors if errors[i] >= least) << 4
 
     def _give_way(self, index: int, counts: int, measured: float) -> float:
         settings, motor, span = self._settings, self._motors[index], self._counts_per_travel[index]
