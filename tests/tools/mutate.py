@@ -22,6 +22,7 @@ from support.mutants import copy_of_firmware
 ROOT = Path(seatloop_fw.__file__).parent
 STAGES = {path.stem: path for path in ROOT.glob("stages/[a-z]*.py")}
 STAGES["motors"] = ROOT / "kinds" / "motor" / "loop.py"
+STAGES["inline"] = ROOT / "inline.py"
 RULES = Path(__file__).parents[1] / "rules"
 LIKELIEST_TESTS = {
     "crash": "crashes",
@@ -83,7 +84,7 @@ def mutants(stage):
 def survives(mutant):
     name, stage, source = mutant
     first = ["agreement", LIKELIEST_TESTS.get(stage, stage)]
-    files = dict.fromkeys([*(RULES / f"test_{each}.py" for each in first), *RULES.glob("test_*")])
+    files = sorted(RULES.glob("test_*"), key=lambda path: path.stem[len("test_") :] not in first)
     options = ["-x", "-m", "not long", "-k", "not reference", "--timeout=30", "--tb=no"]
     with tempfile.TemporaryDirectory() as folder, open(os.devnull, "w") as sys.stdout:  # noqa: PTH123
         copy = copy_of_firmware(folder)
