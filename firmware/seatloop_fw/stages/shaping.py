@@ -11,7 +11,7 @@ from micropython import const
 
 from seatloop_fw import wire
 from seatloop_fw.fixed import ONE_Q16, multiply
-from seatloop_fw.inline import times
+from seatloop_fw.inline import clamp, magnitude, rounded, times
 from seatloop_fw.layout import word
 from seatloop_fw.settings import ShapingSettings
 from seatloop_fw.signals import Signal
@@ -59,15 +59,12 @@ def step(state: ptr32, signals: ptr32) -> object:
             signals[Signal.CUE_Q26 + cue] = 0
             continue
         felt = signals[Signal.FELT_Q16 + (cue if cue < 6 else 7 - cue)]
-        if felt > _MAX_INPUT_Q16:
-            felt = _MAX_INPUT_Q16
-        elif felt < -_MAX_INPUT_Q16:
-            felt = -_MAX_INPUT_Q16
-        if cue < 3 or cue > 5:
-            felt += (felt * signals[Signal.CUE_BOOST_Q8] + 128) >> 8
+        felt = clamp(felt, _MAX_INPUT_Q16)
+        if cue < 3 or cue > 5:  # a force, and not a rate
+            felt += rounded(felt * signals[Signal.CUE_BOOST_Q8], 8)
         wanted_q16 = int(multiply(felt, gain_q16, 16))
         # Linear to half the limit, then a parabola that meets the limit with no corner.
-        size = -wanted_q16 if wanted_q16 < 0 else wanted_q16
+        size = magnitude(wanted_q16)
         past_knee = size - (ONE_Q16 >> 1)
         if past_knee >= ONE_Q16:
             size = ONE_Q16

@@ -127,8 +127,8 @@ def _inlined(node: ast.AST, scope: dict[str, Any], path: str) -> Iterator[Edit]:
     if isinstance(node, ast.AugAssign) and _is_plain_slot(node.target):
         # Viper's code for `a[i] += b` is larger and slower than for `a[i] = a[i] + b`.
         slot = ast.unparse(node.target)
-        value = ast.unparse(ast.BinOp(node.target, node.op, node.value))
-        line = ("\n" * (node.lineno - 1) + f"{slot} = {value}").encode()
+        result = ast.unparse(ast.BinOp(node.target, node.op, node.value))
+        line = ("\n" * (node.lineno - 1) + f"{slot} = {result}").encode()
         yield node, edited(line, _inlined(ast.parse(line), scope, path)).decode().strip()
         return
     if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):

@@ -25,7 +25,8 @@ def written_out(source: bytes, inline_source: bytes) -> bytes:
     if _INLINE.encode() not in source:
         return source
     source = joined(source)
-    tree, formulas = ast.parse(source), {}
+    tree = ast.parse(source)
+    formulas: dict[str, ast.FunctionDef] = {}
     defined = {n.name: n for n in ast.parse(inline_source).body if isinstance(n, ast.FunctionDef)}
     for node in tree.body:
         if isinstance(node, ast.ImportFrom) and node.module == _INLINE:
