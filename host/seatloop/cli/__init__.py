@@ -28,6 +28,7 @@ _COMMANDS = {
     "measure": "measure",
     "size": "size",
     "tune": "tune",
+    "design": "design",
     "compare": "compare",
     "benchmark": "benchmark",
     "simulate": "simulate",

@@ -62,6 +62,7 @@ def with_candidate(
 ) -> tuple["Profile", str]:
     """The profile with that actuator in it, and what to call the actuator."""
     from seatloop.lap.candidate import with_actuator, within_top_speed, without_motor
+    from seatloop.lap.model import model_of
     from seatloop.profile.loading import find_file, with_changes
 
     has_cranks = profile.rig.leg_kind == "crank"
@@ -82,6 +83,10 @@ def with_candidate(
     changes = [text for text in overrides if _sets(text, *tables)] + typed
     profile = with_changes(profile, *changes)
     profile = within_top_speed(profile) if actuator or top_speed else profile
+    if actuator or top_speed or lag:  # with the gains that `measure` would find for it
+        suited = [f"{key}={value}" for key, value in model_of(profile).suited(profile).items()]
+        own = [text for text in overrides if _sets(text, "actuators.", "cueing.lead_s")]
+        profile = with_changes(profile, *suited, *own)
     label = "the actuator given" if changes else "the profile's actuator"
     return profile, Path(actuator).name if actuator else label
 

@@ -23,40 +23,39 @@ from seatloop.errors import SeatloopError
 from seatloop.run.choices import open_input
 
 if TYPE_CHECKING:
+    from seatloop.lap.summary import TuneSummary
     from seatloop.lap.tuning import Tuning
-    from seatloop.tune.summary import TuneSummary
 
-max_lag_option = click.option(
-    "--max-lag-ms",
-    type=candidate.Number(1, 800),
-    default=150,
-    metavar="MS",
-    help="The most lag from game to seat. [default: 150]",
+_SHARED = (
+    click.argument("names", metavar="LAP...", nargs=-1, required=True),
+    candidate.torque_option,
+    candidate.force_option,
+    click.option(
+        "--max-lag-ms",
+        type=candidate.Number(1, 800),
+        default=150,
+        metavar="MS",
+        help="The most lag from game to seat. [default: 150]",
+    ),
+    column_option,
+    candidate.start_option,
+    candidate.end_option,
+    click.option("--seed", default=0, help="Random seed of the search and the built-in car."),
 )
 
 
+def tuning_options(command: Any) -> Any:
+    """Those that `tuning_of` takes."""
+    for option in reversed(_SHARED):
+        command = option(command)
+    return command
+
+
 @click.command()
-@click.argument("names", metavar="LAP...", nargs=-1, required=True)
 @candidate.actuator_option
-@candidate.torque_option
-@candidate.force_option
-@max_lag_option
-@column_option
-@candidate.start_option
-@candidate.end_option
-@click.option("--seed", type=int, default=0, help="Random seed of the search and the built-in car.")
+@tuning_options
 @with_setup
-def tune(
-    setup: Setup,
-    names: tuple[str, ...],
-    actuator: str | None,
-    torque: float | None,
-    force: float | None,
-    max_lag_ms: float,
-    start: float,
-    end: float | None,
-    seed: int,
-) -> None:
+def tune(setup: Setup, actuator: str | None, **options: Any) -> None:
     """Find the cueing that scores best at the head, within a lag and the rig's limits.
 
     Each LAP is a recording of a car's telemetry. The result is a new rig.toml in --out, and your
@@ -65,8 +64,8 @@ def tune(
     from seatloop.report.tune import write_tune_report
     from seatloop.tune import job
 
-    tuning = tuning_of(setup, names, actuator, torque, force, start, end, seed, max_lag_ms)
-    with tuned_results(setup, tuning, "tune", names) as results:
+    tuning = tuning_of(setup, actuator, **options)
+    with tuned_results(setup, tuning, "tune", options["names"]) as results:
         with progress_bar("Tuning", 0, 1, aloud=True) as progress:
             summary = job.tune(tuning, results.draft, progress)
         write_tune_report(results.draft, summary)
@@ -75,8 +74,8 @@ def tune(
 
 def tuning_of(
     setup: Setup,
-    names: Sequence[str],
     actuator: str | None,
+    names: Sequence[str],
     torque: float | None,
     force: float | None,
     start: float,
@@ -142,10 +141,10 @@ def _spare_profile_in(out: Path | None, name: str, rig_file: Path) -> None:
     if out is None or not (out / name).exists():
         return
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-        is_ours = json.loads((out / "summary.json").read_bytes())["kind"] == "tune"
+        is_ours = json.loads((out / "summary.json").read_bytes())["kind"] in ("tune", "design")
         if is_ours and not rig_file.samefile(out / name):
             return
     raise SeatloopError(
-        f"{out / name} is a profile of yours, and tune never replaces one. Nothing was changed. "
+        f"{out / name} is yours, and seatloop never replaces a profile. Nothing was changed. "
         "Name another folder with --out."
     )

@@ -1,17 +1,21 @@
 """Adds up a profile's effects, and keeps them within what the rig can play."""
 
-from math import expm1, isfinite, tau
+from math import expm1, hypot, isfinite, tau
 
 from seatloop.effects.effect import Effect
 from seatloop.profile import Profile
 from seatloop.profile.effects import registered_effects
+from seatloop.rig.payload import head_from_pivot_m
 from seatloop.rig.reach import reach_of
-from seatloop.samples import TelemetrySample, Vector
+from seatloop.rig.strength import strength_of
+from seatloop.samples import GRAVITY_MPS2, TelemetrySample, Vector
 from seatloop.ticks.readings import Reading
 
 _MOST_TRAVEL = 0.1
 _MOST_SPEED = 0.5  # of the speed limit or any lower top speed, for the largest and fastest wave
+_MOST_STRENGTH = 0.15  # of the acceleration that a motor has to spare
 _MOST_RAD = 0.02
+_MOST_SWING_G = 0.1  # on a rig that limits the head's swing
 _LOWEST_HZ = 0.5  # anything slower is the cueing's job
 
 
@@ -31,8 +35,17 @@ class Mixer:
         ]
         speed = min(rig.speed_limit, profile.plant.top_speed)
         share = min(_MOST_TRAVEL, _MOST_SPEED * speed / (tau * self._band_hz * rig.travel))
+        # The band is filtered here and on the board, which halves its fastest wave.
+        per_size = (tau * self._band_hz) ** 2 / 2
+        if strength := strength_of(profile, 0):
+            spare = strength.acceleration * (1 - strength.friction_share - abs(strength.load_share))
+            share = min(share, _MOST_STRENGTH * max(0.0, spare) / (per_size * rig.travel))
+        most_rad = _MOST_RAD
+        if profile.cueing.direct and profile.cueing.swing_g:
+            per_rad = per_size * hypot(*head_from_pivot_m(profile)) / GRAVITY_MPS2
+            most_rad = _MOST_SWING_G / max(per_rad, _MOST_SWING_G / _MOST_RAD)
         heave_mm, roll_rad, pitch_rad = (share * reach for reach in reach_of(rig)[2:5])
-        self._sizes = heave_mm / rig.unit_mm, min(roll_rad, _MOST_RAD), min(pitch_rad, _MOST_RAD)
+        self._sizes = heave_mm / rig.unit_mm, min(roll_rad, most_rad), min(pitch_rad, most_rad)
         self._begin()
 
     def __call__(self, sample: TelemetrySample, reading: Reading) -> Vector:

@@ -31,10 +31,14 @@ def course_of(profile: Profile) -> Array:
     """From -1 to 1, for each tick, and within the speed limit."""
     hold, rate_hz = profile.ticks(_HOLD_S), profile.board.rate_hz
     reach = profile.stride(profile.rig.speed_limit) * np.arange(1, hold + 1)
-    steps = [a + np.clip(b - a, -reach, reach) for a, b in zip((0, *_LEVELS), _LEVELS, strict=False)]
+    steps = [
+        a + np.clip(b - a, -reach, reach) for a, b in zip((0, *_LEVELS), _LEVELS, strict=False)
+    ]
     times_s = np.arange(_WAVES * rate_hz // _WAVE_HZ) / rate_hz
     size = min(_WAVE_TRAVEL, profile.rig.speed_limit / profile.rig.travel / (2 * tau * _WAVE_HZ))
-    return np.concatenate([*steps, size * np.minimum(1, times_s) * np.sin(tau * _WAVE_HZ * times_s)])
+    return np.concatenate(
+        [*steps, size * np.minimum(1, times_s) * np.sin(tau * _WAVE_HZ * times_s)]
+    )
 
 
 def judged(profile: Profile, commanded: Array, reached: Array) -> Following:

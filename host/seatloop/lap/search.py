@@ -67,7 +67,7 @@ class Search:
             )
         point = found.point
         for factor in _SHRINKING:
-            if not found.figures.is_within:
+            if found.figures.exceeded:
                 found = self.whole(self._space.shrunk(point, factor)) or found
         return found
 
@@ -79,8 +79,8 @@ class Search:
             return None
 
     def _rank(self, figures: Figures) -> tuple[bool, bool, float]:
-        is_quick = figures.is_within and figures.lag_ms <= self._max_lag_ms
-        return figures.is_within, is_quick, figures.score if is_quick else self._merit(*figures)
+        is_quick = not figures.exceeded and figures.lag_ms <= self._max_lag_ms
+        return not figures.exceeded, is_quick, figures.score if is_quick else self._merit(*figures)
 
     def _correct(self, point: Array) -> None:
         if found := self.whole(point):

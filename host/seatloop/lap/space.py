@@ -10,6 +10,9 @@ from seatloop.profile import Profile
 from seatloop.profile.cueing import CueingSettings, Tilt, Translation
 from seatloop.system.envelope import Array
 
+MOST_SWING_G = 0.4
+
+_SIZES = ("gain", "limit_mm", "limit_deg", "swing_g")
 Changed = TypeVar("Changed", bound=BaseModel)
 
 
@@ -21,15 +24,16 @@ class Knob(NamedTuple):
 
 
 class Space:
-    """The cueing, on logarithmic scales. Only its axes and its crash settings are the profile's."""
+    """The cueing, on log scales. Only its axes, crashes and fit to the car are the profile's."""
 
     def __init__(self, profile: Profile) -> None:
         cueing = profile.cueing
-        kept = {key: value for key, value in cueing if key.startswith("crash_") or key == "preset"}
+        kept = {key: value for key, value in cueing if key.startswith(("crash_", "preset", "fit_"))}
         for name, axis in cueing.axes().items():
             limit = "limit_mm" if isinstance(axis, Translation) else "limit_deg"
-            kept[name] = {"gain": 0, "corner_radps": 1, limit: 1}
-        self.base = profile.model_copy(update={"cueing": CueingSettings(direct=True, **kept)})
+            kept[name] = {"gain": 0, "corner_radps": 40, limit: 1}
+        tracked = CueingSettings(direct=True, swing_g=MOST_SWING_G, smoothing_hz=30, **kept)
+        self.base = profile.model_copy(update={"cueing": tracked})
         self.knobs = list(_knobs_of(self.base))
 
     @property
@@ -50,7 +54,7 @@ class Space:
     def shrunk(self, point: Array, factor: float) -> Array:
         """The point whose cues are all smaller by this factor."""
         moves = [
-            np.log(factor) / np.log(most / least) * key.endswith(("gain", "limit_mm", "limit_deg"))
+            np.log(factor) / np.log(most / least) * key.endswith(_SIZES)
             for key, least, _, most in self.knobs
         ]
         return np.asarray(point + moves)
@@ -70,13 +74,13 @@ def changed(section: Changed, values: dict[str, Any]) -> Changed:
 
 def _knobs_of(profile: Profile) -> Iterator[Knob]:
     yield Knob("cueing.tilt_rate_dps", 2, 15, 100)
-    yield Knob("cueing.smoothing_hz", 1, 3, 60)
-    yield Knob("cueing.lead_s", 0.002, 0.01, 0.1)
+    yield Knob("cueing.swing_g", 0.03, 0.2, MOST_SWING_G)
+    yield Knob("cueing.tracking_radps", 3, 18, 100)
+    yield Knob("cueing.lead_s", 0.002, 0.02, 0.1)
     for name, axis in profile.cueing.axes().items():
         table, unit_mm = f"cueing.{name}", profile.rig.unit_mm
         yield Knob(f"{table}.gain", 0.005, 0.05, 0.5)
         if isinstance(axis, Tilt):
-            yield Knob(f"{table}.corner_radps", 1, 4, 40)
             yield Knob(f"{table}.limit_deg", 0.5, 4, 15)
         elif isinstance(axis, Translation):
             yield Knob(f"{table}.corner_radps", 1, 8, 40)

@@ -85,7 +85,11 @@ class Lap:
                 *watch.row_of(self.start_s + number / rate_hz, board, is_heeded=True),
                 *((reading and reading.effects) or (0, 0, 0)),
                 *(board.is_fresh, board.is_broken, board.detector.in_impact),
-                *(watch.upset_rows > 0, board.supervisor.blend, reading.cue_scale if reading else 1),
+                *(
+                    watch.upset_rows > 0,
+                    board.supervisor.blend,
+                    reading.cue_scale if reading else 1,
+                ),
             )
 
 

@@ -11,14 +11,17 @@ from seatloop.judge.cue.judge import CueJudge, Listener
 from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.lap.demand import HEAT, RARELY_PCT, Demand, Margin
 from seatloop.lap.player import Player
+from seatloop.lap.space import MOST_SWING_G
 from seatloop.lap.tape import Lap, Tape
 from seatloop.profile import Profile
 from seatloop.system.envelope import Array
 
+LIMITS = ("the travel and speed limits", "strength", "heat", "the head's swing")
+
 _HELD_BACK = 1 / 3
 _SHORTEST_S = 10
 _SAMPLE_S = {2: 56, 3: 48, 4: 40, 6: 32}  # by the number of legs, each of which takes time
-_MOST_USED = 0.92  # of the strength and the rating, to leave room for another lap
+_MOST_USED = 0.92  # of the strength, the rating and the swing, to leave room for another lap
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,9 @@ class Trial:
 
     @property
     def is_within_limits(self) -> bool:
-        return self.limited_pct <= RARELY_PCT and all(m.margin_pct >= 0 for m in self.margins)
+        is_gentle = not self.cue.head_swing_g or self.cue.head_swing_g.p99 <= MOST_SWING_G
+        is_strong = all(margin.margin_pct >= 0 for margin in self.margins)
+        return self.limited_pct <= RARELY_PCT and is_strong and is_gentle
 
 
 class Figures(NamedTuple):
@@ -44,12 +49,12 @@ class Figures(NamedTuple):
     score: float
     lag_ms: float
     excesses: Array
-    """By how much it goes past each limit, as a share. Negative where it has room."""
+    """By how much it goes past each of LIMITS, as a share. Negative where it has room."""
 
     @property
-    def is_within(self) -> bool:
+    def exceeded(self) -> list[str]:
         """The limits have a margin, of which a result may use a little."""
-        return bool(self.excesses.max() <= 0.02)
+        return [name for name, excess in zip(LIMITS, self.excesses, strict=True) if excess > 0.02]
 
 
 def held_back_from_s(lap: Lap) -> float:
@@ -121,9 +126,12 @@ class Track:
 
 def _figures(demand: Demand, scored: CueJudge, *timed: CueJudge) -> Figures:
     """Heat is that of the hardest stretch, since a `check` takes any stretch for a whole race."""
-    used = [each.needed / each.available for each in demand.margins() if each.name != HEAT]
+    strength = [each.needed / each.available for each in demand.margins() if each.name != HEAT]
+    heat = 0.0
     if (heating := demand.heating) and heating.rating:
-        used.append(np.sqrt(max(*heating.hardest, *heating.strains) * heating.race_share))
-    excesses = [(demand.pct_at("board") - RARELY_PCT / 2) / 20, *(at - _MOST_USED for at in used)]
+        heat = np.sqrt(max(*heating.hardest, *heating.strains) * heating.race_share)
+    swing_g = max(swing.p99 if (swing := judge.verdict().head_swing_g) else 0 for judge in timed)
+    used = np.array([max(strength, default=0), heat, swing_g / MOST_SWING_G])
+    excesses = np.append((demand.pct_at("board") - RARELY_PCT / 2) / 20, used - _MOST_USED)
     lag_ms = max(judge.slowest_ms() for judge in timed)
-    return Figures(scored.verdict().score or 0.0, lag_ms, np.array(excesses))
+    return Figures(scored.verdict().score or 0.0, lag_ms, excesses)

@@ -1,22 +1,25 @@
 """What goes around a search: from a profile and its laps to a checked rig.toml."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.errors import ProfileError
-from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.lap.candidate import within_top_speed
 from seatloop.lap.demand import Demand, load_unit, verdict_within_limits
-from seatloop.lap.space import changed
+from seatloop.lap.space import Space, changed
+from seatloop.lap.summary import Confirmation, TuneSummary
 from seatloop.lap.tape import Lap
 from seatloop.lap.trial import Track, Trial, held_back_from_s
 from seatloop.profile import Profile
 from seatloop.profile.editing import differences, write_copy
 from seatloop.profile.effects import EffectsSettings
+from seatloop.rig.payload import payload_of
+from seatloop.run.cue_file import CueFile
 from seatloop.run.playing import check_recording
 
 RIG_FILE, CHECK_FOLDER = "rig.toml", "check"
@@ -24,16 +27,7 @@ RIG_FILE, CHECK_FOLDER = "rig.toml", "check"
 _LONGEST_CHECK_S = 30
 _BOARD_TABLES = ("board.", "pins.", "link.")
 _EFFECTS_SIZES = (1, 0.5, 0.25, 0.12, 0.06, 0.03, 0)
-_EFFECTS_SHARE = 0.4  # of the room that the static load leaves
-
-
-@dataclass(frozen=True)
-class Confirmation:
-    """A `check` of the written profile on the virtual board."""
-
-    verdict: Literal["pass", "fail"]
-    message: str
-    cue: CueVerdict
+_CUEING_SHARE = 0.6  # of the room that the static load leaves
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,25 +49,50 @@ class Tuning:
                 "[cueing.roll_tilt]; `seatloop init` writes a profile that has them."
             )
 
-    def fitted(self, track: Track) -> tuple[Profile, Track]:
+    def track(self, profile: Profile) -> Track:
+        return Track(profile, self.laps, self.max_load)
+
+    def fitted(self, own_track: Track) -> tuple[Profile, Track]:
         """Where a search starts: a speed limit and effects that the actuator can play.
 
         Effects add nothing to the score, so they are kept as large as leaves the cueing room.
         """
-        profile = within_top_speed(self.profile)
-        if not (gains := profile.effects.gains):
-            return profile, track
-        still = changed(profile, {"cueing.gain": 0.0})
-        room = track.try_out(changed(still, {"effects": EffectsSettings()}))[1].excesses
+        still = Space(within_top_speed(self.profile)).base
+        if not (gains := still.effects.gains):
+            return still, own_track
+        room = own_track.try_out(changed(still, {"effects": EffectsSettings()}))[1].excesses
         for size in _EFFECTS_SIZES:
-            sized = {f"effects.{name}": round(size * gain, 3) for name, gain in gains.items()}
-            if size < 1:
-                track = Track(changed(profile, sized), self.laps, self.max_load)
-            if all(track.try_out(changed(still, sized))[1].excesses <= (1 - _EFFECTS_SHARE) * room):
+            sized = changed(still, {f"effects.{at}": round(size * gains[at], 3) for at in gains})
+            if all((track := self.track(sized)).try_out(sized)[1].excesses <= _CUEING_SHARE * room):
                 break
-        return changed(profile, sized), track
+        return sized, track
 
-    def write(self, tuned: Profile, folder: Path) -> dict[str, tuple[Any, Any]]:
+    def conclude(self, tuned: Profile, track: Track, before: Trial, folder: Path) -> TuneSummary:
+        """Writes the profile and its cue, and checks it on the virtual board."""
+        with closing(CueFile(folder)) as file:
+            after, _ = track.try_out(tuned, file)
+        changes, confirmation = self._write(tuned, folder), self._confirm(tuned, folder)
+        verdict, message = self._judge(tuned, before, after, confirmation)
+        return TuneSummary(
+            verdict=verdict,
+            message=message,
+            unjudged=Demand(tuned, self.max_load).unjudged,
+            inputs=[lap.facts for lap in self.laps],
+            rig=tuned.rig.name,
+            payload=payload_of(tuned),
+            load_unit=load_unit(tuned),
+            seed=self.seed,
+            max_lag_ms=self.max_lag_ms,
+            before=before,
+            after=after,
+            cue=after.held_back,
+            confirmation=confirmation,
+            changes=changes,
+            profile=tuned.model_dump(mode="json"),
+            warnings=list(self._warnings(tuned, before, after)),
+        )
+
+    def _write(self, tuned: Profile, folder: Path) -> dict[str, tuple[Any, Any]]:
         """Returns the old and new value of each setting that changed."""
         changes = differences(self.as_written, tuned)
         changes = {key: pair for key, pair in changes.items() if not key.startswith(_BOARD_TABLES)}
@@ -82,7 +101,7 @@ class Tuning:
         )
         return changes
 
-    def confirm(self, tuned: Profile, folder: Path) -> Confirmation:
+    def _confirm(self, tuned: Profile, folder: Path) -> Confirmation:
         (folder := folder / CHECK_FOLDER).mkdir(exist_ok=True)
         lap = max(self.laps, key=lambda lap: lap.end_s - lap.start_s)
         start_s = held_back_from_s(lap)
@@ -97,10 +116,7 @@ class Tuning:
     def is_late(self, trial: Trial) -> bool:
         return trial.slowest_ms > self.max_lag_ms
 
-    def unjudged(self) -> list[str]:
-        return Demand(self.profile, self.max_load).unjudged
-
-    def warnings(self, tuned: Profile, before: Trial, after: Trial) -> Iterator[str]:
+    def _warnings(self, tuned: Profile, before: Trial, after: Trial) -> Iterator[str]:
         yield from dict.fromkeys(text for lap in self.laps for text in lap.recording.warnings)
         own = self.profile.cueing
         inverted = [name for name, axis in own.axes().items() if axis.invert]
@@ -116,7 +132,7 @@ class Tuning:
                 "--actuator, --torque or --force."
             )
 
-    def judge(
+    def _judge(
         self, tuned: Profile, before: Trial, after: Trial, confirmation: Confirmation
     ) -> tuple[str, str]:
         old, new = before.held_back, after.held_back
@@ -144,4 +160,6 @@ class Tuning:
         if before.is_within_limits and not self.is_late(before):
             return "unchanged", f"Yours is as good as what was found. {scores}."
         broken = "the rig's limits" if not before.is_within_limits else "--max-lag-ms"
-        return verdict_within_limits(self.unjudged()), f"Yours went past {broken}. {scores}."
+        return verdict_within_limits(
+            Demand(tuned, self.max_load).unjudged
+        ), f"Yours went past {broken}. {scores}."

@@ -9,6 +9,8 @@ import numpy as np
 from seatloop.board.records import TickRecord
 from seatloop.board.session import Progress
 from seatloop.errors import BoardError
+from seatloop.judge.motion.feedback import FeedbackWatch
+from seatloop.lap.following import Following, judged
 from seatloop.measure.mode import Mode
 from seatloop.measure.plan import Plan
 from seatloop.measure.witness import Capture, Probe, read_probe
@@ -45,13 +47,7 @@ class Driver:
 
     def drive(self) -> Observations | None:
         """None if the run failed on the way. Raises BoardError if the IMU is of no use."""
-        session = self._run.session
-        session.arm()
-        session.home()
-        idle_ticks = (session.tick + 1) * session.homes
-        if relay := session.board.relay:
-            idle_ticks += round(relay.waking_s * session.profile.board.rate_hz)
-        plan = Plan(session.profile, self._mode.reach, [0.0] * idle_ticks)
+        session, plan = self._run.session, self._begin()
         rest, moving = plan.add_probe()
         if not self._follow(plan):
             return None
@@ -62,6 +58,18 @@ class Driver:
             raise BoardError(f"{error} {session.explain(wire.HOST_STOP).aftermath}") from error
         plan.add_steps_and_tones(min(probe.speed, session.profile.rig.speed_limit))
         return Observations(plan, probe, self._capture()) if self._follow(plan) else None
+
+    def drive_course(self, watch: FeedbackWatch) -> Following | None:
+        """How well its loop follows, by its own sensor. None if the run failed on the way."""
+        session, reached = self._run.session, array("d")
+        session.watchers.append(lambda at: reached.append(watch.drive_of(at.inputs)[self._leader]))
+        plan = self._begin()
+        ticks = plan.add_course()
+        if not self._follow(plan):
+            return None
+        return judged(
+            session.profile, *(np.array(at)[ticks, None] for at in (self._commanded, reached))
+        )
 
     def park(self) -> None:
         session = self._run.session
@@ -75,6 +83,15 @@ class Driver:
     @property
     def _is_sound(self) -> bool:
         return not self._run.stops and not self._run.comparison.failure
+
+    def _begin(self) -> Plan:
+        session = self._run.session
+        session.arm()
+        session.home()
+        idle_ticks = (session.tick + 1) * session.homes
+        if relay := session.board.relay:
+            idle_ticks += round(relay.waking_s * session.profile.board.rate_hz)
+        return Plan(session.profile, self._mode.reach, [0.0] * idle_ticks)
 
     def _follow(self, plan: Plan) -> bool:
         """Send what is left of the plan."""

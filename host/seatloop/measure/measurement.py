@@ -2,20 +2,23 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import tomlkit
 
 from seatloop.board.client import Board
 from seatloop.board.session import Progress, Session
 from seatloop.errors import BoardError, ProfileError
-from seatloop.lap.model import Model, model_of
+from seatloop.lap.model import model_of
 from seatloop.measure.analysis import analyse
 from seatloop.measure.driving import Driver, WantsStop
 from seatloop.measure.figures import Figure
+from seatloop.measure.gains import gains_of
 from seatloop.measure.mode import Mode
 from seatloop.measure.summary import MeasuredActuator, MeasureSummary, StepTrace
 from seatloop.measure.sweep import Point
 from seatloop.profile import Profile
+from seatloop.profile.actuators import MotorFigure
 from seatloop.profile.loading import PROFILE_VERSION
 from seatloop.run.folder import RESULT_FILES, write_summary
 from seatloop.run.run import Run
@@ -95,20 +98,23 @@ def measure_actuator(
             misfit_pct=found["misfit_pct"],
             plant=found["plant"],
         )
-        fitted = _actuator_toml(summary, model_of(profile))
-        write_file(folder / "actuator.toml", fitted.encode())
+        write_file(folder / "actuator.toml", _actuator_toml(summary, profile).encode())
+        gains = gains_of(board, profile, summary.plant, mode, folder, wants_stop)
+        summary = replace(summary, gains=gains)
     write_summary(folder, summary.as_json())
     return summary
 
 
-def _actuator_toml(summary: MeasureSummary, model: Model) -> str:
+def _actuator_toml(summary: MeasureSummary, profile: Profile) -> str:
     actuator, speed = summary.actuator, summary.figures["top_speed"]
-    notes = model.comments(speed.status == "lower_bound")
+    notes = model_of(profile).comments(speed.status == "lower_bound")
     notes |= {"top_speed": speed.unit + notes.get("top_speed", ""), "dead_band": actuator.unit}
     plant = tomlkit.table()
     for name, value in summary.plant.items():
         item = tomlkit.item(value)
         plant.add(name, item.comment(notes[name]) if name in notes else item)
+    if profile.actuators.closes_loop:
+        plant.add("measured", tomlkit.item(get_args(MotorFigure)).comment("so [motor] gives way"))
     document = tomlkit.document()
     origin = f"A {actuator.kind} on the {summary.board.kind} board"
     document.add(tomlkit.comment(f"{origin}, fitted by `seatloop measure`."))

@@ -5,6 +5,7 @@ from math import ceil, floor, pi, tau
 
 import numpy as np
 
+from seatloop.lap.following import course_of
 from seatloop.lap.model import model_of
 from seatloop.profile import Profile
 from seatloop.system.envelope import Array
@@ -72,6 +73,12 @@ class Plan:
             self._add_steps(share * largest)
         self._ease(0, 0.8)
         self._add_tones(speed)
+
+    def add_course(self) -> slice:
+        """Add the course that gains are judged on. Returns its ticks."""
+        first = self._hold(0, self.profile.safety.ramp_s + 0.5).stop
+        self.positions += (self.reach * course_of(self.profile)).tolist()
+        return slice(first, self._hold(0, 0.5).start)
 
     def sends(self, first_tick: int) -> list[tuple[int, float]]:
         """(tick, position) to send: the changes that the link has room for, and keep-alives."""

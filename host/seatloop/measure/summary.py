@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from seatloop.judge.firmware.comparison import Failure
+from seatloop.lap.following import Following
 from seatloop.measure.figures import Figure
 from seatloop.measure.sweep import Point
 from seatloop.run.summary import SUMMARY_VERSION, BoardFacts
@@ -26,6 +27,15 @@ class StepTrace:
     fitted: list[float]
 
 
+@dataclass(frozen=True)
+class Gains:
+    settings: dict[str, float]
+    before: Following | None
+    after: Following | None
+    is_better: bool
+    message: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class MeasureSummary:
     version: int = SUMMARY_VERSION
@@ -40,6 +50,7 @@ class MeasureSummary:
     steps: list[StepTrace] = field(default_factory=list)
     misfit_pct: float = 0.0
     plant: dict[str, float] = field(default_factory=dict)
+    gains: Gains | None = None
     profile: dict[str, Any]
 
     def as_json(self) -> dict[str, Any]:

@@ -42,6 +42,7 @@ def write_measure_report(path: Path, summary: MeasureSummary) -> None:
         page.top.tiles(*tiles[:4])
         page.top.tiles(*tiles[4:])
         page.top.text(_method(summary))
+        _add_gains(page, summary)
         _add_sweep(page, summary)
         _add_steps(page, summary)
         _add_plant(page, summary)
@@ -64,6 +65,22 @@ def _method(summary: MeasureSummary) -> str:
         first, second = summary.actuator.moved
         text += f" Posts {first} and {second} moved opposite ways, so each figure is their mean."
     return text
+
+
+def _add_gains(page: Page, summary: MeasureSummary) -> None:
+    if not (gains := summary.gains):
+        return
+    rows: list[tuple[str, ...]] = []
+    for key, value in gains.settings.items():
+        table, name = key.split(".")
+        rows.append((f"`{key}`", f"{summary.profile[table][name]:g}", f"{value:g}"))
+    if gains.before and gains.after:
+        both = gains.before, gains.after
+        rows += [
+            ("Lag behind a 1 Hz wave", *(f"{each.lag_ms:.0f} ms" for each in both)),
+            ("Overshoot of a step", *(f"{each.overshoot_pct:.0f} %" for each in both)),
+        ]
+    page.section("Gains", gains.message).table(("", "Before", "After"), rows)
 
 
 def _add_sweep(page: Page, summary: MeasureSummary) -> None:

@@ -1,6 +1,6 @@
 """The page that every report is built on. All text is escaped, so none becomes markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
@@ -57,6 +57,10 @@ class Section:
     ) -> None:
         """With `folded`, the table starts collapsed under that label."""
         self.blocks.append(("table", (header, list(rows), folded)))
+
+    def drawing(self, views: Mapping[str, Sequence[object]]) -> None:
+        """Each view's title and strokes, as `report.drawing` makes them."""
+        self.blocks.append(("drawing", views))
 
     def charts(self, *charts: Chart) -> None:
         """One card, with the charts one above another."""

@@ -1,8 +1,10 @@
 """The report of `seatloop tune`."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
+from seatloop.lap.summary import TuneSummary
 from seatloop.lap.trial import Trial
 from seatloop.report.charts import Chart, Line, Rule
 from seatloop.report.cue import add_cue, whole
@@ -10,7 +12,6 @@ from seatloop.report.facts import add_settings
 from seatloop.report.page import Page, Tile, Tone
 from seatloop.report.size import headline
 from seatloop.system.words import rounded
-from seatloop.tune.summary import TuneSummary
 
 
 def tune_headline(summary: TuneSummary) -> tuple[str, Tone]:
@@ -31,6 +32,11 @@ def next_step(summary: TuneSummary) -> str:
         )
     if summary.verdict == "unchanged":
         return "Keep your profile. To look further, tune on more laps or with another `--seed`."
+    if summary.kind == "design":
+        return (
+            "Build to the dimensions in rig.toml, beside the report. Then set the rig up with "
+            "`seatloop jog` and `seatloop measure`, and give that file to `--rig`."
+        )
     return (
         "The tuned profile is rig.toml, beside the report. Try it with the seat empty first: give "
         "it to `seatloop drive` with `--rig`."
@@ -55,11 +61,15 @@ def figure_rows(summary: TuneSummary) -> list[tuple[str, ...]]:
     return [("", "Before", "After"), *((name, before[name], after[name]) for name in after)]
 
 
-def write_tune_report(folder: Path, summary: TuneSummary) -> None:
+def write_tune_report(
+    folder: Path, summary: TuneSummary, add_first: Callable[[Page], None] | None = None
+) -> None:
     inputs, before, after = summary.inputs, summary.before, summary.after
     verdict, tone = tune_headline(summary)
     subject = ", ".join(source.name for source in inputs)
-    page = Page(f"tune · {summary.rig}", subject, verdict.capitalize(), summary.message, tone)
+    page = Page(
+        f"{summary.kind} · {summary.rig}", subject, verdict.capitalize(), summary.message, tone
+    )
     page.next_step, page.warnings = next_step(summary), summary.warnings
     page.top.tiles(
         Tile("Cue score", whole(summary.cue.score), f"from {whole(before.held_back.score)}"),
@@ -70,13 +80,16 @@ def write_tune_report(folder: Path, summary: TuneSummary) -> None:
         ),
         Tile("At a limit", f"{after.limited_pct:.1f} %", f"from {before.limited_pct:.1f} %"),
     )
+    if add_first:
+        add_first(page)
     header, *rows = figure_rows(summary)
     page.section(
         "Before and after",
         "The search saw the first two thirds of each input. The last third was held back, so its "
         "score is the one to expect on another lap. The other figures cover the whole input.",
     ).table(header, rows)
-    _add_trade_off(page, summary)
+    if summary.trade_off:
+        _add_trade_off(page, summary)
     changes = page.section("What changed")
     if summary.changes:
         changes.table(

@@ -9,6 +9,7 @@ from seatloop.profile.geometry import Rig
 from seatloop.rotations import added, scaled
 from seatloop.samples import Vector
 
+_LIGHTEST_DRIVER_KG = 15
 _DESK_SIZE_MM = 300  # no one sits on a rig whose joints are all closer together than this
 
 
@@ -55,13 +56,12 @@ def payload_for(
     inertia_kgm2: Vector | None = None,
     head_mm: tuple[float, ...] | None = None,
 ) -> Payload:
-    """Fill in missing values with rough defaults: a seated driver, or a model on a desk rig."""
-    joints = [leg.joint_mm for leg in rig.legs]
-    if max(dist(a, b) for a in joints for b in joints) < _DESK_SIZE_MM:
-        usual_kg, center_z_mm, head_z_mm, gyration_m = 1.0, 30.0, 60.0, 0.05
-    else:
-        usual_kg, center_z_mm, head_z_mm, gyration_m = 100.0, 350.0, 800.0, 0.3
-    mass_kg = usual_kg if mass_kg is None else mass_kg
+    """Fill in missing values with rough defaults: a seated driver, or else a model."""
+    if mass_kg is None:
+        joints = [leg.joint_mm for leg in rig.legs]
+        mass_kg = 1.0 if max(dist(a, b) for a in joints for b in joints) < _DESK_SIZE_MM else 100.0
+    is_model = mass_kg < _LIGHTEST_DRIVER_KG
+    center_z_mm, head_z_mm, gyration_m = (30.0, 60.0, 0.05) if is_model else (350.0, 800.0, 0.3)
     inertia = round(mass_kg * gyration_m**2, 9)
     x, y, *z = head_mm or rig.center_mm[:2]
     return Payload(

@@ -1,19 +1,15 @@
 """One tuning, from laps to a profile that the virtual board has confirmed."""
 
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from seatloop.lap.demand import load_unit
 from seatloop.lap.search import Found, Search
 from seatloop.lap.space import Space
+from seatloop.lap.summary import Choice, TuneSummary
 from seatloop.lap.trial import Track
 from seatloop.lap.tuning import Tuning
-from seatloop.rig.payload import payload_of
-from seatloop.run.cue_file import CueFile
 from seatloop.run.folder import write_summary
-from seatloop.tune.summary import Choice, TuneSummary
 
 GENERATIONS = 110
 
@@ -25,7 +21,7 @@ _CLEARLY = 1  # points
 def tune(tuning: Tuning, folder: Path, progress: Callable[[float], object]) -> TuneSummary:
     """Progress is from 0 to 1."""
     own = tuning.profile
-    own_track = Track(own, tuning.laps, tuning.max_load)
+    own_track = tuning.track(own)
     before, _ = own_track.try_out(own)
     start, track = tuning.fitted(own_track)
     space = Space(start)
@@ -38,29 +34,7 @@ def tune(tuning: Tuning, folder: Path, progress: Callable[[float], object]) -> T
     is_own_fit = before.is_within_limits and not tuning.is_late(before)
     if is_own_fit and (before.searched.score or 0) > found.figures.score + _CLEARLY:
         tuned, track = own, own_track
-    with closing(CueFile(folder)) as file:
-        after, _ = track.try_out(tuned, file)
-    changes, confirmation = tuning.write(tuned, folder), tuning.confirm(tuned, folder)
-    verdict, message = tuning.judge(tuned, before, after, confirmation)
-    summary = TuneSummary(
-        verdict=verdict,
-        message=message,
-        unjudged=tuning.unjudged(),
-        inputs=[lap.facts for lap in tuning.laps],
-        rig=tuned.rig.name,
-        payload=payload_of(tuned),
-        load_unit=load_unit(tuned),
-        seed=tuning.seed,
-        max_lag_ms=tuning.max_lag_ms,
-        before=before,
-        after=after,
-        cue=after.held_back,
-        trade_off=trade_off,
-        confirmation=confirmation,
-        changes=changes,
-        profile=tuned.model_dump(mode="json"),
-        warnings=list(tuning.warnings(tuned, before, after)),
-    )
+    summary = replace(tuning.conclude(tuned, track, before, folder), trade_off=trade_off)
     write_summary(folder, asdict(summary))
     return summary
 
@@ -74,7 +48,7 @@ def _trade_off(space: Space, track: Track, found: Found, seed: int) -> list[Choi
         results.append(search.run(_OTHER_GENERATIONS, lambda _: None, start, _OTHER_SPREAD))
     choices: list[Choice] = []
     for score, lag_ms in sorted(
-        (at[:2] for _, at in results if at.is_within), key=lambda at: at[1]
+        (at[:2] for _, at in results if not at.exceeded), key=lambda at: at[1]
     ):
         choices += [Choice(lag_ms, score)] * all(score > each.score for each in choices)
     return choices

@@ -14,14 +14,15 @@ from seatloop.rig.strength import plant_of, strength_of
 from seatloop.system.envelope import Array
 
 _MOST_DELAY_RAD = 0.5  # the loop's delay, at its natural frequency
-_MOST_PROPORTIONAL, _MOST_DERIVATIVE_S = 24, 0.45  # more would turn a pot's noise into heat
+_MOST_PROPORTIONAL, _MOST_DERIVATIVE_S = 32, 0.6  # more would turn a pot's noise into heat
 # What the model may have wrong is allowed for by a longer delay, and by half the overshoot.
 _SPARE_DELAY_S, _MOST_OVERSHOOT_PCT = 0.003, 4
+_WANTED_LAG_S = 0.012
 _GENERATIONS = 30
 
 
 def gains_for(profile: Profile, factors: Array | None = None) -> dict[str, float]:
-    """Critically damped, with most of a whole feed. `factors` scale P, D and the two feeds."""
+    """Critically damped. `factors` scale P, D and the two feeds."""
     motors, plant = motors_of(profile), plant_of(profile, strength_of(profile, 0))
     gain_per_s, lag_s = plant.top_speed / profile.rig.travel, plant.lag_s
     delay_s = plant.delay_s + motors.derivative_smoothing_s + 1 / profile.board.rate_hz
@@ -34,14 +35,15 @@ def gains_for(profile: Profile, factors: Array | None = None) -> dict[str, float
     derivative_s = min(_MOST_DERIVATIVE_S, damper * max(0.5, 2 * radps * lag_s - 1) / gain_per_s)
     duty_s = derivative_s + 1 / gain_per_s  # that a steady speed takes
     proportional = min(_MOST_PROPORTIONAL, stiffer * radps / 2 * duty_s)
-    speed_feed_s = min(2, min(1, 0.8 * fed) * duty_s)
-    # Besides the inertia, this makes up for the smoothing and the delay of the speed's feed.
-    acceleration_feed_s2 = min(1.25, led) * (lag_s / gain_per_s + speed_feed_s * delay_s)
+    # The speed's feed leaves a little lag, which keeps the shaft from overshooting an acceleration.
+    speed_feed_s = min(2, max(0, duty_s - proportional * _WANTED_LAG_S / fed))
+    # All of it would make up for the inertia, and for the delay of the speed's feed.
+    acceleration_feed_s2 = min(1.25, led**2 / 4) * (lag_s / gain_per_s + speed_feed_s * delay_s)
     gains = {
         "proportional": proportional,
         "integral_per_s": proportional / 2,
         "derivative_s": derivative_s,
-        "min_duty": min(0.5, plant.friction_duty + 1 - Bridge(motors).delivered(1)),
+        "min_duty": min(0.5, plant.friction_duty / 2 + 1 - Bridge(motors).delivered(1)),
         "speed_feed_s": speed_feed_s,
         "acceleration_feed_s2": min(0.1, acceleration_feed_s2),
     }
@@ -55,7 +57,8 @@ def best_gains(profile: Profile) -> dict[str, float]:
     def cost(point: Array) -> float:
         found = following_of(changed(doubted, gains_for(profile, np.exp(point))))
         overshoot_pct = max(0, found.overshoot_pct - _MOST_OVERSHOOT_PCT)
-        return found.error_pct + abs(found.lag_ms) / 12 + overshoot_pct / 2 + point @ point / 50
+        late_ms = abs(found.lag_ms - 1000 * _WANTED_LAG_S)
+        return found.error_pct / 2 + late_ms / 8 + overshoot_pct / 2 + float(point @ point) / 8
 
     optimiser, tried = CMA(np.zeros(4), 0.4, seed=0), []
     for _ in range(_GENERATIONS):

@@ -1,14 +1,22 @@
-"""The summary.json of `seatloop tune`. docs/tuning.md describes its keys."""
+"""The summary.json of `seatloop tune`, which that of `design` extends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.lap.tape import LapFacts
 from seatloop.lap.trial import Trial
-from seatloop.lap.tuning import Confirmation
 from seatloop.rig.payload import Payload
 from seatloop.run.summary import SUMMARY_VERSION
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """A `check` of the written profile on the virtual board."""
+
+    verdict: Literal["pass", "fail"]
+    message: str
+    cue: CueVerdict
 
 
 @dataclass(frozen=True)
@@ -20,7 +28,7 @@ class Choice:
 @dataclass(frozen=True, kw_only=True)
 class TuneSummary:
     version: int = SUMMARY_VERSION
-    kind: Literal["tune"] = "tune"
+    kind: Literal["tune", "design"] = "tune"
     verdict: str
     message: str
     unjudged: list[str]
@@ -34,7 +42,7 @@ class TuneSummary:
     after: Trial
     cue: CueVerdict
     """The same as `after.held_back`."""
-    trade_off: list[Choice]
+    trade_off: list[Choice] = field(default_factory=list)
     confirmation: Confirmation
     changes: dict[str, tuple[Any, Any]]
     profile: dict[str, Any]

@@ -1,0 +1,1 @@
+"""`seatloop design`: finds a rig's dimensions and its cueing. docs/tuning.md has the method."""
