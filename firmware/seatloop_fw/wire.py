@@ -43,6 +43,17 @@ SET_BAUD = 23
 START = 24
 MEMORY = 25
 RESEND = 26
+# Commands of the self-test. `selftest.py` says what each does.
+RUN_SCENARIO = 48
+RESET = 49
+WATCH_TICKS = 50
+TELL_JITTER = 51
+TIME_IMU = 52
+TELL_FLASHED_PINS = 53
+TRY_JUMPER = 54
+HANG = 55
+READ_PIN = 56
+TIME_DEAD_MAN = 57
 
 # A reply's result.
 DONE = 0
