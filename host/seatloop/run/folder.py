@@ -77,7 +77,10 @@ def files_of_run(folder_name: str) -> list[str]:
 
 
 def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
-    write_file(folder / _SUMMARY, f"{json.dumps(summary, indent=2)}\n".encode())
+    from importlib.metadata import version
+
+    signed = {"seatloop": version("seatloop"), **summary}
+    write_file(folder / _SUMMARY, f"{json.dumps(signed, indent=2)}\n".encode())
 
 
 def _lock(out: Path) -> contextlib.AbstractContextManager[object]:
