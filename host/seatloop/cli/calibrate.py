@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from seatloop.cli.console.prompts import Keyboard, open_keyboard
-from seatloop.cli.options import Setup, with_setup
+from seatloop.cli.options import Setup, refuse, with_setup_but_results
 from seatloop.errors import BoardError, InputError
 
 if TYPE_CHECKING:
@@ -29,9 +29,11 @@ _TRIES = 5
     metavar="FILE",
     help="Fit the poses in a recording. The result goes to a board only with --port.",
 )
-@with_setup
+@with_setup_but_results
 def calibrate(setup: Setup, recording: Path | None) -> None:
     """Find the IMU's offsets, gains and mounting from eight poses, and store them on the board."""
+    if recording and not setup.port:
+        refuse("firmware", "faults", because="without --port, no board is used")
     if recording:
         _from_file(setup, recording)
     else:

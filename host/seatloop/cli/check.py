@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from seatloop.cli.console.terminal import progress_bar, show_summary
-from seatloop.cli.options import Setup, arm_option, column_option, with_setup
-from seatloop.run.choices import open_input
+from seatloop.cli.options import Setup, arm_option, column_option, refuse, with_setup
+from seatloop.run.choices import is_car, open_input
 
 if TYPE_CHECKING:
     from seatloop.run.summary import RunSummary
@@ -46,8 +46,13 @@ def check(
     INPUT is a recording in any known format, or the built-in car: `car`, `car:slalom` and so on.
     """
     if recording is not None and live_s is None:
+        if is_car(recording):
+            refuse("columns", because="the built-in car has no columns")
+        else:
+            refuse("seed", because="a recording has nothing random in it")
         _check_input(setup, recording, start_s, inf if end_s is None else end_s, seed, arm)
     elif recording is None and live_s is not None:
+        refuse("start_s", "end_s", "columns", "seed", because="--imu-live plays no INPUT")
         _check_live(setup, live_s, arm)
     else:
         raise click.UsageError("Give either an INPUT to check, or --imu-live SECONDS.")

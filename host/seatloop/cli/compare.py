@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from seatloop.cli.console.terminal import show_end, show_next_step, show_table, show_verdict
-from seatloop.cli.options import Setup
+from seatloop.cli.options import Setup, refuse
 
 _MAX_SETTINGS_SHOWN = 12
 
@@ -22,15 +22,17 @@ def compare(runs: tuple[Path, ...], out: Path | None, overwrite: bool) -> None:
     """Say which of several actuators or tunings is best, and show the settings that differ.
 
     Each RUN is a folder that check, drive, size, measure or tune wrote. Only results of one kind,
-    with the same input and payload, are ranked.
+    with the same input and payload, are ranked. Self-tests, as folders or zips, are only listed.
     """
     from seatloop.compare.results import open_results
     from seatloop.report.compare import CompareReport
     from seatloop.run.folder import write_summary
 
+    if not out:
+        refuse("overwrite", because="without --out, the results get a new folder")
     results = open_results(runs)
     report = CompareReport(results)
-    setup = Setup(None, None, None, (), out, overwrite, None, ())
+    setup = Setup(out=out, overwrite=overwrite)
     with setup.results("compare", [result.folder / "summary.json" for result in results]) as own:
         write_summary(own.draft, report.summary)
         report.write(own.draft)

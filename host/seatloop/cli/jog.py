@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from seatloop.cli.console.prompts import Keyboard, open_keyboard
-from seatloop.cli.options import Setup, arm_option, with_setup
+from seatloop.cli.options import Setup, arm_option, with_setup_but_results
 from seatloop.errors import ProfileError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _REFRESH_S = 0.1
 
 @click.command()
 @arm_option
-@with_setup
+@with_setup_but_results
 def jog(setup: Setup, arm: bool) -> None:
     """Hold neutral while horns are fitted, and find each actuator's centre, direction and ends.
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from seatloop.run.choices import Choices
 
@@ -64,50 +65,71 @@ def announce(board: "Board", profile: "Profile") -> None:
         click.echo(f"Its last run ended in a stop: {stop}", err=True)
 
 
-_OPTIONS = (
-    click.option(
+_OPTIONS = {
+    "port": click.option(
         "--port", metavar="PORT", help="sim://, emu://, auto, COM3, /dev/ttyACM0 or a URL."
     ),
-    click.option("--board", metavar="NAME|FILE", help="[default: board.toml, or pico]"),
-    click.option("--rig", metavar="NAME|FILE", help="[default: rig.toml, or seat-mover]"),
-    click.option(
+    "board": click.option("--board", metavar="NAME|FILE", help="[default: board.toml, or pico]"),
+    "rig": click.option("--rig", metavar="NAME|FILE", help="[default: rig.toml, or seat-mover]"),
+    "overrides": click.option(
         "--set", "overrides", multiple=True, metavar="SECTION.KEY=VALUE", help="Change a setting."
     ),
-    click.option(
+    "out": click.option(
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
         help="Where results go. [default: a new folder in runs]",
     ),
-    click.option(
+    "overwrite": click.option(
         "--overwrite", is_flag=True, help="Replace results in --out; don't set them aside."
     ),
-    click.option(
+    "firmware": click.option(
         "--firmware",
         type=click.Path(path_type=Path),
         metavar="DIR",
         help="Run another copy of seatloop_fw on a simulated board.",
     ),
-    click.option(
+    "faults": click.option(
         "--fault", "faults", multiple=True, metavar="NAME@TIME", help="Inject one, if simulated."
     ),
-)
+}
 
 
-def with_setup(command: Command) -> Command:
-    """Adds the shared options, and passes them on as one `setup` argument."""
+def with_setup_but(*unused: str) -> Callable[[Command], Command]:
+    """Adds the shared options but these, and passes them on as one `setup` argument."""
 
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> None:
-        from seatloop.cli.own_rig import say_which_copy
+    def add_options(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            from seatloop.cli.own_rig import say_which_copy
 
-        names = [field.name for field in fields(Setup) if field.name in arguments]
-        setup = Setup(**{name: arguments.pop(name) for name in names})
-        say_which_copy(setup.rig)
-        command(setup, **arguments)
+            names = [field.name for field in fields(Setup) if field.name in arguments]
+            setup = Setup(**{name: arguments.pop(name) for name in names})
+            if not setup.out:
+                refuse("overwrite", because="without --out, the results get a new folder")
+            say_which_copy(setup.rig)
+            command(setup, **arguments)
 
-    for option in reversed(_OPTIONS):
-        wrapper = option(wrapper)
-    return wrapper
+        for name in reversed(_OPTIONS):
+            if name not in unused:
+                wrapper = _OPTIONS[name](wrapper)
+        return wrapper
+
+    return add_options
+
+
+with_setup = with_setup_but()
+with_setup_but_results = with_setup_but("out", "overwrite")
+
+
+def refuse(*names: str, because: str) -> None:
+    """Raises if the user gave any of these parameters, which would be ignored."""
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        source = context.get_parameter_source(parameter.name or "")
+        if parameter.name in names and source is ParameterSource.COMMANDLINE:
+            raise click.UsageError(
+                f"{parameter.opts[0]} would do nothing: {because}. Leave it out."
+            )
 
 
 arm_option = click.option("--arm", is_flag=True, help="Let a physical rig move.")

@@ -5,7 +5,7 @@ import signal
 
 import click
 
-from seatloop.cli.options import Setup, with_setup
+from seatloop.cli.options import Setup, refuse, with_setup_but_results
 from seatloop.errors import BoardError
 
 
@@ -20,7 +20,7 @@ from seatloop.errors import BoardError
 )
 @click.option("--pty", is_flag=True, help="Serve a pty in place of a socket. Not on Windows.")
 @click.option("--blank", is_flag=True, help="MicroPython alone, ready for `seatloop flash`.")
-@with_setup
+@with_setup_but_results
 def simulate(setup: Setup, tcp_port: int, pty: bool, blank: bool) -> None:
     """Serve a simulated board as an ordinary serial port, until Ctrl-C.
 
@@ -32,7 +32,10 @@ def simulate(setup: Setup, tcp_port: int, pty: bool, blank: bool) -> None:
     url = setup.port or "sim://"
     if not is_simulated(url):
         raise BoardError(f"{url} is not a simulated board. Use --port sim:// or --port emu://.")
+    if pty:
+        refuse("tcp_port", because="--pty serves no socket")
     if blank:
+        refuse("firmware", because="a --blank board has no firmware")
         url += "&blank=yes" if "?" in url else "?blank=yes"
     profile = setup.profile()
     kind = "emulated" if url.startswith("emu") else "virtual"

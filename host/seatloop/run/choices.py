@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Choices:
-    port: str | None
-    board: str | None
-    rig: str | None
-    overrides: tuple[str, ...]
-    out: Path | None
-    overwrite: bool
-    firmware: Path | None
-    faults: tuple[str, ...]
+    port: str | None = None
+    board: str | None = None
+    rig: str | None = None
+    overrides: tuple[str, ...] = ()
+    out: Path | None = None
+    overwrite: bool = False
+    firmware: Path | None = None
+    faults: tuple[str, ...] = ()
     controller: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
 
