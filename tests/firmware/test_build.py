@@ -118,7 +118,7 @@ def test_a_signal_is_added_by_its_declaration_alone_and_the_host_sees_that_it_di
     firmware = firmware_with(
         tmp_path, "signals.py", "    MODE = word()", "    NEW = word(2)\n    MODE = word()"
     )
-    with pytest.raises(BoardError, match=r"has a different data layout.*seatloop flash"):
+    with pytest.raises(BoardError, match=r"lays out its .*signals.* differently.*in a clone"):
         Board(open_port("sim://", PICO, firmware=firmware))
 
 

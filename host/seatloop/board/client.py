@@ -5,7 +5,7 @@ import json
 import random
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -26,6 +26,7 @@ from seatloop.ticks.calibration import Calibration, scales_of
 from seatloop.ticks.states import Source, State, explain
 from seatloop_fw import wire
 from seatloop_fw.settings import LAYOUT_HASH
+from seatloop_sim import SimulatedPort, kind_of
 
 _RETRY_S = 0.15
 _CONNECT_S = 6.0  # an ESP32 that resets as its port opens must boot first
@@ -34,6 +35,8 @@ _CONFIGURE_S = 30.0  # the IMU takes 0.3 s to start, and far longer on an emulat
 _SILENCE_S = 2.0
 _REAPPEAR_S = 3.0
 _BAUD_CHANGE_S = 0.03  # twice what the board waits, for its reply to leave at the old rate
+_EXIT_S = 1.0  # for the firmware to close its hardware
+_CTRL_C, _CTRL_D = b"\x03", b"\x04"
 _EMULATED_PATIENCE = 5  # timeout multiplier: an emulator's clock runs far slower than ours
 
 _COUNTERS = [name.lower() for name in wire.Counters.FIELDS]
@@ -73,6 +76,8 @@ class Board:
         """What the board found on its I2C bus: name, address, identity, scan, error."""
         self.relay: Relay | None = None
         """The relay to the rig's own controller, if it has one. It is closed with the board."""
+        self.listeners: list[Callable[[TickRecord | EventRecord], object]] = []
+        """Called with each report as it is polled, by whichever session."""
         self.deframer = framing.Deframer()
         self.order = TickOrder(mends=False)
         self._profile: Profile | None = None
@@ -106,8 +111,6 @@ class Board:
     @property
     def kind(self) -> Kind:
         # `seatloop simulate` serves simulated boards on ordinary ports, so go by the identity.
-        from seatloop_sim import kind_of
-
         return kind_of(self.identity.machine, self.identity.serial)
 
     @property
@@ -128,6 +131,39 @@ class Board:
         self.imu = self.ask(wire.DESCRIBE)
         self._profile = profile
 
+    def load(self, profile: Profile) -> None:
+        """Send a profile, but open none of its pins. A run then needs `configure` again."""
+        self._profile = None
+        self._upload(compile_settings(profile))
+
+    def slow_down(self) -> None:
+        """Before a silence or a reset, after which the board is back at its first baud rate."""
+        self._switch_baud(BOOT_BAUD)
+
+    def restart_program(self) -> None:
+        """By Ctrl-C and a soft reset, which reach even a board that is too busy to listen."""
+        self.port.write(_CTRL_C)
+        self._keep_quiet(_EXIT_S)
+        self._baud = BOOT_BAUD
+        self.port.set_baud(BOOT_BAUD)
+        self.port.write(_CTRL_C + _CTRL_D)
+
+    def greet_again(self, wait_s: float = _CONNECT_S) -> None:
+        """After a reset or a failure. A run then needs `configure` again."""
+        self._reader = self._profile = None
+        self._records.clear()
+        self._baud = BOOT_BAUD
+        with contextlib.suppress(OSError):  # the port may be away for now
+            self.port.set_baud(BOOT_BAUD)
+        deadline_s = self._after(wait_s)
+        while True:
+            try:
+                self.identity = self._greet(wait_s)
+                return
+            except PortLostError:
+                if self.port.now_s() > deadline_s:
+                    raise
+
     def tune(self, profile: Profile) -> None:
         """Change the cueing in mid-run. The tick that takes it up reports a TUNE."""
         self._upload(compile_settings(profile, self._calibration))
@@ -140,6 +176,7 @@ class Board:
         """
         profile = self._profile
         assert profile, "configure first"
+        self._switch_baud(plan_link(profile).baud or BOOT_BAUD)
         self._reader = RecordReader(profile, plan_link(profile).output_ticks)
         self.order = TickOrder(mends=mends)
         self._records.clear()
@@ -173,6 +210,9 @@ class Board:
         if self._records:
             records = list(self._records)
             self._records.clear()
+            for listener in self.listeners:
+                for record in records:
+                    listener(record)
             return records
         if "reason" in self._text:
             self._reader = None
@@ -207,6 +247,9 @@ class Board:
                     "reset the board, which unloads what earlier profiles used."
                 )
             if result == wire.BAD_SETTINGS:
+                self._refuse_copy(
+                    "lacks this kind of actuator, or lays out its settings differently"
+                )
                 raise BoardError(
                     "The board has no firmware for the profile's kind of actuator, or has it "
                     "from another version. Run `seatloop flash` with this rig."
@@ -246,11 +289,13 @@ class Board:
     def _greet(self, wait_s: float) -> Identity:
         facts = self.ask(wire.HELLO, wire.PROTOCOL_VERSION, wait_s)
         if facts.get("protocol") != wire.PROTOCOL_VERSION:
+            self._refuse_copy(f"speaks protocol {facts.get('protocol')}")
             raise BoardError(
                 f"The firmware on {self.port.name} speaks protocol {facts.get('protocol')}, and "
                 f"this seatloop speaks {wire.PROTOCOL_VERSION}. Reflash it: seatloop flash"
             )
         if facts.get("layout") != LAYOUT_HASH:
+            self._refuse_copy("lays out its settings, signals or frames differently")
             raise BoardError(
                 f"The firmware on {self.port.name} has a different data layout from this "
                 "seatloop, so it is from another version. Reflash it: seatloop flash"
@@ -266,6 +311,16 @@ class Board:
             watchdog_reset=facts["watchdog_reset"],
             calibration=Calibration.from_words(words) if words else None,
         )
+
+    def _refuse_copy(self, difference: str) -> None:
+        """Raises if the board runs `--firmware`, which no flashing would mend."""
+        if isinstance(self.port, SimulatedPort) and self.port.firmware_folder:
+            raise BoardError(
+                f"The copy in {self.port.firmware_folder} {difference}, so this seatloop can't "
+                "talk to it. The computer reads those declarations too, and --firmware replaces "
+                "them only on the board. Make the change in a clone of seatloop, install that "
+                "with `pip install -e .`, and leave out --firmware. docs/firmware.md has the steps."
+            )
 
     def _find_out_why(self) -> BoardStoppedError:
         self._reader = None
@@ -288,9 +343,12 @@ class Board:
             self._baud = baud
             self.port.set_baud(baud)
             # Send nothing meanwhile: a byte heard at the wrong rate could be taken for Ctrl-C.
-            end_s = self._after(_BAUD_CHANGE_S)
-            while self.port.now_s() < end_s:
-                self.port.read()
+            self._keep_quiet(_BAUD_CHANGE_S)
+
+    def _keep_quiet(self, seconds: float) -> None:
+        end_s = self._after(seconds)
+        while self.port.now_s() < end_s:
+            self.port.read()
 
     def _upload(self, settings: list[int]) -> None:
         for chunk, start in enumerate(range(0, len(settings), wire.CHUNK_WORDS)):

@@ -1,15 +1,15 @@
 """Measures a board's timing in its own clock. docs/performance.md has the method."""
 
 import time
+from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
 from seatloop.board import frames
 from seatloop.board.bandwidth import plan_link
-from seatloop.board.client import Board
+from seatloop.board.client import Board, BoardStoppedError
 from seatloop.board.records import TickRecord
 from seatloop.effects.reader import RigReader
-from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.ticks.states import Source, State
 from seatloop_fw import wire
@@ -39,7 +39,12 @@ def run_benchmark(
 
 
 def measure_ticks(
-    board: Board, profile: Profile, seconds: float, *, outputs: bool
+    board: Board,
+    profile: Profile,
+    seconds: float,
+    *,
+    outputs: bool,
+    before_arming: Callable[[], object] = lambda: None,
 ) -> dict[str, Any]:
     """Drive the rig through a slalom with the IMU read, telemetry arriving and reports leaving."""
     reader = RigReader(profile)
@@ -51,7 +56,12 @@ def measure_ticks(
     board.configure(profile)
     # No sooner, because booting takes as long as the run, and none of it is measured.
     flash_cache = isinstance(board.port, SimulatedPort) and board.port.model_flash_cache()
-    board.start(Source.TELEMETRY, outputs=outputs)
+    start, _ = board.start(Source.TELEMETRY, outputs=outputs)
+    before_arming()
+    cleared_tick = -1
+    if start.state is State.FAULT:  # an earlier run's, which would otherwise end this one
+        board.command(wire.CLEAR)
+        cleared_tick = board.counters()["ticks"]
     board.command(wire.ARM)
     started_s = time.perf_counter()
     tick = sent = homing_ticks = 0
@@ -61,8 +71,8 @@ def measure_ticks(
                 tick = record.tick
                 if record.outputs and record.outputs.state is State.HOMING:
                     homing_ticks = tick
-                if record.outputs and record.outputs.state is State.FAULT:
-                    raise BoardError(f"The board stopped. {profile.explain(record.outputs.reason)}")
+                if record.outputs and record.outputs.state is State.FAULT and tick > cleared_tick:
+                    raise BoardStoppedError(record.outputs.reason, profile)
         if sent < tick * _TELEMETRY_HZ / rate_hz:
             if isinstance(board.port, SimulatedPort):
                 board.port.delay_next_write(sent * _PHASE_STEP % 1 * _STEPS_A_SECOND / rate_hz)

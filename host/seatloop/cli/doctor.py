@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from seatloop.cli.console.prompts import Keyboard, open_keyboard
-from seatloop.cli.options import Setup, announce, arm_option, map_option, with_setup
+from seatloop.cli.options import (
+    Setup,
+    announce,
+    arm_option,
+    map_option,
+    refuse,
+    with_setup_but_results,
+)
 from seatloop.errors import BoardError
 
 if TYPE_CHECKING:
@@ -42,7 +49,7 @@ class _Checklist:
 @click.option("--listen", metavar="ADDRESS", help="With --from: where its telemetry arrives.")
 @map_option
 @arm_option
-@with_setup
+@with_setup_but_results
 def doctor(
     setup: Setup, game: str | None, listen: str | None, map_path: Path | None, arm: bool
 ) -> None:
@@ -53,6 +60,8 @@ def doctor(
     if game:
         from seatloop.cli.game_doctor import settle_axes
 
+        unused = ("port", "board", "rig", "firmware", "faults", "arm")
+        refuse(*unused, because="--from needs no board")
         settle_axes(setup, game, listen, map_path)
         return
     if listen or map_path:
@@ -147,6 +156,7 @@ def _check_running_board(
         f"Move each actuator by {100 * SHARE_OF_TRAVEL:.0f} % of its travel? Keep the seat empty "
         "and hands clear. Space stops it."
     )
+    board.slow_down()  # the answer may take a while
     would_move = has_imu or commissioning_of(profile).moves_without_imu
     if arm or board.kind == "virtual" or not would_move or keyboard.confirm(question):
         checklist.add(check_actuators(bench, profile, has_imu=bool(has_imu)))

@@ -51,7 +51,6 @@ _REMEDIES = {
         "part of this one. The report's timeline names the threshold."
     ),
 }
-_WITHOUT_FIRMWARE = "Run this again without `--firmware`. If that passes, the fault is in your copy"
 _REPORT_IT = "report it as a bug in seatloop, with the run.mcap beside the report"
 
 
@@ -111,7 +110,7 @@ def step_after_failure(failure: Failure, board: BoardFacts) -> str:
         return _step_after_mismatch(failure, board)
     is_firmware_suspect = failure.channel == "samples" or failure.firmware == "firmware-error"
     if board.firmware_folder and is_firmware_suspect:
-        return f"{_WITHOUT_FIRMWARE}."
+        return "Run this again without `--firmware`. If that passes, the fault is in your copy."
     if failure.channel == "stop":
         step = _step_after_stop(failure, board)
     else:
@@ -128,8 +127,13 @@ def _is_mismatch(failure: Failure) -> bool:
 def _step_after_mismatch(failure: Failure, board: BoardFacts) -> str:
     if board.firmware_folder:
         sources = (name for starts, name in _SOURCES.items() if failure.channel.startswith(starts))
-        source = next(sources, None)
-        return _WITHOUT_FIRMWARE + (f": start with {source}." if source else ".")
+        where = next((f", first seen in {source}" for source in sources), "")
+        return (
+            f"Your copy no longer follows the reference's rule{where}. If you meant to change "
+            "that rule, change `seatloop.reference` to match: `--firmware` replaces only the "
+            "board's half, so do both in a clone, as docs/firmware.md shows. If you didn't, "
+            "compare your copy with seatloop's, and run this again without `--firmware`."
+        )
     if board.kind == "physical":
         return (
             "The board may hold other firmware. Run `seatloop flash`, and then run this again. If "

@@ -8,6 +8,7 @@ import pytest
 from seatloop.board import frames
 from seatloop.board.client import Board
 from seatloop.board.port import open_port, resolve
+from seatloop.check.benchmark import measure_ticks
 from seatloop.errors import BoardError
 from seatloop.profile import load_profile
 from seatloop.samples import ImuSample
@@ -24,7 +25,9 @@ BUS_SERVO_RIG = Path(__file__).parents[3] / "examples" / "bus-servo" / "rig.toml
 def test_another_protocol_says_to_reflash(tmp_path):
     firmware = firmware_with(tmp_path, "wire.py", "PROTOCOL_VERSION = 2", "PROTOCOL_VERSION = 1")
     with pytest.raises(BoardError, match=r"protocol 1.*Reflash it: seatloop flash"):
-        Board(open_port("sim://", PICO, firmware=firmware))
+        port = open_port("sim://", PICO, firmware=firmware)
+        port.firmware_folder = None  # as if it had been flashed
+        Board(port)
 
 
 def test_a_board_with_no_firmware_says_so_and_what_it_printed():
@@ -54,6 +57,25 @@ def test_it_cannot_be_armed_outside_a_run_or_reconfigured_inside_one():
             board.command(63)
     with armed() as board, pytest.raises(BoardError, match="doesn't answer"):
         board.command(wire.CONFIGURE, wait_s=0.2)
+
+
+def test_a_fast_link_that_is_slowed_down_outlasts_a_long_question():
+    profile = load_profile("esp32", "seat-mover-wiper")
+    with Board(open_port("sim://", profile)) as board:
+        board.configure(profile)
+        board.slow_down()
+        for _ in range(2000):  # steps of a millisecond, with nothing sent
+            board.port.read()
+        board.start(Source.AXES, outputs=False)
+        assert wait(board, 0.2) and board.port.board.cable.board_baud == profile.link.fast_baud
+
+
+def test_a_benchmark_is_not_ended_by_the_fault_of_an_earlier_run():
+    with armed() as board:
+        board.command(wire.STOP)
+        wait(board, 0.02)
+        board.finish()
+        assert measure_ticks(board, PICO, 0.1, outputs=False)["ticks"] >= 100
 
 
 def test_a_command_whose_reply_was_lost_is_obeyed_once():

@@ -49,7 +49,8 @@ def told(tmp_path, capsys):
     [
         (MISMATCH, {}, "report it as a bug in seatloop"),
         (MISMATCH, REAL, "Run seatloop flash"),
-        (MISMATCH, COPY, "start with the G-force estimator"),
+        (MISMATCH, COPY, "first seen in the G-force estimator"),
+        (MISMATCH, COPY, "If you meant to change that rule, change seatloop.reference"),
         (MISMATCH, {"port": "socket://localhost:7000"}, "seatloop simulate was started with"),
         (failure_of("stop", "stalled"), REAL, "seatloop doctor"),
         (failure_of("stop", "stalled"), {}, "any --fault option"),
