@@ -20,6 +20,9 @@ class SimulatedBoard(ABC):
         if not self.cable.is_uart:
             self.port_returns_s = self.plant.time_s + _ENUMERATION_S
 
+    def fit_jumper(self, output_pin: int, input_pin: int) -> None:
+        self.plant.jumper = (output_pin, input_pin)
+
     def time_s(self) -> float:
         return self.plant.time_s
 

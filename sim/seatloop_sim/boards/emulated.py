@@ -94,6 +94,10 @@ class EmulatedPico(SimulatedBoard):
         """Charge cycles for flash cache misses from now on. The cache starts empty."""
         self._has_flash_cache = True
 
+    def fit_jumper(self, output_pin: int, input_pin: int) -> None:
+        super().fit_jumper(output_pin, input_pin)
+        self.watch_pin(output_pin, self._mcu.gpio[input_pin].set_input_value)
+
     def step(self, most_steps: int = 1) -> None:
         self._drive_inputs()
         if self._held_write is not None and not self.cable.is_backed_up:
@@ -229,6 +233,11 @@ class EmulatedPico(SimulatedBoard):
             if role == "input":
                 gpio = self._mcu.gpio[pin]
                 gpio.set_input_value(pin not in grounded and bool(gpio.pullup_enabled))
+        if self.plant.jumper:
+            ends = [self._mcu.gpio[pin] for pin in self.plant.jumper]
+            level = ends[0].output_value if ends[0].output_enable else ends[0].pullup_enabled
+            for end in ends:
+                end.set_input_value(bool(level))
         for pin, counts in self.plant.analog_inputs():
             self._mcu.adc.channel_values[pin - _FIRST_ADC_PIN] = counts
 

@@ -302,6 +302,8 @@ class VirtualBoard(SimulatedBoard):
         grounded = sum({1 << pin for pin in plant.grounded_pins()})
         high_pins, low_pins = divmod(grounded, 1 << messages.PINS_A_WORD)
         down[messages.FIRST_GROUNDED], down[messages.FIRST_GROUNDED + 1] = low_pins, high_pins
+        jumper = plant.jumper
+        down[messages.RAISED_PIN] = jumper[1] if jumper and plant.pins.duty(jumper[0]) else -1
         for number, machine in self._pio.running.items():
             down[messages.FIRST_FIFO_LEVEL + number] = len(machine.fifo)
         for index, reading in enumerate(plant.analog_inputs()):

@@ -37,6 +37,7 @@ class Pin:
     IN = 0
     OUT = 1
     PULL_UP = 1
+    PULL_DOWN = 2
 
     def __init__(self, number: int, mode: int = -1, pull: int = -1, value: int = 0) -> None:
         if number not in port.options["pins"]:
@@ -52,6 +53,8 @@ class Pin:
         if value is not None:
             port.world.set_pin(self.number, 65535 if value else 0, 0)
             return None
+        if port.world.down[messages.RAISED_PIN] == self.number:
+            return 1
         grounded = port.world.down[messages.FIRST_GROUNDED + self.number // messages.PINS_A_WORD]
         return int(self._pulled_up and not grounded >> self.number % messages.PINS_A_WORD & 1)
 

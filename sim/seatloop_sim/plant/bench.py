@@ -40,6 +40,8 @@ class Plant:
         self.bus: Literal["working", "unplugged", "held"] = "working"
         self.stop_pressed = False
         self.button_pressed = False
+        self.jumper: tuple[int, int] | None = None
+        """A wire from an output pin to an input pin."""
         self.watchers: list[Callable[[Plant], None]] = []
         """Called after every step."""
 
