@@ -86,6 +86,18 @@ def measure_figures(summary: Stored) -> Figures:
         yield key, Figure(str(figure["label"]), value, str(figure["unit"]), uncertainty, status)
 
 
+def selftest_figures(summary: Stored) -> Figures:
+    yield "verdict", _fact("Verdict", summary["verdict"])
+    yield "seatloop", _fact("seatloop", summary["seatloop"])
+    yield from _board_figures(summary["board"])
+    for check in summary["checks"]:
+        name, value, status = str(check["name"]), check["value"], check["status"]
+        if isinstance(value, int | float):
+            yield name, _amount(name, value, check["unit"] + " (fails)" * (status == "fail"))
+        else:
+            yield name, _fact(name, status if value in (None, "yes", "no") else value)
+
+
 def margins_of(summary: Stored) -> list[Stored]:
     """Of a candidate, or of the cueing that was tuned for it."""
     return list(summary.get("after", summary).get("margins", ()))

@@ -10,7 +10,7 @@ from seatloop.compare import fairness
 from seatloop.compare.results import JUDGEMENTS, Result
 from seatloop.system.words import listed, rounded
 
-Verdict = Literal["winner", "tie", "not comparable", "all failed"]
+Verdict = Literal["winner", "tie", "not comparable", "all failed", "side by side"]
 
 _STANDARD_DEVIATIONS = 2
 _BOUNDS = {"lower_bound": "at least ", "upper_bound": "at most "}
@@ -115,6 +115,8 @@ _HOW_TO_JUDGE = {
 def conclude(results: Sequence[Result]) -> Conclusion:
     if reason := fairness.kind_difference(results):
         return Conclusion("not comparable", reason, _SAME_KIND)
+    if results[0].kind == "selftest":
+        return _side_by_side(results)
     sound = [result for result in results if not result.failure]
     failures = listed([f"{result.name} {result.failure}" for result in results if result.failure])
     # A win by default, or a near miss, means something only if the others had the same task.
@@ -141,6 +143,15 @@ def conclude(results: Sequence[Result]) -> Conclusion:
     if conclusion.verdict != "not comparable" and (reason := fairness.cueing_difference(rivals)):
         conclusion = _adding(conclusion, reason, "" if results[0].kind == "tune" else _SAME_CUEING)
     return _with_unjudged(conclusion, sound or results, leaders)
+
+
+def _side_by_side(results: Sequence[Result]) -> Conclusion:
+    """Self-tests aren't ranked. What matters is which checks came out differently."""
+    statuses = [{c["name"]: c["status"] for c in result.summary["checks"]} for result in results]
+    names = dict.fromkeys(name for each in statuses for name in each)
+    differing = [name for name in names if len({each.get(name) for each in statuses}) > 1]
+    message = f"They differ in {listed(differing)}." if differing else "Every check came out alike."
+    return Conclusion("side by side", message, "Each test's own report.html has its remedies.")
 
 
 def _adding(conclusion: Conclusion, sentence: str, step: str = "") -> Conclusion:

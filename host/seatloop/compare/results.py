@@ -10,23 +10,24 @@ from typing import NamedTuple
 from seatloop.compare import figures
 from seatloop.compare.figures import Figure, Stored, margins_of
 from seatloop.errors import InputError, SeatloopError
+from seatloop.inputs.source import ByteReader, Source
 from seatloop.profile import Profile
 from seatloop.rig.payload import payload_of
 from seatloop.run.summary import LIVE_AXES, LIVE_CAR, LIVE_IMU, SUMMARY_VERSION
-from seatloop.system.text import unreadable
 from seatloop.system.words import flattened
 
 MAX_RESULTS = 12
 JUDGEMENTS = ("strength", "heat")
 
 _MAX_SUMMARY_BYTES = 32 << 20
-_WRITERS = "check, drive, size, measure or tune"
+_WRITERS = "check, drive, size, measure, tune or selftest"
 _LIVE_FORMATS = (LIVE_IMU.format, LIVE_CAR.format, LIVE_AXES.format)  # a game is known by packets
 _FIGURES = {
     "run": figures.run_figures,
     "size": figures.size_figures,
     "measure": figures.measure_figures,
     "tune": figures.tune_figures,
+    "selftest": figures.selftest_figures,
 }
 _FAILURES = {
     "fail": "failed",
@@ -170,18 +171,20 @@ def _payload_in(profile: Stored) -> Stored:
 
 
 def _read_summary(folder: Path) -> Stored:
-    path = folder / "summary.json"
+    source = Source(folder / "summary.json")
+    if folder.is_file():  # a selftest.zip
+        source = Source(folder).files.get("summary.json", source)
+    path = source.path
     if not path.is_file():
         raise InputError(
             f"{folder} {'has no summary.json in it' if folder.exists() else 'does not exist'}. "
             f"Name a folder that {_WRITERS} wrote; they are in runs by default."
         )
     try:
-        if path.stat().st_size > _MAX_SUMMARY_BYTES:
+        content = ByteReader(source).take(_MAX_SUMMARY_BYTES + 1)
+        if len(content) > _MAX_SUMMARY_BYTES:
             raise ValueError(f"it is over the limit of {_MAX_SUMMARY_BYTES >> 20} MiB")
-        summary: Stored = json.loads(path.read_bytes())
-    except OSError as error:
-        raise unreadable(path, error) from error
+        summary: Stored = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} can't be read as JSON: {error}. Run the command that made it again."

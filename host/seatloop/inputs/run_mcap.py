@@ -1,15 +1,16 @@
 """The input of an earlier run, from its run.mcap."""
 
+import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from seatloop.errors import InputError
 from seatloop.inputs.recording import Carriage, Kind, Recording, recording
-from seatloop.inputs.source import Source
+from seatloop.inputs.source import ByteReader, Source
 from seatloop.samples import ImuSample, Interruption, Sample, Surface, TelemetrySample
 
 RUN_VERSION = 1
@@ -18,9 +19,11 @@ TOPICS: dict[type, str] = {TelemetrySample: "/telemetry", ImuSample: "/imu"}
 
 _MAGIC = b"\x89MCAP0\r\n"
 _MAX_RECORD_BYTES = 16 << 20
+_MAX_ZIPPED_BYTES = 64 << 20
 
 
 def open_run(source: Source) -> Recording | None:
+    source = _unzipped(source)
     if not source.head.startswith(_MAGIC):
         return None
     facts = _facts(source)
@@ -38,13 +41,25 @@ def open_run(source: Source) -> Recording | None:
 
 def recorded_rig(path: Path) -> dict[str, Any] | None:
     """The tables of a run's profile that don't belong to its board. None for any other file."""
-    source = Source(path)
+    source = _unzipped(Source(path))
     if not source.head.startswith(_MAGIC):
         return None
     with _profile_of(source) as profile:
         names = ["rig", "actuators", "cueing", "estimator", "crash", "safety", "plant"]
         names += [name for name in ("effects", "extras", "motor", "payload") if name in profile]
         return {name: profile[name] for name in names}
+
+
+def _unzipped(source: Source) -> Source:
+    """The run in a selftest.zip. Any other source is returned as it is."""
+    if not source.head.startswith(b"PK") or "summary.json" not in source.files:
+        return source
+    if "run.mcap" not in source.files:
+        raise InputError(
+            f"{source.name} holds no run.mcap to replay, as its test ended before the lap. Unzip "
+            "it, and open report.html."
+        )
+    return source.files["run.mcap"]
 
 
 def _carriage(source: Source) -> Carriage:
@@ -137,7 +152,7 @@ def _records(source: Source) -> Iterator[object]:
     from mcap.stream_reader import StreamReader, breakup_chunk
 
     try:
-        with source.path.open("rb") as file:
+        with _opened(source) as file:
             reader = StreamReader(file, emit_chunks=True, record_size_limit=_MAX_RECORD_BYTES)
             for record in reader.records:
                 if not isinstance(record, Chunk):
@@ -153,6 +168,15 @@ def _records(source: Source) -> Iterator[object]:
         raise
     except Exception:  # the library and its decompressor raise many kinds
         source.warn("The recording is cut short or damaged, and was read up to that point.")
+
+
+def _opened(source: Source) -> IO[bytes]:
+    if source.member is None:
+        return source.path.open("rb")
+    content = ByteReader(source).take(_MAX_ZIPPED_BYTES + 1)
+    if len(content) > _MAX_ZIPPED_BYTES:
+        raise InputError(f"{source.name} is over {_MAX_ZIPPED_BYTES >> 20} MB. Unzip it first.")
+    return io.BytesIO(content)
 
 
 def _is_modest(chunk: Any) -> bool:

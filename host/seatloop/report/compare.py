@@ -25,6 +25,7 @@ from seatloop.system.words import listed, rounded
 _TONES: dict[str, Tone] = {
     "winner": "good",
     "tie": "plain",
+    "side by side": "plain",
     "not comparable": "warn",
     "all failed": "bad",
 }
