@@ -107,6 +107,8 @@ class Commands:
             return wire.NOT_CONFIGURED
         if code == wire.CONFIGURE:
             return self._configure()
+        if wire.RUN_SCENARIO <= code <= wire.TIME_DEAD_MAN:
+            return self._test_itself(code, argument)
         return self._at_rest(tick, code, argument) if tick else wire.NOT_CONFIGURED
 
     def _in_mid_run(self, tick: Tick, code: int, argument: int, due: int) -> int:
@@ -147,6 +149,15 @@ class Commands:
             self._link.tell(compare_speeds(self._settings, argument))
         else:
             return wire.UNKNOWN_COMMAND
+        return wire.DONE
+
+    def _test_itself(self, code: int, argument: int) -> int:
+        try:
+            from seatloop_fw.selftest import carry_out
+
+            self._link.tell(carry_out(self, self._settings, code, argument))
+        except Exception as error:
+            return self._failed(error)
         return wire.DONE
 
     def _hello(self) -> int:

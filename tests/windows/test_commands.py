@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -24,12 +25,18 @@ def test_the_demo_passes():
     assert len(summary["firmware"]["crashes"]) == len(summary["desktop"]["crashes"]) == 1
 
 
-def test_a_blank_board_on_a_com_port_is_flashed_examined_and_driven():
+def test_a_blank_board_on_a_com_port_is_flashed_examined_tested_and_driven():
     if not (port := os.environ.get("SEATLOOP_BLANK_PORT")):
         pytest.skip("SEATLOOP_BLANK_PORT names no simulated board")
     board = ("--port", port, AS_IF_BUSY, *QUICK)
     assert "All match by SHA-256" in exe("flash", *board, "--port", rf"\\.\{port}")
     assert "Healthy." in exe("doctor", *board)
+    assert "PASS" in exe("selftest", "--out", "tested", *board)
+    passed = {c["name"] for c in summary_in("tested")["checks"] if c["status"] == "pass"}
+    assert passed >= {"Arithmetic", "Lap", "Watchdog", "Files"}
+    with zipfile.ZipFile("tested/selftest.zip") as archive:
+        text = (archive.read("summary.json") + archive.read("report.html")).decode()
+    assert "Users" not in text and "users" not in text and port not in text
     exe("drive", "--from", "car:slalom", "--seconds", 3, "--out", "out", *board)
     summary, trace = summary_in("out"), trace_in("out")
     assert (summary["board"]["port"], summary["verdict"]) == (port, "pass")

@@ -21,6 +21,7 @@ _COMMANDS = {
     "check": "check",
     "init": "init",
     "flash": "flash",
+    "selftest": "selftest",
     "doctor": "doctor",
     "calibrate": "calibrate",
     "jog": "jog",

@@ -7,7 +7,7 @@ import click
 
 from seatloop.cli.console.prompts import open_keyboard
 from seatloop.cli.console.terminal import progress_bar
-from seatloop.cli.options import Setup, with_setup
+from seatloop.cli.options import Setup, with_setup_but_results
 from seatloop.errors import BoardError
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 )
 @click.option("--reinstall", is_flag=True, help="Install MicroPython even if the board has it.")
 @click.option("--yes", is_flag=True, help="Don't ask before erasing an ESP32.")
-@with_setup
+@with_setup_but_results
 def flash(setup: Setup, image: Path | None, reinstall: bool, yes: bool) -> None:
     """Put the firmware and its profile on a board, and MicroPython first if it has none.
 
@@ -68,7 +68,7 @@ def flash(setup: Setup, image: Path | None, reinstall: bool, yes: bool) -> None:
             device = _erase_and_install(device, profile, image, yes)
             _copy_firmware(device, port, profile, setup.firmware)
         see_it_start(device, profile)
-    click.echo("The firmware is running, and disarmed. Next: seatloop doctor")
+    click.echo("The firmware is running, and disarmed. Next: seatloop selftest")
 
 
 def _image(image: Path | None, profile: "Profile") -> Path:

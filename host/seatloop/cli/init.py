@@ -31,7 +31,7 @@ def init(board: str, rig: str, games: tuple[str, ...]) -> None:
         copies[local_name("game", source.stem.removeprefix("game-"))] = source
     for target, source in copies.items():
         _copy(source, target)
-    click.echo("Edit them to match your build, then run `seatloop flash` and `seatloop doctor`.")
+    click.echo("Edit them to match your build, then run `seatloop flash` and `seatloop selftest`.")
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -16,7 +16,7 @@ from seatloop.board.flashing.repl import (
     require_chip,
     require_version,
 )
-from seatloop.board.flashing.versions import version_advice
+from seatloop.board.flashing.versions import OLDEST, version_advice
 from seatloop.commission.bench import Workshop
 from seatloop.commission.findings import Finding
 from seatloop.commission.fitting import is_still
@@ -32,13 +32,15 @@ from seatloop_fw import wire
 _REST_S = 0.5
 _LINK_S = 1.0
 _ROUND_TRIPS = 9
-_MAX_ROUND_TRIP_S = 0.1  # a fifth of the board's default link timeout
-_MAX_LATE_SHARE = 0.01
+MAX_ROUND_TRIP_S = 0.1  # a fifth of the board's default link timeout
+MAX_LATE_SHARE = 0.01
 # A real, uncalibrated MPU-6050 has read 0.91 g.
 _RAW_GRAVITY_ERROR_G = 0.2
 _CALIBRATED_GRAVITY_ERROR_G = 0.03
 _MAX_LEAN_DEG = 20
+_MIN_LIVE_PCT = 95
 _MIN_HEAP_BYTES = 12_288  # loading a profile allocates about 11 kB of buffers
+LINK_REMEDY = "Use a short USB cable with no hub, away from motor wires, or lower board.rate_hz."
 _FLASH = "Run `seatloop flash`."
 
 
@@ -63,16 +65,18 @@ def check_installation(device: str, profile: Profile, *, is_running: bool) -> It
         yield Finding("fail", "Files", "The firmware is not installed.", _FLASH)
     elif differing:
         listing = ", ".join(differing[:3]) + (" and more" if differing[3:] else "")
-        yield Finding("fail", "Files", f"Missing, or not this seatloop's: {listing}.", _FLASH)
+        finding = Finding("fail", "Files", f"Missing, or not this seatloop's: {listing}.", _FLASH)
+        yield finding.with_figure(len(differing), 0, "that differ")
     elif plan.changed:
         yield Finding(
             "fail" if profile.board.standalone else "note",
             "Files",
             "The firmware is this seatloop's, but was flashed with another profile.",
             f"The flashed profile is used only at power-on and stand-alone. {_FLASH}",
-        )
+        ).with_figure(0, 0, "that differ")
     else:
-        yield Finding("ok", "Files", f"all {len(plan.wanted)} are this seatloop's, by SHA-256")
+        detail = f"all {len(plan.wanted)} are this seatloop's, by SHA-256"
+        yield Finding("ok", "Files", detail).with_figure(0, 0, "that differ")
 
 
 def check_identity(board: Board, profile: Profile) -> Iterator[Finding]:
@@ -83,7 +87,8 @@ def check_identity(board: Board, profile: Profile) -> Iterator[Finding]:
         yield Finding("fail", "MicroPython", str(error))
         return
     yield _micropython(identity.runtime, identity.machine, profile)
-    yield Finding("ok", "Firmware", f"protocol {wire.PROTOCOL_VERSION}")
+    protocol = f"protocol {wire.PROTOCOL_VERSION}"
+    yield Finding("ok", "Firmware", protocol).with_figure(protocol, protocol)
     if advice := rate_advice(profile.board, board.kind):
         yield Finding("note", "Rate", advice)
     yield from (Finding("note", "Trips", advice) for advice in weakened_trips(profile))
@@ -93,7 +98,7 @@ def _micropython(runtime: str, machine: str, profile: Profile) -> Finding:
     advice = version_advice(runtime, profile.board.chip)
     return Finding(
         "note" if advice else "ok", "MicroPython", f"{runtime} on {machine}", advice or ""
-    )
+    ).with_figure(runtime, f"{'.'.join(map(str, OLDEST))} or later")
 
 
 def check_memory(board: Board) -> Iterator[Finding]:
@@ -101,6 +106,7 @@ def check_memory(board: Board) -> Iterator[Finding]:
     free = board.ask(wire.MEMORY)
     heap_bytes, code_bytes = free["heap_bytes"], free["executable_bytes"]
     detail = f"{heap_bytes // 1024} kB of heap and {code_bytes // 1024} kB executable are free"
+    figure = (heap_bytes // 1024, _MIN_HEAP_BYTES // 1024, "kB free")
     if board.kind == "virtual":
         yield Finding("note", "Memory", "Not measured: a virtual board has the computer's.")
     elif heap_bytes < _MIN_HEAP_BYTES:  # machine code all loads at start-up, so it has fitted
@@ -108,9 +114,9 @@ def check_memory(board: Board) -> Iterator[Finding]:
             f"Under {_MIN_HEAP_BYTES // 1024} kB of heap, the board may refuse a profile. Take "
             "your own imports out of boot.py, and use MicroPython's stock image."
         )
-        yield Finding("fail", "Memory", f"Only {detail}.", remedy)
+        yield Finding("fail", "Memory", f"Only {detail}.", remedy).with_figure(*figure)
     else:
-        yield Finding("ok", "Memory", detail)
+        yield Finding("ok", "Memory", detail).with_figure(*figure)
 
 
 def missing_imu(board: Board, profile: Profile) -> Finding | None:
@@ -152,24 +158,28 @@ def check_imu(bench: Workshop) -> Iterator[Finding]:
     records = bench.watch(_REST_S)
     readings = bench.readings(records)
     name = f"{board.imu['name']} at {board.imu['address']:#04x}"
-    if len(readings) < 0.95 * len(records):
+    live = (round(100 * len(readings) / len(records), 1), _MIN_LIVE_PCT, "% of ticks")
+    if live[0] < _MIN_LIVE_PCT:
         yield Finding(
             "fail",
             "IMU",
             f"The {name} gave {len(readings)} live readings in {len(records)} ticks.",
             "Check its wires and its 3.3 V, and unplug the board for a moment to reset it.",
-        )
+        ).with_figure(*live)
         return
-    yield Finding("ok", "IMU", f"{name}, ID {board.imu['identity']:#04x}")
+    yield Finding("ok", "IMU", f"{name}, ID {board.imu['identity']:#04x}").with_figure(*live)
     calibration = bench.run.calibration
     force_g = np.array(calibration.accelerometer) @ readings[:, :3].mean(axis=0)
     force_g -= calibration.accelerometer_offset_g
-    yield _gravity(force_g.tolist(), is_still(readings), board.identity.calibration is not None)
-
-
-def _gravity(force_g: list[float], still: bool, is_calibrated: bool) -> Finding:
-    size_g = float(np.linalg.norm(force_g))
+    is_calibrated = board.identity.calibration is not None
     allowed_g = _CALIBRATED_GRAVITY_ERROR_G if is_calibrated else _RAW_GRAVITY_ERROR_G
+    error_g = round(abs(float(np.linalg.norm(force_g)) - 1), 3)
+    finding = _gravity(force_g.tolist(), is_still(readings), is_calibrated, allowed_g)
+    yield finding.with_figure(error_g, allowed_g, "g from 1")
+
+
+def _gravity(force_g: list[float], still: bool, is_calibrated: bool, allowed_g: float) -> Finding:
+    size_g = float(np.linalg.norm(force_g))
     if not still:
         return Finding(
             "fail",
@@ -227,30 +237,30 @@ def check_link(bench: Workshop, profile: Profile) -> Iterator[Finding]:
             board.send_sample(frames.telemetry_kind(still), frames.telemetry_fields(still))
             sent += 1
         received += len(bench.poll())
-    trip_s = median(_round_trip_s(board) for _ in range(_ROUND_TRIPS))
+    trip_s = median(round_trip_s(board) for _ in range(_ROUND_TRIPS))
     counters = bench.finish()
 
     damaged = counters["bad_frames"] + board.deframer.bad_frames - damaged_before
-    is_slow = trip_s > _MAX_ROUND_TRIP_S and board.kind == "physical"
+    is_slow = trip_s > MAX_ROUND_TRIP_S and board.kind == "physical"
     detail = (
         f"{received} of {ticks} ticks came back, {damaged} frames damaged, "
         f"round trip {1000 * trip_s:.0f} ms"
     )
+    figure = (max(0, ticks - received) + damaged, 0, "lost or damaged")
     if received < ticks or damaged or is_slow:
-        remedy = "Use a short USB cable with no hub, away from motor wires, or lower board.rate_hz."
-        yield Finding("fail", "Link", f"{detail}.", remedy)
+        yield Finding("fail", "Link", f"{detail}.", LINK_REMEDY).with_figure(*figure)
     else:
-        yield Finding("ok", "Link", detail)
+        yield Finding("ok", "Link", detail).with_figure(*figure)
 
     late = counters["missed_deadlines"]
     detail = f"{late} of {counters['ticks']} ticks late at {profile.board.rate_hz} Hz"
-    if late > _MAX_LATE_SHARE * counters["ticks"]:
+    if late > MAX_LATE_SHARE * counters["ticks"]:
         yield Finding("fail", "Timing", f"{detail}.", explain(wire.OVERRUN).remedy)
     elif board.kind != "virtual":  # code takes no time on a virtual board
         yield Finding("ok", "Timing", f"{detail}, the longest {counters['tick_us_max']} us")
 
 
-def _round_trip_s(board: Board) -> float:
+def round_trip_s(board: Board) -> float:
     began_s = board.port.now_s()
     board.counters()
     return board.port.now_s() - began_s

@@ -1,7 +1,7 @@
 """What one of the doctor's checks found."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 
 @dataclass(frozen=True)
@@ -11,7 +11,14 @@ class Finding:
     subject: str
     detail: str
     remedy: str = ""
+    value: float | str | None = None
+    """What was measured. A note with none is of something that couldn't be checked."""
+    limit: float | str | None = None
+    unit: str = ""
 
     @property
     def failed(self) -> bool:
         return self.outcome == "fail"
+
+    def with_figure(self, value: float | str, limit: float | str, unit: str = "") -> Self:
+        return replace(self, value=value, limit=limit, unit=unit)

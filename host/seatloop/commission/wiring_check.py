@@ -98,10 +98,11 @@ def judge(turns: Array, profile: Profile, is_calibrated: bool) -> Iterator[Findi
 
 def _size(subject: str, size_deg: float, expected_deg: float, profile: Profile) -> Finding:
     detail = f"turned the rig {size_deg:.1f} degrees the right way, of {expected_deg:.1f} expected"
+    figure = (round(size_deg, 1), round(_DEAD_SHARE * expected_deg, 1), "degrees")
     if 2 / 3 < size_deg / expected_deg < 3 / 2:
-        return Finding("ok", subject, detail)
-    scale = profile.actuators.scale_key
-    return Finding("note", subject, f"It {detail}.", f"Check actuators.{scale} and [rig].")
+        return Finding("ok", subject, detail).with_figure(*figure)
+    remedy = f"Check actuators.{profile.actuators.scale_key} and [rig]."
+    return Finding("note", subject, f"It {detail}.", remedy).with_figure(*figure)
 
 
 def _implausibility(

@@ -1,0 +1,1 @@
+"""`seatloop selftest`: every check that one board allows, and one file that holds the results."""
