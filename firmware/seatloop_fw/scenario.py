@@ -35,7 +35,9 @@ def digests(settings: ptr32, source: int, has_motors: bool) -> "dict[str, object
 
         own = words(Settings.WORDS - Settings.KIND)
         copy(own, settings, Settings.KIND, Settings.WORDS - Settings.KIND)
-        states["motors"] = motors = loop.new_state(own)  # type: ignore[assignment]
+        shared, motors = loop.new_state(own)
+        for index, motor in enumerate([shared] + motors):
+            states["motor %d" % index if index else "loop"] = motor  # type: ignore[assignment]
     sums = dict.fromkeys(states, 0)
 
     for tick in range(_TICKS):
@@ -51,10 +53,10 @@ def digests(settings: ptr32, source: int, has_motors: bool) -> "dict[str, object
             for index in range(own[KindSettings.COUNT]):  # each shaft follows its duty
                 counts = signals[Signal.POT_COUNTS + index] or 2048
                 signals[Signal.POT_COUNTS + index] = counts + signals[Signal.DUTY_Q10 + index] // 64
-            loop.locate(motors, signals)
+            loop.locate(shared, signals)
         pipeline.step(frame)
         if has_motors:
-            loop.step(motors, signals)
+            loop.step(shared, signals, motors)
         for name, state in states.items():
             sums[name] = crc32(state, sums[name])
     return dict(sums)

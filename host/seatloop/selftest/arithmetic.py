@@ -40,6 +40,7 @@ def scenarios() -> dict[str, Scenario]:
     with_extras = shipped(
         "seat-mover",
         "cueing.direct=true",
+        "cueing.swing_g=0.3",
         actuators={"kind": "controller", "reversed": [False] * wire.MAX_ACTUATORS},
         extras={name: {"travel": 30, "speed_limit": 120} for name in _EXTRAS},
     )

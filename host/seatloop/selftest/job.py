@@ -20,6 +20,7 @@ from seatloop_sim import SimulatedPort
 
 Step = Callable[[Examination], Iterator[Check]]
 
+_AGAIN = "If it fails in the same way again, send us selftest.zip."
 _LOST = "Check the USB cable and the board's supply, and run this again."
 
 
@@ -133,7 +134,7 @@ class SelfTest:
                 for check in step(examination):
                     self._add(check)
             except BoardError as error:
-                self._add(holds(self._first_missing(names), False, str(error), _LOST))
+                self._add(holds(self._first_missing(names), False, str(error), _AGAIN))
             # A failure may have left it in mid-run, or gone.
             if self._failures() > failures and not examination.answers():
                 try:
