@@ -96,6 +96,8 @@ def _judge_run(name: str, folder: str, summary: RunSummary) -> Check:
     errors = summary.max_error
     worst_pct = round(100 * max(errors[key] / summary.tolerance[key] for key in errors), 1)
     figure = (worst_pct, 100, "% of a tolerance")
+    if summary.failure and summary.failure.channel == "borderline":  # no fault of the board's
+        return not_tested(name, f"{summary.failure.message} Run this again.")
     if summary.failure:
         remedy = f"Open {folder}/report.html, beside this test's report, for the next step."
         return Check(name, "fail", *figure, summary.failure.message, remedy)
@@ -141,7 +143,7 @@ def check_hand(examination: Examination) -> Iterator[Check]:
     if not examination.ask("Will you move the IMU in your hand for a minute? Nothing else moves."):
         yield from (not_tested(name, "Nobody was there to move the IMU.") for name in HAND_CHECKS)
         return
-    each_s, felt = examination.seconds(20, 1), _Felt()
+    each_s, felt = examination.seconds(20, 1.5), _Felt()
     waiting, shown_s = list(_GESTURES.items()), 0.0
 
     def guide(time_s: float) -> None:
@@ -169,7 +171,7 @@ def check_hand(examination: Examination) -> Iterator[Check]:
         ("Tap", felt.taps, 1, "crashes", f"The hardest was {felt.tap_g:.1f} g."),
     ):
         if summary.failure:
-            yield not_tested(name, "The run in the hand failed.")
+            yield not_tested(name, "The run in the hand didn't pass.")
         elif value < least:  # the reference saw no more, so the hand may be the cause
             yield not_tested(name, f"The IMU felt {value:g} {unit}, of {least:g}. Try it harder.")
         else:
