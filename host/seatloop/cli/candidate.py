@@ -43,9 +43,6 @@ end_option = click.option("--end", **_TIME, help="Stop here.")
 
 def for_the_rig(setup: Setup, actuator: str | None) -> Setup:
     """With --actuator, a change to [motor] is meant for that file's motor and not the rig's."""
-    if setup.faults or setup.firmware:
-        command = click.get_current_context().info_name
-        raise click.UsageError(f"{command} runs no board, so --fault and --firmware can't act.")
     kept = [text for text in setup.overrides if not (actuator and _sets(text, "motor."))]
     return replace(setup, overrides=tuple(kept))
 

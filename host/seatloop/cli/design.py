@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from seatloop.cli.console.terminal import progress_bar, show_table
-from seatloop.cli.options import Setup, with_setup
+from seatloop.cli.options import Setup, with_setup_but
 from seatloop.cli.tune import show_tuned, tuned_results, tuning_of, tuning_options
 
 
@@ -43,7 +43,7 @@ def _ranges(_: object, __: object, texts: tuple[str, ...]) -> dict[str, tuple[fl
     help="The values that a dimension may take. One value fixes it.",
 )
 @tuning_options
-@with_setup
+@with_setup_but("port", "firmware", "faults")
 def design(
     setup: Setup, actuators: tuple[str, ...], ranges: dict[str, tuple[float, float]], **options: Any
 ) -> None:

@@ -18,6 +18,7 @@ from seatloop.cli.options import (
     column_option,
     controller_option,
     map_option,
+    refuse,
     with_setup,
 )
 from seatloop.errors import InputError
@@ -193,6 +194,10 @@ def _choose_feed(setup: Setup, source: _Input, *, by_hand: bool) -> "Feed":
     from seatloop.games.live.network import split_address
 
     name = source.name
+    if not is_car(name):
+        refuse("seed", because="only the built-in car is random")
+    if not Path(name).exists():
+        refuse("columns", because="only a file has columns")
     host, port = split_address(source.listen)
     forward = [_forward_address(text) for text in source.forward]
     described = [

@@ -15,8 +15,8 @@ from seatloop.cli.console.terminal import (
     show_table,
     show_verdict,
 )
-from seatloop.cli.options import Setup, column_option, with_setup
-from seatloop.run.choices import open_input
+from seatloop.cli.options import Setup, column_option, refuse, with_setup_but
+from seatloop.run.choices import is_car, open_input
 
 if TYPE_CHECKING:
     from seatloop.size.summary import SizeSummary
@@ -47,7 +47,7 @@ _PLACE: dict[str, Any] = {"type": Number(-1e4, 1e4), "nargs": 3, "metavar": "X Y
 @candidate.start_option
 @candidate.end_option
 @click.option("--seed", type=int, default=0, help="Random seed of the built-in car.")
-@with_setup
+@with_setup_but("port", "firmware", "faults")
 def size(
     setup: Setup,
     name: str,
@@ -75,6 +75,7 @@ def size(
     from seatloop.rig.payload import payload_of
     from seatloop.size.job import size_lap
 
+    refuse("columns" if is_car(name) else "seed", because=f"{name} doesn't use it")
     recording, own = open_input(candidate.for_the_rig(setup, actuator), name, seed)
     profile, label = candidate.with_candidate(
         own, setup.overrides, actuator, torque=torque, force=force, top_speed=top_speed, lag=lag

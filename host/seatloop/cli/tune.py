@@ -18,9 +18,9 @@ from seatloop.cli.console.terminal import (
     show_table,
     show_verdict,
 )
-from seatloop.cli.options import Setup, column_option, with_setup
+from seatloop.cli.options import Setup, column_option, refuse, with_setup_but
 from seatloop.errors import SeatloopError
-from seatloop.run.choices import open_input
+from seatloop.run.choices import is_car, open_input
 
 if TYPE_CHECKING:
     from seatloop.lap.summary import TuneSummary
@@ -54,7 +54,7 @@ def tuning_options(command: Any) -> Any:
 @click.command()
 @candidate.actuator_option
 @tuning_options
-@with_setup
+@with_setup_but("port", "firmware", "faults")
 def tune(setup: Setup, actuator: str | None, **options: Any) -> None:
     """Find the cueing that scores best at the head, within a lag and the rig's limits.
 
@@ -88,6 +88,8 @@ def tuning_of(
     from seatloop.lap.tuning import Tuning
     from seatloop.profile.loading import find_file
 
+    if all(map(is_car, names)):
+        refuse("columns", because="the built-in car has no columns")
     of_rig = candidate.for_the_rig(setup, actuator)
     recordings, profiles = zip(*(open_input(of_rig, name, seed) for name in names), strict=True)
     profile, _ = candidate.with_candidate(

@@ -20,7 +20,7 @@ MAX_RESULTS = 12
 JUDGEMENTS = ("strength", "heat")
 
 _MAX_SUMMARY_BYTES = 32 << 20
-_WRITERS = "check, drive, size, measure, tune or selftest"
+_WRITERS = "check, drive, size, measure, tune, design or selftest"
 _LIVE_FORMATS = (LIVE_IMU.format, LIVE_CAR.format, LIVE_AXES.format)  # a game is known by packets
 _FIGURES = {
     "run": figures.run_figures,
@@ -194,6 +194,8 @@ def _read_summary(folder: Path) -> Stored:
             f"{path} is a version {summary['version']} summary, and this seatloop reads version "
             f"{SUMMARY_VERSION}. Upgrade seatloop."
         )
+    if summary["kind"] == "design":  # which is a tuning with dimensions
+        summary["kind"] = "tune"
     if summary["kind"] not in _FIGURES:
         raise InputError(
             f"{folder} holds the results of `{summary['kind']}`. Name folders that {_WRITERS} "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import scipy.signal  # noqa: F401 - the judge needs it, and a board in real time won't wait for it
 
 from seatloop.board.records import TickRecord
 from seatloop.board.session import Observer, Session

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import cast
 
@@ -40,6 +40,8 @@ def check_recording(
     facts = InputFacts(recording.name, recording.format, recording.game)
     begin = partial(Session, board, outputs=outputs, start_s=start_s, homes_first=True)
     samples = part_of(recording.samples(), start_s, end_s)
+    # A board in real time won't wait while the start is skipped.
+    samples = chain(list(islice(samples, 1)), samples)
     motion = cast(Iterator[ImuSample], samples)
     feed: Step | None = None
     if recording.kind == "telemetry":

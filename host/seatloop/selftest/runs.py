@@ -6,7 +6,6 @@ from math import acos, degrees, hypot
 from pathlib import Path
 
 import numpy as np
-import scipy.signal  # noqa: F401 - a run needs it, and a board in real time won't wait for it
 
 from seatloop.board.records import EventRecord, TickRecord
 from seatloop.commission.bench import Workshop

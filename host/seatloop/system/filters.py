@@ -16,7 +16,7 @@ class Filter:
     """Filters each column of the rows that it is given, from rest, by the bilinear transform."""
 
     def __init__(self, factors: Factors, rate_hz: float) -> None:
-        from scipy.signal import sosfilt  # slow to import, so not in the middle of a drive
+        from scipy.signal import sosfilt  # late, since it is slow to import
 
         (a, b, c), k, self._sosfilt = np.transpose(factors), 2 * rate_hz, sosfilt
         sections = np.column_stack([b + k * a, b - k * a, 0 * a, 1 + k * c, 1 - k * c, 0 * a])

@@ -167,7 +167,7 @@ def test_options_are_laid_over_the_actuators_file_and_that_over_the_rig():
         (["--mass", 0], "", "--mass"),
         (["--inertia", 1, 1, 3], "", "sum of the other two"),
         (["--start", 500], "", "0 samples"),
-        (["--fault", "hang@1"], "", "runs no board"),
+        (["--fault", "hang@1"], "", "No such option"),
         (["--actuator", "none.toml"], "", "no actuator profile 'none.toml'"),
         (["--actuator", "a.toml"], "version = 1", "no [plant]"),
         (["--actuator", "a.toml"], "version = 2\n[plant]\nlag_s = 1", "version 2"),
