@@ -99,7 +99,7 @@ def test_wrong_firmware_fails_and_names_the_channel(tmp_path, module, old, new, 
         f"`--firmware` was in use: the board ran the copy in {firmware.resolve()}" in result.stdout
     )
     assert "The largest error is in `" in result.stdout
-    assert "Next: Run this again without `--firmware`" in result.stdout
+    assert "without `--firmware`" in result.stdout.partition("Next: ")[2]
     assert ElementTree.parse(tmp_path / "out" / "junit.xml").find(".//failure") is not None
 
 

@@ -7,6 +7,7 @@ from seatloop.profile import load_profile
 from seatloop_sim.plant.bench import Plant
 from seatloop_sim.plant.platform import Platform
 from support.extras import with_extras
+from support.twins import profile_with
 
 
 def plant_with(*overrides, rig="seat-mover"):
@@ -64,7 +65,7 @@ def test_a_servo_with_no_pulse_stays_where_it_is():
     ],
 )
 def test_a_motor_settles_where_duty_meets_friction_load_and_back_emf(wiring, levels, drive):
-    plant = plant_with(f"actuators.wiring={wiring}", rig="seat-mover-wiper")
+    plant = Plant(profile_with(f"actuators.wiring={wiring}", rig="seat-mover-wiper"))
     motor = plant.actuators[0]
     plant.pins.set(plant.profile.pins.dead_man, 1)
     for pin, level in zip(motor.pins, levels, strict=True):

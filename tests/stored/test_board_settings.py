@@ -11,7 +11,7 @@ import support.firmware  # noqa: F401 - it must come before the firmware
 from seatloop.board.flashing.files import firmware_files
 from seatloop.board.settings import compile_settings
 from seatloop.profile import load_profile
-from seatloop.profile.loading import find_file, read_tables
+from seatloop.profile.loading import read_tables
 from seatloop_fw import store
 from seatloop_fw.kinds.motor.settings import MotorSettings
 from seatloop_fw.kinds.rp2_step_dir.settings import StepSettings
@@ -30,6 +30,7 @@ from support.mutants import firmware_with
 
 STORED = Path(__file__).parent
 RIGS = {"seat-mover": "rig.toml", "seat-mover-wiper": "rig-wiper.toml"}
+RELEASE_2_RIGS = STORED.parent / "support" / "rigs"
 SMC3 = {"kind": "controller", "protocol": "smc3", "reversed": [False, False]}
 AS_THEY_WERE = (
     "board.clock_mhz=none",
@@ -90,14 +91,14 @@ def test_version_2_still_opens(tmp_path, monkeypatch, name):
 @pytest.mark.parametrize(
     ("name", "rig", "changes"),
     [
-        ("seat-mover-wiper", "seat-mover-wiper", ()),
+        ("seat-mover-wiper", RELEASE_2_RIGS / "seat-mover-wiper.toml", ()),
         ("four-post-step", STORED / "version-2/rig-step.toml", ()),
         (
             "four-post-step-belt",
             STORED / "version-2/rig-step.toml",
             (*with_extras("four-post-step", "left_belt"), "actuators.on_stop=release"),
         ),
-        ("controller", read_tables(find_file("rig", "seat-mover")) | {"actuators": SMC3}, ()),
+        ("controller", read_tables(RELEASE_2_RIGS / "seat-mover.toml") | {"actuators": SMC3}, ()),
     ],
 )
 def test_every_kind_of_release_2_keeps_its_wiring(tmp_path, monkeypatch, name, rig, changes):

@@ -8,6 +8,8 @@ class ClosedLoop:
     def __init__(self, twin, seed=0):
         profile, self.twin, self._pins = twin.profile, twin, Pins()
         self.motors = [Motor(profile, n, seed + n) for n in range(2)]
+        for motor in self.motors:
+            motor.join(self.motors)
         self._pins.set(profile.pins.dead_man, 1)
         self.shafts = []
         """Motor 1's, on each tick."""

@@ -5,6 +5,7 @@ import numpy as np
 from seatloop.inputs import Recording
 from seatloop.judge.cue.judge import CueJudge
 from seatloop.judge.cue.rows import Rows
+from seatloop.lap.candidate import without_motor
 from seatloop.lap.compiling import frozen
 from seatloop.lap.model import model_of
 from seatloop.lap.player import Motion, Player, follow
@@ -37,9 +38,11 @@ def played(profile, lap):
 
 
 def study_of(rig, pose_at, seconds, *overrides, max_load=None, **payload):
-    """The board commands these poses, with no limit."""
+    """The board commands these poses, with no limit. The rig's own motor is left out."""
     carried = [f"payload.{key}={np.array(value).tolist()}" for key, value in payload.items()]
     profile = load_profile("pico", rig, overrides=("board.rate_hz=250", *overrides, *carried))
+    if not any(each.startswith("motor.") for each in overrides):
+        profile = without_motor(profile)
     times_s = np.arange(-2 * MARGIN, seconds * ROW_HZ // 2 * 2 + 2 * MARGIN) / ROW_HZ
     poses = np.array([pose_at(max(0, time_s)) for time_s in times_s], float)
     kinematics = Kinematics(profile.rig)

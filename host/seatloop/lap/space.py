@@ -31,7 +31,7 @@ class Space:
         kept = {key: value for key, value in cueing if key.startswith(("crash_", "preset", "fit_"))}
         for name, axis in cueing.axes().items():
             limit = "limit_mm" if isinstance(axis, Translation) else "limit_deg"
-            kept[name] = {"gain": 0, "corner_radps": 40, limit: 1}
+            kept[name] = {"gain": 0, "corner_radps": 10, limit: 1}
         tracked = CueingSettings(direct=True, swing_g=MOST_SWING_G, smoothing_hz=30, **kept)
         self.base = profile.model_copy(update={"cueing": tracked})
         self.knobs = list(_knobs_of(self.base))

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
@@ -38,6 +39,8 @@ class _SetPoint:
 
 class Driver:
     def __init__(self, run: Run, mode: Mode, progress: Progress, wants_stop: WantsStop) -> None:
+        self.noise = 0.0
+        """Of its own sensor, as a share of the travel, once it has driven the course."""
         self._run, self._mode = run, mode
         self._progress, self._wants_stop = progress, wants_stop
         self._leader = int(np.abs(mode.shares).argmax())
@@ -67,6 +70,8 @@ class Driver:
         ticks = plan.add_course()
         if not self._follow(plan):
             return None
+        # From one tick to the next at rest, a reading changes by noise alone.
+        self.noise = float(np.std(np.diff(reached[ticks.start // 2 : ticks.start]))) / sqrt(2)
         return judged(
             session.profile, *(np.array(at)[ticks, None] for at in (self._commanded, reached))
         )

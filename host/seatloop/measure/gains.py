@@ -31,28 +31,30 @@ def gains_of(
 ) -> Gains | None:
     """It moves the rig, if the board closes the loop. None if there is nothing to set."""
     fitted = changed(profile, {"motor": None} | {f"plant.{key}": at for key, at in plant.items()})
-    if not (settings := model_of(fitted).suited(fitted)):
-        return None
     if not profile.actuators.closes_loop:
-        return Gains(
-            settings, None, None, True, "A lead of the measured lag makes up for that lag."
-        )
+        lead = model_of(fitted).suited(fitted)
+        return Gains(lead, None, None, True, "This lead makes up for its lag.") if lead else None
 
-    def tried(name: str, tried_with: Profile) -> Following | None:
+    def tried(name: str, tried_with: Profile) -> tuple[Following | None, float]:
         (folder / name).mkdir(exist_ok=True)
         session = Session(board, tried_with, Source.AXES, outputs=True)
         run = Run(session, InputFacts(name, "steps and a wave"), folder / name, guards=False)
         watch = profile.actuators.part(FeedbackWatch, ".judging")(profile, run.comparison.reference)
         driver = Driver(run, mode, lambda _: None, wants_stop)
         try:
-            return driver.drive_course(watch)
+            return driver.drive_course(watch), driver.noise
         finally:
             driver.park()
             run.close(is_scripted=True)
 
+    before, noise = tried(TRIAL_FOLDERS[0], profile)
+    counts = (
+        getattr(profile.actuators, profile.actuators.scale_key)[mode.index] * profile.rig.travel
+    )
+    fitted = changed(fitted, {"plant.pot_noise_counts": noise * counts})
+    settings = model_of(fitted).suited(fitted)
     # A stop of the first trial, whether by a trip or by hand, must not be followed by more motion.
-    before = tried(TRIAL_FOLDERS[0], profile)
-    after = tried(TRIAL_FOLDERS[1], changed(profile, settings)) if before else None
+    after = tried(TRIAL_FOLDERS[1], changed(profile, settings))[0] if before else None
     if not before or not after:
         name = TRIAL_FOLDERS[bool(before)]
         return Gains(settings, before, after, False, f"Their trial was stopped: see {name}.")

@@ -94,7 +94,7 @@ class CueingSettings(Section):
             name: axis.model_copy(
                 update={
                     "gain": axis.gain * self.gain * (-1 if axis.invert else 1),
-                    "corner_radps": axis.corner_radps * self.quickness,
+                    "corner_radps": self._corner_radps(axis),
                     "smoothing_hz": (
                         self.smoothing_hz if axis.smoothing_hz is None else axis.smoothing_hz
                     ),
@@ -103,3 +103,8 @@ class CueingSettings(Section):
             for name in CUES
             if (axis := getattr(self, name))
         }
+
+    def _corner_radps(self, axis: Axis) -> float:
+        """The tracker smooths a tilt, so its own corner serves only a washout."""
+        is_tracked = isinstance(axis, Tilt) and self.direct and self.swing_g
+        return _MOST_DIRECT_RADPS if is_tracked else axis.corner_radps * self.quickness

@@ -88,7 +88,7 @@ def burden_of(profile: Profile, index: int) -> Burden:
     return Burden(
         speed,
         plant.friction_duty if "friction_duty" in plant.measured else train.friction_share,
-        train.locking,
+        0.0 if "load_duty" in plant.measured else train.locking,  # which a measurement includes
         plant.load_duty if "load_duty" in plant.measured else float(loads.static[index]) / whole,
         max(train.own_inertia / whole, _SHORTEST_LAG_S / speed),
         (loads.stiffness[:, index] / whole).tolist(),

@@ -182,7 +182,9 @@ def test_a_stand_alone_board_arms_from_its_button_and_follows_its_imu():
 
     assert not after(0.4)
     assert after(0.1, pressed=True) and after(1)
-    assert port.plant.platform.pose[4] == pytest.approx(0.105 * 0.5, abs=0.002)
+    assert port.plant.platform.pose[4] == pytest.approx(
+        port.plant.profile.cueing.pitch_tilt.gain * 0.5, abs=0.002
+    )
     after(0.1, pressed=True)
     assert not after(0.5)
     port.close()

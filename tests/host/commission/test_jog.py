@@ -162,7 +162,7 @@ def test_a_motor_wired_backwards_is_set_up_from_the_pot_to_the_step():
         assert "Motor 1: a positive duty lowers its count, now corrected" in press(work, "h]]")
         assert motor.shaft == pytest.approx(10 + 0.2 * 45, abs=0.5)
         plot = press(work, "Pt")
-        assert bench.profile.actuators.proportional == 10
+        assert bench.profile.actuators.proportional == 1.25 * profile.actuators.proportional
         assert plot.count("*") == 60 + 1
         assert "final error" in plot
         with pytest.raises(ProfileError, match="integral_per_s"):

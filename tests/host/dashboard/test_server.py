@@ -120,7 +120,7 @@ def test_sliders_change_the_motion_in_mid_run_and_save_only_what_moved(dashboard
     dashboard.post("/arm")
     before = bench.play(packets[:45])[-1][0]
     assert dashboard.post("/tune", {"cueing.gain": 0.25})[0] == 200
-    assert dashboard.post("/tune", {"cueing.roll_tilt.gain": 0.19})[0] == 200
+    assert dashboard.post("/tune", {"cueing.roll_tilt.gain": 0.17})[0] == 200
     assert bench.play(packets[45:])[-1][0] == pytest.approx(before / 2, rel=0.05)
     assert bench.run.comparison.failure is None
 

@@ -123,7 +123,7 @@ def test_at_no_step_of_the_change_is_a_summary_with_another_runs_files(tmp_path,
 @pytest.mark.parametrize(
     ("command", "cut_at"),
     [
-        ("tune car", "tune.job.search"),
+        ("tune car", "tune.job.Search"),
         ("check car:slalom --end 0.2", "report.run.write_run_report"),
         ("drive --from car --seconds 0.1", "drive.drive.Drive.warm_up"),
         ("size car:slalom --end 0.2", "report.size.write_size_report"),

@@ -109,7 +109,7 @@ def test_gears_that_lose_over_half_the_power_hold_with_it_off(torque_nm, result)
 
 
 def test_backlash_changes_neither_the_peak_torque_nor_the_verdict():
-    options = (*SHORT, "--rig", "seat-mover-wiper", "--actuator", "example-wiper")
+    options = (*SHORT, "--rig", "seat-mover-wiper", "--set", "cueing.preset=moderate")
     tight, loose = (sized(*options, "--set", f"plant.dead_band={deg}") for deg in (0, 2))
     assert tight["peak_load"] == loose["peak_load"] == max(n["peak_load"] for n in tight["needs"])
     assert (tight["verdict"], tight["margins"]) == (loose["verdict"], loose["margins"])
@@ -122,7 +122,7 @@ def test_backlash_changes_neither_the_peak_torque_nor_the_verdict():
 )
 def test_a_steady_load_heats_a_motor_and_a_larger_one_stalls_it(offset_mm, verdict):
     # A crank bears 100 kg * offset / 300 mm * 60 mm / 2: 6.9 N m, or 5.5 A, at 70 mm.
-    options = ("--actuator", "example-wiper", "--center-of-mass", offset_mm, 0, 350)
+    options = ("--actuator", "example-wiper", "--mass", 100, "--center-of-mass", offset_mm, 0, 350)
     assert sized("car", "--end", 0.5, *options)["verdict"] == verdict
 
 
@@ -174,7 +174,8 @@ def test_check_takes_the_profiles_motor_and_payload(tmp_path, offset_mm, verdict
 
 @pytest.mark.parametrize(("offset_mm", "sags"), [(-200, False), (-260, True)])
 def test_a_servo_sags_once_its_load_is_over_its_stall_torque(offset_mm, sags):
-    changes = [*WIPER_SETTINGS, f"payload.center_mm=[{offset_mm}, 0, 350]"]  # 19.6 and 25.5 N m
+    # 19.6 and 25.5 N m
+    changes = [*WIPER_SETTINGS, "payload.mass_kg=100", f"payload.center_mm=[{offset_mm}, 0, 350]"]
     plant = Plant(load_profile("pico", "seat-mover", overrides=changes))
     plant.pins.set(2, 1500 / 20_000, 50)
     for _ in range(1000):

@@ -64,7 +64,16 @@ def test_a_sine_in_a_recording_needs_what_the_washouts_gain_says():
     # The rig's heave has a gain of 0.2, a double corner at 8 rad/s and one at a tenth of that.
     s = 1j * omega
     amplitude_m = abs(0.2 * swing_mps2 * s / (s + 0.8) / (s + 8) ** 2)
-    settings = ["--set", "cueing.smoothing_hz=0", "--set", "safety.ramp_s=4"]
+    settings = [
+        "--set",
+        "cueing.heave.gain=0.2",
+        "--force",
+        2000,
+        "--set",
+        "cueing.smoothing_hz=0",
+        "--set",
+        "safety.ramp_s=4",
+    ]
     summary = size("bumps.csv", "--rig", "four-post", "--mass", 400, *settings)
     for need in summary["needs"]:
         assert need["stroke"] == approx(2000 * amplitude_m, rel=0.02)
@@ -81,7 +90,8 @@ def test_a_sine_in_a_recording_needs_what_the_washouts_gain_says():
     ],
 )
 def test_the_time_at_the_speed_limit_is_that_of_a_simulated_run(rig, board, key, speed):
-    lap = [write_weaving(4), "--rig", rig, "--board", board]
+    lap = [write_weaving(4), "--rig", rig, "--board", board, "--set", "cueing.swing_g=none"]
+    lap += ["--set", "cueing.lead_s=0"]
     predicted = size(*lap, "--top-speed", speed)
     assert seatloop("check", *lap, "--set", f"rig.{key}={speed}", "--out", "run").returncode == 0
     # On a slow link, a run sees the outputs of only one tick in several.
@@ -139,7 +149,7 @@ def test_an_imu_recording_tilts_the_seat_by_its_share_of_the_force():
     rows = [f"{n / 100},0,{2 * (n > 120)},9.80665\n" for n in range(300)]
     Path("imu.csv").write_text("time_s,ax_mps2,ay_mps2,az_mps2\n" + "".join(rows))
     left, right = size("imu.csv", "--set=cueing.lead_s=0")["needs"]
-    crank_deg = math.degrees(0.095 * 2 / 9.80665) * 200 / 60
+    crank_deg = math.degrees(0.085 * 2 / 9.80665) * 200 / 60
     assert (left["highest"], right["lowest"]) == approx((crank_deg, -crank_deg), rel=0.02)
 
 
