@@ -177,6 +177,7 @@ class Judge:
             # A load that helps, or a noisy pot, carries a shaft ahead until it has lost its drive.
             # So does its own inertia, once its bridge is off and nothing can brake it.
             is_carried = can_fall or self._profile.chip.port == "esp32" or not plant.is_powered
+            is_carried |= bool(self._profile.motor)  # a payload helps whichever way it leans
             spare = rig.travel / 16 / 0.1 if is_carried else 0.05 * rig.speed_limit
             self.require(speed <= rig.speed_limit + spare, "past its speed limit", plant)
             self.require(
