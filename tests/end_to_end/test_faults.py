@@ -9,7 +9,7 @@ from mcap.reader import make_reader
 
 from seatloop_sim.faults import FAULTS
 from support.campaign import random_schedule, run_schedule
-from support.changes import ABRUPT
+from support.changes import UNFED
 from support.commands import require_emulator, seatloop, summary_in, trace_in
 from support.extras import with_extras
 from support.mutants import firmware_with
@@ -152,8 +152,8 @@ def test_a_stop_has_its_reason_and_remedy_on_the_terminal_and_in_the_recording(
 )
 @pytest.mark.parametrize("board", ["pico", "esp32"])
 def test_a_faulty_motors_bridge_is_cut_in_time(fault, within_s, board):
-    # A jam shows once the motor is pushed, which a cue with no tracker does at once.
-    judge = run_schedule([f"{fault}@0.35"], "seat-mover-wiper", board, changes=ABRUPT)
+    # A jam shows once the motor is pushed, which a loop that lags does at once.
+    judge = run_schedule([f"{fault}@0.35"], "seat-mover-wiper", board, changes=UNFED)
     assert judge.broken == {}
     assert 0.35 < judge.went_off_s - judge.zero_s <= 0.35 + within_s
 

@@ -24,6 +24,14 @@ def lap_of(samples):
     return Lap(recording, 0, samples[-1].time_s)
 
 
+def motor(rpm, torque_nm, stall_a, rated_a=None):
+    """The settings of a geared 24 V motor."""
+    figures = {"voltage_v": 24, "no_load_rpm": rpm, "no_load_current_a": stall_a / 25}
+    figures |= {"stall_torque_nm": torque_nm, "stall_current_a": stall_a, "thermal_time_s": 900}
+    figures |= {"rated_current_a": rated_a or "none", "gear_ratio": 40, "rotor_inertia_kgm2": 1e-4}
+    return tuple(f"motor.{key}={value}" for key, value in figures.items())
+
+
 def manoeuvre(name):
     choices = Choices(None, None, None, (), None, True, None, ())
     return open_input(choices, f"car:{name}")[0].samples()

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from math import cos, dist, radians, sin, sqrt
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from seatloop.errors import ProfileError
 from seatloop.lap.candidate import within_top_speed
 from seatloop.lap.model import model_of
-from seatloop.lap.space import Knob, Space, changed
+from seatloop.lap.space import Space, changed
 from seatloop.profile import Profile
 from seatloop.profile.geometry import CrankRig, CrankStewart, LinearStewart, Posts, SeatMover
 from seatloop.profile.loading import validated
@@ -17,7 +19,7 @@ from seatloop.system.envelope import Array
 Ranges = Mapping[str, tuple[float, float]]
 
 _SHORTER, _LONGER = 0.7, 1.4
-_SHORTEST_CRANK = 0.35
+_SHORTEST_CRANK = 0.25
 _LEAST_ROD_CRANKS = 3  # a shorter rod swings too far for its joints
 _SHIFT_SHARE = 0.1  # of the head's height
 
@@ -107,19 +109,19 @@ class DesignSpace(Space):
         super().__init__(profile)
         self.dimensions = dimensions_of(profile, ranges)
         self.free = [name for name, at in self.dimensions.items() if at.least < at.most]
-        self._cueing_count = len(self.knobs)
-        for _, own, least, most in map(self.dimensions.__getitem__, self.free):
-            share = min(1, max(0, (own - least) / (most - least)))
-            self.knobs.append(Knob("", 1, 2**share, 2))
+
+    @property
+    def start(self) -> Array:
+        sizes = map(self.dimensions.__getitem__, self.free)
+        return np.append(super().start, [(own - low) / (high - low) for _, own, low, high in sizes])
 
     def sizes_at(self, point: Array) -> dict[str, float]:
         """To the millimetre, and a ratio to a twentieth."""
-        shares, sizes = dict(zip(self.free, point[self._cueing_count :], strict=True)), {}
+        shares, sizes = dict(zip(self.free, point[len(self.knobs) :], strict=True)), {}
         for name, (_, _, least, most) in self.dimensions.items():
             size, steps = least + shares.get(name, 0) * (most - least), 20 ** (name == "reduction")
             sizes[name] = float(min(most, max(least, round(size * steps) / steps)))
         return sizes
 
     def profile_at(self, point: Array) -> Profile:
-        cueing = {key: at for key, at in self.values_at(point).items() if key}
-        return built(changed(self.base, cueing), self.sizes_at(point))
+        return built(super().profile_at(point), self.sizes_at(point))

@@ -14,7 +14,7 @@ from seatloop.profile import Profile
 from seatloop.rig.drivetrain import drivetrain_of
 from seatloop.run.folder import write_summary
 
-GENERATIONS = 150
+GENERATIONS = 130
 
 _AS_GOOD = 3  # points
 _NUDGE = 0.15  # of a dimension's range

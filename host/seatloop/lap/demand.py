@@ -65,7 +65,8 @@ class Demand:
     def add(self, motion: Motion) -> tuple[Array, Array, Effort | None]:
         """Returns the loads, how much of the strength each takes, and the motors' effort."""
         commanded, train, effort = inner(motion.commanded), self.train, None
-        loads, in_crash = self._loads.along(commanded), inner(inner(motion.in_crash)) > 0
+        loads = self._loads.along(commanded)
+        in_crash = smoothed(inner(motion.in_crash), as_acceleration=True) > 0  # as far as it shows
         asked = np.abs(smoothed(inner(motion.legs.usages)))
         usages = np.abs(loads) / (self._max_load or np.inf)
         if train and self.heating:

@@ -19,7 +19,7 @@ _CORRECTED_EVERY = 12  # generations
 _FINALISTS = 6
 _SHRINKING = (0.97, 0.93, 0.86, 0.75, 0.6, 0.4, 0.2)
 # A limit outweighs the lag, and the lag outweighs any score that it could buy.
-_POINTS_FOR_EXCESS, _POINTS_A_MS = 400, 1.5
+_POINTS_FOR_EXCESS, _POINTS_A_MS = 200, 0.6
 _LAG_MARGIN_MS = 1
 _REFUSED = -1e4
 

@@ -1,6 +1,7 @@
 """The settings that a search may change, each as a number from 0 to 1."""
 
 from collections.abc import Iterator
+from math import degrees
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,52 +13,56 @@ from seatloop.system.envelope import Array
 
 MOST_SWING_G = 0.4
 
-_SIZES = ("gain", "limit_mm", "limit_deg", "swing_g")
+_TILT = ("tilt_gain", "pitch_share", "full_tilt_g")
 Changed = TypeVar("Changed", bound=BaseModel)
 
 
 class Knob(NamedTuple):
-    key: str
+    """Its scale is logarithmic."""
+
     least: float
     start: float
     most: float
 
 
 class Space:
-    """The cueing, on log scales. Only its axes, crashes and fit to the car are the profile's."""
+    """The cueing. Only its axes, its crashes and its fit to the car are the profile's."""
 
     def __init__(self, profile: Profile) -> None:
         cueing = profile.cueing
-        kept = {key: value for key, value in cueing if key.startswith(("crash_", "preset", "fit_"))}
+        kept = {key: at for key, at in cueing if key.startswith(("crash_", "preset", "fit_"))}
         for name, axis in cueing.axes().items():
             limit = "limit_mm" if isinstance(axis, Translation) else "limit_deg"
-            kept[name] = {"gain": 0, "corner_radps": 10, limit: 1}
+            kept[name] = {"gain": 0, "corner_radps": 8 if isinstance(axis, Tilt) else 1.5, limit: 3}
         tracked = CueingSettings(direct=True, swing_g=MOST_SWING_G, smoothing_hz=30, **kept)
         self.base = profile.model_copy(update={"cueing": tracked})
-        self.knobs = list(_knobs_of(self.base))
+        self.knobs = dict(_knobs_of(self.base))
 
     @property
     def start(self) -> Array:
-        least, start, most = np.log([knob[1:] for knob in self.knobs]).T
+        least, start, most = np.log(list(self.knobs.values())).T
         return np.asarray((start - least) / (most - least))
-
-    def values_at(self, point: Array) -> dict[str, Any]:
-        return {
-            key: min(most, float(f"{least * (most / least) ** share:.3g}"))
-            for (key, least, _, most), share in zip(self.knobs, point, strict=True)
-        }
 
     def profile_at(self, point: Array) -> Profile:
         """Raises ProfileError for one that can't be built."""
-        return changed(self.base, self.values_at(point))
+        pairs = zip(self.knobs.items(), point, strict=False)
+        values = {key: least * (most / least) ** at for (key, (least, _, most)), at in pairs}
+        gain, pitch_share, full_g = (values.pop(key) for key in _TILT)
+        for name, share in (("roll_tilt", 1), ("pitch_tilt", pitch_share)):
+            if getattr(self.base.cueing, name):
+                values[f"{name}.gain"] = share * gain
+                values[f"{name}.limit_deg"] = min(15, max(0.2, degrees(share * gain * full_g)))
+        return changed(
+            self.base, {f"cueing.{key}": float(f"{at:.3g}") for key, at in values.items()}
+        )
 
     def shrunk(self, point: Array, factor: float) -> Array:
         """The point whose cues are all smaller by this factor."""
         moves = [
-            np.log(factor) / np.log(most / least) * key.endswith(_SIZES)
-            for key, least, _, most in self.knobs
+            np.log(factor) / np.log(most / least) * key.endswith(("gain", "limit_mm", "swing_g"))
+            for key, (least, _, most) in self.knobs.items()
         ]
-        return np.asarray(point + moves)
+        return np.asarray(point + np.pad(moves, (0, len(point) - len(moves))))
 
 
 def changed(section: Changed, values: dict[str, Any]) -> Changed:
@@ -72,19 +77,20 @@ def changed(section: Changed, values: dict[str, Any]) -> Changed:
     return section.model_copy(update=update)
 
 
-def _knobs_of(profile: Profile) -> Iterator[Knob]:
-    yield Knob("cueing.tilt_rate_dps", 2, 15, 100)
-    yield Knob("cueing.swing_g", 0.03, 0.2, MOST_SWING_G)
-    yield Knob("cueing.tracking_radps", 3, 18, 100)
-    yield Knob("cueing.lead_s", 0.002, 0.02, 0.1)
+def _knobs_of(profile: Profile) -> Iterator[tuple[str, Knob]]:
+    yield "tilt_rate_dps", Knob(2, 15, 100)
+    yield "swing_g", Knob(0.03, 0.2, MOST_SWING_G)
+    yield "tracking_radps", Knob(3, 18, 100)
+    yield "lead_s", Knob(0.002, 0.02, 0.1)
+    # The two tilts stay alike, and in proportion for most of a car's grip. Or the score would give
+    # up braking for cornering, and turn every bend into the same bend.
+    yield from zip(
+        _TILT, (Knob(0.005, 0.04, 0.15), Knob(0.6, 1, 1.6), Knob(0.8, 1.6, 4)), strict=True
+    )
     for name, axis in profile.cueing.axes().items():
-        table, unit_mm = f"cueing.{name}", profile.rig.unit_mm
-        yield Knob(f"{table}.gain", 0.005, 0.05, 0.5)
-        if isinstance(axis, Tilt):
-            yield Knob(f"{table}.limit_deg", 0.5, 4, 15)
-        elif isinstance(axis, Translation):
-            yield Knob(f"{table}.corner_radps", 1, 8, 40)
-            yield Knob(f"{table}.limit_mm", unit_mm / 30, unit_mm / 4, unit_mm)
-        else:
-            yield Knob(f"{table}.corner_radps", 0.3, 2, 20)
-            yield Knob(f"{table}.limit_deg", 0.3, 1.5, 12)
+        if not isinstance(axis, Tilt):
+            yield f"{name}.gain", Knob(0.005, 0.04, 0.5)
+        if isinstance(axis, Translation):
+            unit_mm = profile.rig.unit_mm
+            yield f"{name}.corner_radps", Knob(1, 8, 40)
+            yield f"{name}.limit_mm", Knob(unit_mm / 30, unit_mm / 4, unit_mm)

@@ -30,8 +30,8 @@ class Trial:
     """On the whole input, as `size` gives it."""
     searched: CueVerdict
     held_back: CueVerdict
-    slowest_ms: float
-    """The longest lag of surge or sway, on the whole input or its held-back part."""
+    longest_lag_ms: float
+    """The longer of the lags on the whole input and on its held-back part."""
     limited_pct: float
     peak_load: float
     margins: list[Margin]
@@ -133,5 +133,5 @@ def _figures(demand: Demand, scored: CueJudge, *timed: CueJudge) -> Figures:
     swing_g = max(swing.p99 if (swing := judge.verdict().head_swing_g) else 0 for judge in timed)
     used = np.array([max(strength, default=0), heat, swing_g / MOST_SWING_G])
     excesses = np.append((demand.pct_at("board") - RARELY_PCT / 2) / 20, used - _MOST_USED)
-    lag_ms = max(judge.slowest_ms() for judge in timed)
+    lag_ms = max(judge.bounded_lag_ms() for judge in timed)
     return Figures(scored.verdict().score or 0.0, lag_ms, excesses)

@@ -114,7 +114,7 @@ class Tuning:
         return Confirmation(run.verdict, run.failure.message if run.failure else passed, run.cue)
 
     def is_late(self, trial: Trial) -> bool:
-        return trial.slowest_ms > self.max_lag_ms
+        return trial.longest_lag_ms > self.max_lag_ms
 
     def _warnings(self, tuned: Profile, before: Trial, after: Trial) -> Iterator[str]:
         yield from dict.fromkeys(text for lap in self.laps for text in lap.recording.warnings)

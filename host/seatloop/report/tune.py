@@ -127,7 +127,7 @@ def _add_trade_off(page: Page, summary: TuneSummary) -> None:
         ("before", summary.before, "orange"),
         ("after", summary.after, "blue"),
     ):
-        lines.append(Line(name, [trial.slowest_ms], [trial.searched.score or 0], colour, "points"))
+        lines.append(Line(name, [trial.longest_lag_ms], [trial.searched.score or 0], colour, "points"))
     rules = [Rule("x", summary.max_lag_ms, "--max-lag-ms")]
     page.section(
         "Score against lag",
@@ -137,7 +137,7 @@ def _add_trade_off(page: Page, summary: TuneSummary) -> None:
         Chart(
             "Score at the head, on the searched part",
             lines,
-            "Lag of the slower axis, ms",
+            "Game to seat, ms",
             rules=rules,
             height=280,
         )

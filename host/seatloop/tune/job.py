@@ -11,10 +11,10 @@ from seatloop.lap.trial import Track
 from seatloop.lap.tuning import Tuning
 from seatloop.run.folder import write_summary
 
-GENERATIONS = 110
+GENERATIONS = 80
 
 _OTHER_LAGS = (0.7, 1.4, 2)  # times the result's
-_OTHER_GENERATIONS, _OTHER_SPREAD = 12, 0.08
+_OTHER_GENERATIONS, _OTHER_SPREAD = 10, 0.08
 _CLEARLY = 1  # points
 
 

@@ -146,9 +146,7 @@ def test_the_felt_error_of_a_lag_and_a_delay_is_that_of_their_phasor():
 
 def test_the_share_over_the_rating_is_the_share_of_a_sine_above_a_level():
     swing_n = 25 * 0.020 * (2 * pi) ** 2
-    study = study_of(
-        "four-post", heave(20, 1), 6, max_load=25 * G + swing_n / 2, mass_kg=100
-    )
+    study = study_of("four-post", heave(20, 1), 6, max_load=25 * G + swing_n / 2, mass_kg=100)
     shares = study.demand.shares()
     assert shares.any == shares.load == approx(100 * (0.5 - asin(0.5) / pi), abs=1)
 

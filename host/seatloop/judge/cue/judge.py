@@ -135,12 +135,11 @@ class CueJudge:
             lag_parts_ms=parts,
         )
 
-    def slowest_ms(self) -> float:
-        """The lag of the later tilt, however unclear, so that no search can gain by blurring it."""
-        cueing, age_s = self._profile.cueing, self._ages_s / max(1, self._rows)
-        axes = [axis for axis, tilt in enumerate((cueing.pitch_tilt, cueing.roll_tilt)) if tilt]
-        lags_s = filter(None, (self._correlator.lag_s([axis], if_clear=False) for axis in axes))
-        return _ms(max(lags_s, default=0) + age_s + sample_delay_s(self._profile))
+    def bounded_lag_ms(self) -> float:
+        """The lag, however unclear it is, so that no search can gain by blurring it."""
+        age_s = self._ages_s / max(1, self._rows) + sample_delay_s(self._profile)
+        lag_s = self._correlator.lag_s([0, 1], if_clear=False) or 0
+        return max(_ms(lag_s + age_s), self.verdict().lag_ms or 0)
 
 
 def _halved(rows: Array) -> Array:

@@ -51,7 +51,7 @@ def gains_for(profile: Profile, factors: Array | None = None) -> dict[str, float
         "integral_per_s": proportional / 2,
         "derivative_s": derivative_s,
         "derivative_smoothing_s": smoothing_s,
-        "min_duty": min(0.5, plant.friction_duty / 2 + 1 - Bridge(motors).delivered(1)),
+        "min_duty": min(0.5, plant.friction_duty / 2 + 1 - Bridge(motors).either_way(1)),
         "speed_feed_s": speed_feed_s,
         "acceleration_feed_s2": min(0.1, acceleration_feed_s2),
     }

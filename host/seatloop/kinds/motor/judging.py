@@ -35,7 +35,7 @@ class PotWatch(FeedbackWatch):
 
     def drive_of(self, inputs: TickInputs) -> tuple[float, ...]:
         pairs = zip(inputs.duties[: self._legs], self._motors.reversed, strict=False)
-        duties = [self._bridge.delivered(-duty if lowers else duty) for duty, lowers in pairs]
+        duties = [self._bridge.delivered(duty) * (-1 if lowers else 1) for duty, lowers in pairs]
         return (*self._loops.positions(inputs.pot_counts)[: self._legs], *duties)
 
     def explain_trip(self, code: int) -> str | None:

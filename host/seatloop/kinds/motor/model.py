@@ -53,7 +53,7 @@ class MotorModel(Model):
                     commanded[index] / self._travel, motor.measured
                 )
                 self.usages[index] = motor.controller.asked / self._max_duty
-            self.duties[index] = self._bridge.delivered(motor.output)
+            self.duties[index] = self._bridge.either_way(motor.output)
             self._turn(index, motor, motor.delay.passed_on(self.duties[index]))
             play = clamp(self.positions[index] - self.shafts[index], self._slack)
             self.positions[index] = self.shafts[index] + play
