@@ -1,5 +1,7 @@
 """Laps on the host's model: made-up ones, and motions that no cueing would give."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from seatloop.inputs import Recording
@@ -16,6 +18,7 @@ from seatloop.rig.mechanics import MARGIN, ROW_HZ, Mechanics
 from seatloop.rig.payload import payload_of
 from seatloop.run.choices import Choices, open_input
 from seatloop.size.study import Study
+from support.checks import bends
 
 
 def lap_of(samples):
@@ -32,9 +35,17 @@ def motor(rpm, torque_nm, stall_a, rated_a=None):
     return tuple(f"motor.{key}={value}" for key, value in figures.items())
 
 
-def manoeuvre(name):
+def bumpy(seconds):
+    """Gentle bends, with one wheel on a rough surface."""
+    return [
+        replace(sample, forward_speed_mps=20, suspension_m=(0.02 * np.sin(0.7 * number), 0, 0, 0))
+        for number, sample in enumerate(bends(seconds))
+    ]
+
+
+def manoeuvre(name=None):
     choices = Choices(None, None, None, (), None, True, None, ())
-    return open_input(choices, f"car:{name}")[0].samples()
+    return open_input(choices, f"car:{name}" if name else "car")[0].samples()
 
 
 def played(profile, lap):

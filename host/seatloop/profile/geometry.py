@@ -34,6 +34,8 @@ class _Rig(Section):
     max_rate_hz: Literal[250, 500, 1000] = 1000
     """Caps the board's rate, for a rig whose tick is long."""
     recovery_s: float = Field(default=2.0, ge=0.5, le=20)
+    carries_a_model: bool = False
+    """Whether a payload that isn't given is a model's, however large the rig."""
     imu_mm: Vector = (0.0, 0.0, 0.0)
     groups: tuple[Group, ...] = ()
     acceleration_limit: float | None = Field(default=None, gt=0)

@@ -127,7 +127,9 @@ def _add_trade_off(page: Page, summary: TuneSummary) -> None:
         ("before", summary.before, "orange"),
         ("after", summary.after, "blue"),
     ):
-        lines.append(Line(name, [trial.longest_lag_ms], [trial.searched.score or 0], colour, "points"))
+        lines.append(
+            Line(name, [trial.longest_lag_ms], [trial.searched.score or 0], colour, "points")
+        )
     rules = [Rule("x", summary.max_lag_ms, "--max-lag-ms")]
     page.section(
         "Score against lag",

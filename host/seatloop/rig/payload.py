@@ -59,7 +59,8 @@ def payload_for(
     """Fill in missing values with rough defaults: a seated driver, or else a model."""
     if mass_kg is None:
         joints = [leg.joint_mm for leg in rig.legs]
-        mass_kg = 1.0 if max(dist(a, b) for a in joints for b in joints) < _DESK_SIZE_MM else 100.0
+        is_small = max(dist(a, b) for a in joints for b in joints) < _DESK_SIZE_MM
+        mass_kg = 1.0 if is_small or rig.carries_a_model else 100.0
     is_model = mass_kg < _LIGHTEST_DRIVER_KG
     center_z_mm, head_z_mm, gyration_m = (30.0, 60.0, 0.05) if is_model else (350.0, 800.0, 0.3)
     inertia = round(mass_kg * gyration_m**2, 9)

@@ -158,6 +158,8 @@ def _warnings(profile: Profile, top_speed: float, study: Study) -> Iterator[str]
             "The motor has no rotor_inertia_kgm2, so its own inertia is left out. Through gears "
             "or a screw, that can triple the torque."
         )
+    if rig.carries_a_model and not profile.payload.mass_kg:
+        yield "This rig carries only a model. To size it for a driver and a seat, give --mass."
     if profile.extras.fitted():
         yield "Only the legs are sized, not the extra axes."
     if not any(need.stroke for need in study.needs()):

@@ -70,7 +70,7 @@ def test_another_lap_and_rig_are_pointed_out(made, tmp_path):
     run("size", "car:nitro", "--end", 1, "--rig", "four-post", "--mass", 70, "--out", other)
     summary = compare(tmp_path / "out", made / "size-quick", other)
     assert "inputs differ" in summary["warnings"][0]
-    assert summary["settings"]["payload.mass_kg"] == ["2.0", "70.0"]
+    assert summary["settings"]["payload.mass_kg"] == ["1.0", "70.0"]
     assert summary["settings"]["rig.stroke_mm"] == [None, "100.0"]
     assert len({result["name"] for result in summary["results"]}) == 2
 

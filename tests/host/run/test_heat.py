@@ -29,7 +29,13 @@ class Idle(Feed):
 
 def holding(rated_a):
     leaning = ("payload.center_mm=[-100, 0, 0]", "motor.no_load_current_a=0")
-    return (*motor(52, 60, 25, rated_a), *leaning, "plant.pot_noise_counts=0", "actuators.min_duty=0", "imu.off_rig=true")
+    return (
+        *motor(52, 60, 25, rated_a),
+        *leaning,
+        "plant.pot_noise_counts=0",
+        "actuators.min_duty=0",
+        "imu.off_rig=true",
+    )
 
 
 @pytest.mark.parametrize(("rated_a", "verdict"), [(3.9, "pass"), (3.7, "fail")])

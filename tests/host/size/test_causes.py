@@ -7,10 +7,9 @@ from pytest import approx
 
 from seatloop.profile import load_profile
 from seatloop.report.size import next_step, size_headline
-from seatloop.samples import TelemetrySample
 from seatloop.size.job import size_lap
 from support.checks import bends
-from support.laps import lap_of, motor
+from support.laps import bumpy, lap_of, motor
 from support.twins import G, pushed
 
 ABRUPT = ("cueing.preset=direct", "payload.mass_kg=100")
@@ -31,18 +30,6 @@ def gentle_with_a_hit():
     return samples
 
 
-def bumpy():
-    return [
-        TelemetrySample(
-            time_s=n / 60,
-            acceleration_mps2=(0, 0, 0),
-            forward_speed_mps=20,
-            suspension_m=(0.02 * sin(0.6 * n), 0, 0, 0),
-        )
-        for n in range(300)
-    ]
-
-
 def test_a_crash_that_alone_overloads_an_actuator_is_named_with_its_time(size):
     summary = size(gentle_with_a_hit(), *ABRUPT, max_load=60)
     assert (summary.verdict, summary.cause, summary.worst.cause) == ("too weak", "crash", "crash")
@@ -59,17 +46,17 @@ def test_a_motor_that_only_a_crash_takes_to_its_limit_is_not_too_weak(size):
 
 
 def test_an_effect_that_overloads_an_actuator_is_blamed(size):
-    summary = size(bumpy(), *ABRUPT, "cueing.gain=0", "effects.road=1", max_load=10)
+    summary = size(bumpy(5), *ABRUPT, "cueing.gain=0", "effects.road=1", max_load=10)
     assert (summary.verdict, summary.cause, summary.worst.cause) == ("too weak", "effect", "effect")
     assert "[effects]" in next_step(summary)
 
 
 @pytest.mark.parametrize("rig", ["seat-mover-wiper", "four-post", "four-post-step"])
 def test_the_strongest_effects_are_within_what_a_motor_can_play(size, rig):
-    summary = size(bumpy(), "effects.road=4", "effects.band_hz=8", rig=rig)
+    summary = size(bumpy(5), "effects.road=4", "effects.band_hz=8", "cueing.gain=0", rig=rig)
     assert summary.verdict == "within limits"
     assert summary.needs[0].stroke > 0
-    assert summary.cue.head_swing_g is None or summary.cue.head_swing_g.p99 < 0.1
+    assert summary.cue.head_swing_g.p99 < 0.1
 
 
 def test_only_a_static_load_gets_the_advice_to_balance_the_seat(size):
