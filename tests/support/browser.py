@@ -66,7 +66,7 @@ def read_report(browser, folder, **options):
     with visit(browser, url, **options) as seen:
         page = seen.page
         page.evaluate("dispatchEvent(new Event('beforeprint'))")  # draws what is off the screen
-        titles = page.locator("figcaption b").all_inner_texts()
+        titles = page.locator("figure:has(.chart) figcaption b").all_inner_texts()
         assert page.locator(".chart .cartesianlayer").count() == len(titles)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         assert (seen.errors, seen.requests) == ([], [url])

@@ -43,7 +43,7 @@ def made(tmp_path_factory):
         "pass": ("check", *LAP),
         "fail": ("check", *LAP, "--firmware", firmware),
         "drive": ("drive", "--from", "car:slalom", "--seconds", 7, "--set", "board.rate_hz=250"),
-        "size": ("size", *LAP, "--torque", 2),
+        "size": ("size", *LAP, "--mass", 100, "--torque", 2),
         "measure": ("measure",),
         "tune": ("tune", "car", "--end", 12),
     }
