@@ -45,7 +45,8 @@ benchmark: .venv/installed-test
 	$(BIN)/seatloop benchmark --port emu:// --rig stewart
 	$(BIN)/python tests/benchmarks/pico_rates.py
 	$(BIN)/python tests/benchmarks/udp_latency.py
-	$(BIN)/python tests/benchmarks/against_release_1.py $(LAP)
+	$(BIN)/python tests/benchmarks/against_release.py $(LAP)
+	$(BIN)/python tests/benchmarks/searches.py $(LAP)
 
 benchmark-hour: .venv/installed-test
 	$(BIN)/python tests/benchmarks/long_run.py

@@ -1,4 +1,4 @@
-"""`seatloop check` of one recording, in turn by release 1 and by this checkout. POSIX only."""
+"""`seatloop check` of one recording, in turn by the last release and by this checkout. POSIX only."""
 
 import argparse
 import io
@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-RELEASE_1 = "27e5b97"
+RELEASE = "8886272"
 ROOT = Path(__file__).parents[2]
 
 
@@ -29,7 +29,7 @@ def main():
     parser.add_argument("recording", nargs="?", default="car")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    archive = subprocess.check_output(["git", "archive", RELEASE_1], cwd=ROOT)
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
     with tempfile.TemporaryDirectory() as old, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(old, filter="data")
         rounds = [
@@ -38,7 +38,7 @@ def main():
         ]
     # Other work on the machine can only add time.
     then_s, now_s = map(min, zip(*rounds, strict=True))
-    print(f"Release 1 took {then_s:.1f} s and this takes {now_s:.1f} s: {now_s / then_s:.0%}.")
+    print(f"Release 2 took {then_s:.1f} s and this takes {now_s:.1f} s: {now_s / then_s:.0%}.")
 
 
 if __name__ == "__main__":
