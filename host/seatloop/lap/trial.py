@@ -127,6 +127,8 @@ class Track:
 def _figures(demand: Demand, scored: CueJudge, *timed: CueJudge) -> Figures:
     """Heat is that of the hardest stretch, since a `check` takes any stretch for a whole race."""
     strength = [each.needed / each.available for each in demand.margins() if each.name != HEAT]
+    if train := demand.train:  # a crash's jolt is too brief to show in the margins
+        strength.append(demand.peak.load / (train.most_torque_nm * train.load_per_nm))
     heat = 0.0
     if (heating := demand.heating) and heating.rating:
         heat = np.sqrt(max(*heating.hardest, *heating.strains) * heating.race_share)

@@ -83,7 +83,7 @@ def test_a_stronger_and_faster_motor_never_tunes_to_a_lower_score(seed):
         space = Space(changed(within_top_speed(profile), model_of(profile).suited(profile)))
         track = Track(profile, [lap], None)
         found = Search(space, track, 150, 0).run(GENERATIONS, lambda _: None)
-        scores.append(track.try_out(space.profile_at(found.point))[0].held_back.score)
+        scores.append(found.figures.score)
         rpm, torque_nm = rpm * draw(1.1, 1.3), torque_nm * draw(1.5, 3)
     print(scores)
     assert all(later >= earlier - 1 for earlier, later in combinations(scores, 2))
@@ -121,14 +121,16 @@ def test_a_tuning_of_release_1s_wiper_is_better_on_another_stretch(tmp_path):
 
 @pytest.mark.long
 def test_size_and_tune_give_the_same_figures_before_and_after(tmp_path):
-    lap, options = ("car", "--end", 25), ("--rig", STORED_WIPER, "--actuator", "example-wiper")
+    lap = (recording("games/dirt2-hits.pcap"), "--start", 35, "--end", 60)
+    options = ("--rig", STORED_WIPER, "--actuator", "example-wiper")
     assert (
         seatloop("tune", *lap, *options, "--max-lag-ms", 5, "--out", tmp_path / "t").returncode == 0
     )
     summary, tuned = summary_in(tmp_path / "t"), tmp_path / "t" / "rig.toml"
     assert tomllib.loads(tuned.read_text())["motor"]["stall_torque_nm"] == 23
     assert "the least lag found" in summary["message"]
-    assert summary["cue"]["lag_ms"] < 100
+    assert summary["after"]["cue"]["lag_ms"] < summary["before"]["cue"]["lag_ms"]
+    assert summary["after"]["peak_load"] <= 23  # through its crashes too
     for name, rig in (("before", options), ("after", ("--rig", tuned))):
         seatloop("size", *lap, *rig, "--out", tmp_path / name)
         sized, trial = summary_in(tmp_path / name), summary[name]
