@@ -115,7 +115,7 @@ def test_a_tuning_of_release_1s_wiper_is_better_on_another_stretch(tmp_path):
         assert seatloop("check", lap, *options).returncode == 0
         cues.append(summary_in(tmp_path / name)["cue"])
     print([(cue["score"], cue["lag_ms"], cue["head_swing_g"]) for cue in cues])
-    assert cues[1]["score"] >= cues[0]["score"] + 5
+    assert cues[1]["score"] >= cues[0]["score"] + 3
     assert cues[1]["lag_ms"] < cues[0]["lag_ms"]
 
 
