@@ -74,7 +74,13 @@ _STRENGTH = _Criterion("strength_margin_pct", "strength margin", "higher", 5)
 # In order of importance. A later figure only separates results that tie on the earlier ones.
 _CRITERIA = {
     "run": (*_CUE, _Criterion("motion_lag_ms", "lag from setpoint to seat", "lower", 5)),
-    "size": (*_CUE, _Criterion("force_error_pct", "error in felt force", "lower", 5), _STRENGTH),
+    "size": (
+        # An actuator that can't keep up smooths the cue, which the score at the head may reward.
+        _Criterion("speed_limited_pct", "time at the speed limit", "lower", 10),
+        *_CUE,
+        _Criterion("force_error_pct", "error in felt force", "lower", 5),
+        _STRENGTH,
+    ),
     "tune": (*_CUE, _STRENGTH),
     "measure": (
         _Criterion("total_lag_ms", "total lag", "lower"),

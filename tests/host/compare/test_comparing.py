@@ -91,6 +91,15 @@ def test_a_motor_gains_nothing_by_barely_moving_or_by_having_no_rating(tmp_path)
     assert (summary["verdict"], summary["unjudged"]) == ("not comparable", ["heat"])
 
 
+def test_an_actuator_that_cannot_keep_up_does_not_win_by_smoothing_the_cue(tmp_path):
+    for name, top_speed in (("slow", 30), ("quick", 250)):
+        options = ("--end", 15, "--mass", 100, "--top-speed", top_speed, "--torque", 200)
+        run("size", "car", *options, "--out", tmp_path / name)
+    run("compare", tmp_path / "slow", tmp_path / "quick", "--out", tmp_path / "out")
+    summary = summary_in(tmp_path / "out")
+    assert (summary["best"], summary["decided_by"]) == ("quick", "speed_limited_pct")
+
+
 def test_a_folders_name_stays_text_in_the_charts(made, tmp_path):
     named = shutil.copytree(made / "slow", tmp_path / "a&amp;b")
     compare(tmp_path / "out", made / "quick", named)
