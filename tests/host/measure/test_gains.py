@@ -9,10 +9,11 @@ import pytest
 
 from seatloop.kinds.motor.gains import gains_for
 from seatloop.profile import load_profile
+from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from support.closed_loop import ClosedLoop
 from support.commands import seatloop, summary_in
-from support.trial import Trial
+from support.twins import FirmwareTwin
 
 OLD_RIG = Path(__file__).parents[2] / "support" / "rigs" / "seat-mover-wiper.toml"
 
@@ -28,7 +29,7 @@ def hidden(seed):
 
 def overshoot_and_lag(profile):
     """Of the simulated shaft under the firmware, on another course than `measure` uses."""
-    rig = ClosedLoop(Trial(profile))
+    rig = ClosedLoop(FirmwareTwin(profile, Source.AXES))
     rig.tick(command=wire.ARM, axes=[0, 0])
     rig.run(1.5)
     overshoots, level = [], 0

@@ -1,6 +1,7 @@
 """A run's motors, against the current that the lever rule gives."""
 
 from dataclasses import asdict
+from math import log
 
 import pytest
 from pytest import approx
@@ -35,6 +36,7 @@ def holding(rated_a):
         "plant.pot_noise_counts=0",
         "actuators.min_duty=0",
         "imu.off_rig=true",
+        "safety.ramp_s=1.5",  # a sudden lift would take more than the holding current
     )
 
 
@@ -71,10 +73,11 @@ def test_a_drive_says_so_while_there_is_time_and_does_not_fail(tmp_path):
         session = Session(board, profile, Source.TELEMETRY, outputs=True, mends=True, lead_in_s=0.2)
         run = Run(session, facts, tmp_path)
         session.arm(due_tick=session.zero_tick)
-        session.send_on_time((pushed(n / 50) for n in range(500)), session.send_telemetry)
+        session.send_on_time((pushed(n / 50) for n in range(600)), session.send_telemetry)
         notice = StatusMaker(Idle(profile, facts), "").of(run, is_ending=False).heat
         summary = asdict(run.close())
     # It heads for 4.17 times its rated rise, with a time constant of 15 minutes.
-    assert "overheats in 4.0 minutes" in notice
+    minutes = float(notice.partition("overheats in ")[2].split()[0])
+    assert minutes == approx(15 * log(4.17 / 3.17) - 0.2, rel=0.06)
     assert summary["verdict"] == "pass"
     assert any("overheats" in warning for warning in summary["warnings"])
