@@ -83,10 +83,10 @@ def test_the_actuator_guide_leads_to_the_verdicts_that_it_shows(tmp_path):
     for command, shown in re.findall(r"^\$ seatloop (.*?)\n(.*?)(?=^\$|^```)", guide, re.M | re.S):
         result = seatloop(*shlex.split(command), cwd=tmp_path)
         assert result.returncode == 0, result.stdout + result.stderr
-        for verdict in re.findall(r"^[A-Z][A-Z ]+[A-Z]  ", shown, re.M):
+        for verdict in re.findall(r"^[A-Z][A-Z, ]+[A-Z]  ", shown, re.M):
             assert verdict in result.stdout, command
     choice = summary_in(tmp_path / "choice")
-    assert choice["figures"]["verdict"]["texts"] == ["limited", "within limits"]
+    assert choice["figures"]["verdict"]["texts"] == ["too weak", "heat not judged"]
     assert choice["best"] == "servo"
 
 
