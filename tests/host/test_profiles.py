@@ -112,7 +112,7 @@ def test_a_profile_reads_the_same_however_an_editor_saved_it(tmp_path, encoding)
     ("old", "new"),
     [
         ('"servo"', '" Servo"'),
-        ('"direct"', '"DIRECT"'),
+        ('"smooth"', '"SMOOTH"'),
         ("version = 1", 'version = "1"'),
         ("version = 1", "```toml\nversion = 1"),
         ('name = "seat-mover"', "name\u00a0= \u201cseat-mover\u201d"),

@@ -59,15 +59,15 @@ def test_a_ramp_lags_by_two_time_constants_less_the_lead(make, tracking_radps, l
     start_s = twin.time_s
     pitch = course(twin, 0.8, lambda time_s: pushed(time_s, start_s - time_s))[-1, 1]
     lag_s = 0.8 - np.sin(pitch) / 0.1
-    assert lag_s == approx(1 / 50 + 2 / tracking_radps - lead_s, abs=0.001)
+    assert lag_s == approx(1 / 300 + 2 / tracking_radps - lead_s, abs=0.001)
 
 
 def test_a_small_step_is_critically_damped(make):
     twin = settled(make, "board.rate_hz=1000", "cueing.tracking_radps=10")
     pitches = course(twin, 0.6, lambda time_s: pushed(time_s, -0.3))[:, 1]
     t = np.arange(601) / 1000
-    # The step response of 50/(s + 50) * 100/(s + 10)^2
-    share = 1 - np.exp(-50 * t) / 16 - (15 / 16 + 12.5 * t) * np.exp(-10 * t)
+    # The step response of 300/(s + 300) * 100/(s + 10)^2
+    share = 1 - np.exp(-300 * t) / 841 - (840 / 841 + 300 / 29 * t) * np.exp(-10 * t)
     assert pitches == approx(0.03 * share, abs=0.0002)
 
 

@@ -129,7 +129,11 @@ def test_needs_go_past_the_travel_limit_and_the_candidate_does_not():
     for theirs, ours in zip(roomy["needs"], cramped["needs"], strict=True):
         asked = ("lowest", "highest", "stroke", "peak_speed")
         assert [ours[key] for key in asked] == approx([theirs[key] for key in asked], rel=1e-3)
-    assert cramped["felt"]["force_error_pct"] > roomy["felt"]["force_error_pct"]
+    assert (
+        cramped["cue"]["axes"]["sway"]["clipped_pct"]
+        > 0
+        == roomy["cue"]["axes"]["sway"]["clipped_pct"]
+    )
 
 
 def test_a_rating_is_judged_on_both_sides_of_the_load():
