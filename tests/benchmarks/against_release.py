@@ -1,4 +1,4 @@
-"""`seatloop check` of one recording, in turn by the last release and by this checkout. POSIX only."""
+"""`seatloop check` of one recording, in turn by release 2 and by this checkout. POSIX only."""
 
 import argparse
 import io

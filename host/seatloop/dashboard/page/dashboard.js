@@ -130,8 +130,8 @@ function takeSnapshot(latest) {
   }
   points = points.filter((point) => point.time > points.at(-1).time - WINDOW_S);
 
-  const { state, why, remedy, hint, mismatch, motion, imu, source } = snapshot.status;
-  showState(state, why, [remedy, mismatch, motion, imu].filter(Boolean).join("\n"));
+  const { state, why, remedy, hint, mismatch, motion, imu, heat, source } = snapshot.status;
+  showState(state, why, [remedy, mismatch, motion, imu, heat].filter(Boolean).join("\n"));
   byId("advice").classList.toggle("bad", Boolean(mismatch || motion || imu));
   write("hint", hint);
   showVerdicts(snapshot);
