@@ -195,7 +195,7 @@ def _read_summary(folder: Path) -> Stored:
             f"{SUMMARY_VERSION}. Upgrade seatloop."
         )
     if summary["kind"] == "design":  # which is a tuning with dimensions
-        summary["kind"] = "tune"
+        summary = {**summary, "kind": "tune"}
     if summary["kind"] not in _FIGURES:
         raise InputError(
             f"{folder} holds the results of `{summary['kind']}`. Name folders that {_WRITERS} "
