@@ -15,7 +15,7 @@ from seatloop.judge.cue.rows import CarWatch, Rows
 from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
-from seatloop.rig.mechanics import MARGIN, ROW_HZ, Mechanics
+from seatloop.rig.mechanics import MARGIN, ROW_HZ, Mechanics, motion_of
 from seatloop.rig.payload import payload_of
 from seatloop.run.cue_file import CueFile
 from seatloop.system.envelope import Array
@@ -109,12 +109,18 @@ class CueObserver(Observer):
         seat = limited = self._mechanics.poses_at(commanded, 1 if self._is_measured else None)
         if self._is_measured:
             if self._rest is None:
-                self._rest = np.append(felt[: 4 * MARGIN, :3].mean(axis=0), [0, 0, 0])
+                self._rest = self._offset_of(felt[: 4 * MARGIN], commanded[: 4 * MARGIN])
             seat = felt - self._rest
         yield
         time_s, is_counted, age_s = singles.T
         rows = Rows(time_s, is_counted, age_s, car, is_limited[:, 0], cued, limited, seat)
         yield from self._judge.steps(rows)
+
+    def _offset_of(self, felt: Array, positions: Array) -> Array:
+        """The IMU's error at rest. The seat may not be level then, if it is parked or has sunk."""
+        still = np.broadcast_to(positions.mean(axis=0), positions.shape)
+        leaning = motion_of(self._mechanics.poses_at(still))[0]
+        return np.append((felt.mean(axis=0) - leaning)[:3], [0, 0, 0])
 
 
 def _why_not(profile: Profile, source: Source) -> str:
