@@ -28,6 +28,7 @@ def test_it_agrees_with_the_reference_and_follows(tmp_path, url):
     if url == "emu://":
         require_emulator()
     options = ("--start", 5, "--end", 7.4, "--port", url, *(f"--set={each}" for each in QUICK))
+    options += ("--set=imu.rest_s=0.3",)  # longer than the samples' lead, or they begin in a burst
     result = seatloop("check", "car:slalom", "--rig", RIG, *options, "--out", tmp_path)
     summary = summary_in(tmp_path)
     assert (result.returncode, summary["motion"]["verdict"]) == (0, "follows"), result.stdout
