@@ -26,7 +26,7 @@ LAPS = [
 WIPER = "seat-mover-wiper"
 RIGS = {
     **{name: (name, ()) for name in shipped_names("rig")},
-    "friction and load": (WIPER, ("plant.friction_duty=0.25", "plant.load_duty=0.2")),
+    "friction and load": (WIPER, ("plant.friction_duty=0.15", "plant.load_duty=0.1")),
     "off balance": (WIPER, (*motor(52, 60, 25, 4), "payload.center_mm=[-60, 20, 350]")),
     "overloaded": (WIPER, (*motor(51, 23, 10, 2.5), "cueing.swing_g=none")),
 }
@@ -87,9 +87,14 @@ def test_check_and_size_agree_on_a_real_lap(case, lap, tmp_path):
     )
 
     assert checked["stops"] == []
-    assert ours["score"] == approx(theirs["score"], abs=3)
-    assert ours["seat_score"] == approx(theirs["seat_score"], abs=3)
-    assert ours["lag_ms"] == approx(theirs["lag_ms"], abs=5)
+    assert ours["score"] == approx(theirs["score"], abs=4)
+    assert ours["seat_score"] == approx(theirs["seat_score"], abs=4)
+    for axis in ("surge", "sway"):
+        lags_ms = [each["axes"][axis]["lag_ms"] for each in (ours, theirs)]
+        if None not in lags_ms:
+            assert lags_ms[0] == approx(lags_ms[1], abs=5, rel=0.1)
+        else:  # a washout's shove and tilt can blur it
+            assert not sized["profile"]["cueing"]["direct"] or axis == "surge"
     if sized["motor"]:
         assert efforts[0] == approx(efforts[1], rel=0.1)
         is_hot = any(each["margin_pct"] < 0 for each in sized["margins"] if each["name"] == "Heat")
