@@ -117,8 +117,8 @@ def test_a_physical_rig_moves_only_after_a_key_and_a_blocked_terminal_stalls_not
     summary, trace = summary_in(tmp_path / "out"), trace_in(tmp_path / "out")
     assert (summary["samples"], summary["lost_samples"], summary["lost_ticks"]) == (51, 0, 0)
     assert trace["time_s"][trace["state"].index("arming")] > 0.25
-    # 8.5 % of 5 m/s^2 is a lean of 2.5 degrees, which turns a crank by 8.3 of its 45.
-    assert max(trace["actuator_1"]) == pytest.approx(8.3 / 45, abs=0.01)
+    # 8.7 % of 5 m/s^2 is a lean of 2.5 degrees, which turns a crank by 8.5 of its 45.
+    assert max(trace["actuator_1"]) == pytest.approx(8.5 / 45, abs=0.01)
 
 
 @pytest.mark.slow

@@ -153,7 +153,7 @@ def test_an_imu_recording_tilts_the_seat_by_its_share_of_the_force():
     rows = [f"{n / 100},0,{2 * (n > 120)},9.80665\n" for n in range(300)]
     Path("imu.csv").write_text("time_s,ax_mps2,ay_mps2,az_mps2\n" + "".join(rows))
     left, right = size("imu.csv", "--set=cueing.lead_s=0")["needs"]
-    crank_deg = math.degrees(0.085 * 2 / 9.80665) * 200 / 60
+    crank_deg = math.degrees(0.087 * 2 / 9.80665) * 200 / 60
     assert (left["highest"], right["lowest"]) == approx((crank_deg, -crank_deg), rel=0.02)
 
 
