@@ -94,7 +94,7 @@ def test_check_and_size_agree_on_a_real_lap(case, lap, tmp_path):
         if None not in lags_ms:
             assert lags_ms[0] == approx(lags_ms[1], abs=5, rel=0.1)
         else:  # a washout's shove and tilt can blur it
-            assert not sized["profile"]["cueing"]["direct"] or axis == "surge"
+            assert not sized["profile"]["cueing"]["direct"]
     if sized["motor"]:
         assert efforts[0] == approx(efforts[1], rel=0.1)
         is_hot = any(each["margin_pct"] < 0 for each in sized["margins"] if each["name"] == "Heat")

@@ -51,8 +51,9 @@ class Correlator:
             return None
         fits = weights @ each / weights.sum()
         best = int(np.clip(fits.argmax(), 1, self._shifts - 2))
+        apart = np.abs(np.arange(self._shifts) - best) / self._wrong_rows
         # A washout's shove and its tilt can give two peaks, or a plateau between them.
-        rival = fits[np.abs(np.arange(self._shifts) - best) >= self._wrong_rows].max()
+        rival = max(fits[apart <= 1].min(), fits[apart >= 2].max())
         is_sharp = fits[best] - rival > _LEAST_LOSS * (1 - fits[best]) and fits[best] == fits.max()
         if if_clear and not (is_sharp and fits[best] > _LEAST_CORRELATION):
             return None
