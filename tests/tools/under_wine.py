@@ -28,7 +28,7 @@ PLATFORM_TESTS = (
     "tests/host/commission/test_init.py",
     "tests/host/test_advice.py",
     "tests/host/test_arguments.py",
-    "tests/host/test_folder.py",
+    "tests/host/run/test_folder.py",
     "tests/sim/test_leftovers.py",
     "tests/stored",
 )
