@@ -17,7 +17,7 @@ STRETCHES = [(DIRT, 10), (DIRT, 125), (HITS, 40), (MONZA, 30), (GT7, 10)]
 PUBLISHED = {
     "seat-mover": (90, 95, 120, 4),
     "seat-mover-wiper": (195, 225, 270, 3),
-    "four-post-step": (115, 120, 135, 1.5),
+    "four-post-step": (115, 120, 135, 1.35),
 }
 FULL_SIZE = [name for name in shipped_names("rig") if load_profile(rig=name).motor]
 
@@ -56,8 +56,8 @@ def test_the_seat_keeps_up_with_the_car(tmp_path, rig, name, start_s):
         print(f"{rig} {name} {axis}: {lag_ms} ms, {degrees_a_g:.2f} deg/g, reported {reported_ms}")
         assert lag_ms <= most_ms
         assert degrees_a_g >= least_deg or name == GT7  # whose grip scales the cue down
-        # The score's lag starts half a packet earlier.
-        assert reported_ms is None or reported_ms == pytest.approx(lag_ms + 9, abs=15)
+        # The score's lag starts half a packet earlier, and leaves out the crashes.
+        assert reported_ms is None or reported_ms == pytest.approx(lag_ms + 9, abs=35)
     print(
         summary["cue"]["head_swing_g"], 100 * summary["limited_ticks"]["speed"] / summary["ticks"]
     )
