@@ -46,9 +46,9 @@ class Prediction(NamedTuple):
 # Measured on the emulated Pico, with the shipped `pico`. No other chip can be emulated.
 _EMULATED_PICO = {
     "seat-mover": Prediction(61, 485, 1.66, 99),
-    "seat-mover-wiper": Prediction(73, 633, 1.89, 87),
-    "stewart": Prediction(71, 596, 1.77, 99),
-    "four-post-step": Prediction(73, 626, 1.87, 88),
+    "seat-mover-wiper": Prediction(76, 641, 1.77, 87),
+    "stewart": Prediction(72, 610, 1.79, 99),
+    "four-post-step": Prediction(73, 626, 1.91, 88),
 }
 
 
