@@ -45,7 +45,7 @@ class Prediction(NamedTuple):
 
 # Measured on the emulated Pico, with the shipped `pico`. No other chip can be emulated.
 _EMULATED_PICO = {
-    "seat-mover": Prediction(61, 485, 1.66, 99),
+    "seat-mover": Prediction(62, 502, 1.68, 99),
     "seat-mover-wiper": Prediction(76, 641, 1.77, 87),
     "stewart": Prediction(72, 610, 1.79, 99),
     "four-post-step": Prediction(73, 626, 1.91, 88),
