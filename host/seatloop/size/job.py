@@ -108,9 +108,11 @@ def _judge(demand: Demand, failed: Margin | None, cue: CueVerdict) -> tuple[str,
     )
     if margins and is_limited:
         message += f" It is strong enough, with {margins[0].margin_pct:.0f} % to spare."
+    if is_limited:  # which can make it so late that it seems to go the wrong way
+        return "limited", message
     if backward_axes(cue) and (cue.seat_score or 0) < 0:
         return "wrong way", message
-    return "limited" if is_limited else verdict_within_limits(demand.unjudged), message
+    return verdict_within_limits(demand.unjudged), message
 
 
 def _deciding(margin: Margin) -> str:
