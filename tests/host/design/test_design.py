@@ -118,6 +118,6 @@ def test_from_a_crank_twice_too_long_it_beats_a_tuning_on_an_unseen_stretch(tmp_
         assert seatloop("check", lap, *unseen).returncode == 0
         scores[command] = summary_in(out / "unseen")["cue"]["score"]
     print(scores)
-    assert scores["design"] >= scores["tune"] + 1
+    assert scores["design"] >= scores["tune"] + 3
     assert summary_in(tmp_path / "design")["dimensions"]["crank_mm"]["after"] < 80
     assert rig.read_text() == text
