@@ -205,7 +205,7 @@ def test_homing_the_verdicts_and_the_positions_are_shown(browser, tmp_path):  # 
         expect(page.locator("#positions-from")).to_have_text("position, measured by its sensor")
         expect(page.locator("#position-0")).to_have_text(re.compile(r"[2-9]\d %"))
         expect(page.locator("#motion")).to_contain_text("The rig follows its command")
-        expect(page.locator("#cue")).to_have_text(re.compile(r"scores \d+ of 100, \d+ ms behind"))
+        expect(page.locator("#cue")).to_have_text(re.compile(r"scores \d+ of 100.* by \d+ ms"))
 
 
 @pytest.mark.parametrize("dark", [False, True])
