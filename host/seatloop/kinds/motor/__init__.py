@@ -99,9 +99,13 @@ class Motors(Actuators):
         return q(per_s / installation.board.rate_hz, 26)
 
     def longest_let_down_s(self, installation: Installation) -> float:
-        """Enough to fade from full duty, and sink to the end of a pot's range."""
+        """Enough to fade from full duty, and for each leg in turn to sink to the end of its pot.
+
+        A leg may stand until another has sunk, and shifted the load onto it.
+        """
         counts = max(abs(end - center) for end in self.pot_range for center in self.pot_center)
         ticks = q(counts, 12) / max(1, min(self.sink_steps_q12(installation)))
+        ticks *= len(installation.rig.legs)
         ticks += q(self.max_duty + self.min_duty, 26) / self.fade_q26(installation)
         return ticks / installation.board.rate_hz + 2 * STILL_S
 
