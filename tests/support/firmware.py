@@ -56,7 +56,9 @@ class _Loader(SourceFileLoader):
     def exec_module(self, module):
         exec(TRAPS, module.__dict__)
         formulas = Path(seatloop_fw.__path__[0], "inline.py").read_bytes()
-        tree = with_overflow_traps(written_out(self.get_data(self.path), formulas).decode())
+        joins = "guest_coverage" not in sys.modules  # joining blanks lines that it would count
+        source = written_out(self.get_data(self.path), formulas, joins=joins)
+        tree = with_overflow_traps(source.decode())
         exec(compile(tree, self.path, "exec"), module.__dict__)
 
 

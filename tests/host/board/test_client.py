@@ -9,7 +9,7 @@ from seatloop.board import frames
 from seatloop.board.client import Board
 from seatloop.board.port import open_port, resolve
 from seatloop.check.benchmark import measure_ticks
-from seatloop.errors import BoardError
+from seatloop.errors import BoardError, PortLostError
 from seatloop.profile import load_profile
 from seatloop.samples import ImuSample
 from seatloop.ticks.calibration import Calibration
@@ -28,6 +28,46 @@ def test_another_protocol_says_to_reflash(tmp_path):
         port = open_port("sim://", PICO, firmware=firmware)
         port.firmware_folder = None  # as if it had been flashed
         Board(port)
+
+
+def test_another_layout_says_to_reflash(monkeypatch):
+    monkeypatch.setattr("seatloop.board.client.LAYOUT_HASH", -1)
+    with pytest.raises(BoardError, match=r"different data layout.*Reflash it"):
+        Board(open_port("sim://", PICO))
+
+
+def test_a_loaded_profile_serves_a_self_test_whose_errors_come_back():
+    with Board(open_port("sim://", PICO)) as board:
+        board.load(PICO)
+        assert board.ask(wire.READ_PIN, 10) == {"is_high": 0}
+        with pytest.raises(BoardError, match="ValueError"):
+            board.ask(wire.READ_PIN, 99)
+
+
+def test_a_restarted_program_is_greeted_again_and_heard_by_each_listener():
+    with Board(open_port("sim://", PICO)) as board:
+        heard = []
+        board.listeners.append(heard.append)
+        board.slow_down()
+        board.restart_program()
+        board.greet_again()
+        board.configure(PICO)
+        board.start(Source.TELEMETRY, outputs=False)
+        assert wait(board, 0.05) == heard != []
+
+
+def test_a_port_that_stays_away_is_waited_for_and_then_given_up(monkeypatch):
+    with Board(open_port("sim://", PICO)) as board:
+        tries = []
+
+        def lose_port(_):
+            tries.append(board.port.read(True))
+            raise PortLostError("It has gone.")
+
+        monkeypatch.setattr(board, "_greet", lose_port)
+        with pytest.raises(PortLostError):
+            board.greet_again(0.2)
+        assert len(tries) > 1
 
 
 def test_a_board_with_no_firmware_says_so_and_what_it_printed():

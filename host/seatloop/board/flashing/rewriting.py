@@ -20,11 +20,11 @@ def edited(source: bytes, edits: Iterable[Edit]) -> bytes:
     return b"".join(lines)
 
 
-def written_out(source: bytes, inline_source: bytes) -> bytes:
+def written_out(source: bytes, inline_source: bytes, *, joins: bool = True) -> bytes:
     """With each call of an `inline` formula replaced by its body, and each part joined."""
     if _INLINE.encode() not in source:
         return source
-    source = joined(source)
+    source = joined(source) if joins else source
     tree = ast.parse(source)
     formulas: dict[str, ast.FunctionDef] = {}
     defined = {n.name: n for n in ast.parse(inline_source).body if isinstance(n, ast.FunctionDef)}
