@@ -124,6 +124,8 @@ def test_the_last_layout_with_no_sections_opens_word_for_word(tmp_path, monkeypa
     profile = load_profile(STORED / "version-2/board.toml", STORED / rig, overrides=overrides)
     expected = compile_settings(profile)
     expected[Settings.RECORD : Settings.SENSOR] = [0] * RecordSettings.WORDS
+    if profile.actuators.closes_loop:  # it was stored with one leg's time, until it is flashed anew
+        expected[Settings.SAFETY + SafetySettings.LET_DOWN_TICKS] = 12224
     assert store.load_settings() == expected
 
 
