@@ -149,6 +149,8 @@ class Judge:
         """A motor's pins say only how hard it is pushed, so travel and speed are its shaft's."""
         rig, load = self._profile.rig, self._profile.plant.load_duty
         can_fall = is_loaded(self._profile)
+        # A payload's inertia, with a further load that drives it on, overshoots by more.
+        overshoot = 1.4 if can_fall and self._profile.motor else 1
         straining = min(0.3 + can_fall * abs(load), 7 / 8 * self._profile.actuators.max_duty)
         self._driven_s = self._driven_s + 0.001 if plant.is_powered else 0
         self._history = [*self._history[-100:], [motor.shaft for motor in plant.actuators]]
@@ -167,18 +169,19 @@ class Judge:
             # A shaft has inertia: the loop overshoots a little, and a cut bridge lets it coast.
             self.left_at[index] = min(abs(self.left_at[index]), abs(motor.shaft))
             if plant.is_powered:
-                furthest = max(rig.travel, self.left_at[index]) + 0.1 * rig.travel
+                furthest = max(rig.travel, self.left_at[index]) + 0.1 * overshoot * rig.travel
                 self.require(abs(motor.shaft) <= furthest, "past its travel", plant)
             if can_fall and self.went_off_s < self.cut_s:
                 self.require(abs(motor.shaft) > 1.5 * rig.travel, "it fell", plant)
-            if can_fall and self._driven_s < _CATCH_S:
+            can_topple = self._profile.motor and plant.time_s >= self.cut_s  # even if balanced
+            if (can_fall or can_topple) and self._driven_s < _CATCH_S:
                 continue  # with its bridge off, it falls
             speed = abs(motor.shaft - self._history[0][index]) / 0.1
             # A load that helps, or a noisy pot, carries a shaft ahead until it has lost its drive.
             # So does its own inertia, once its bridge is off and nothing can brake it.
             is_carried = can_fall or self._profile.chip.port == "esp32" or not plant.is_powered
             is_carried |= bool(self._profile.motor)  # a payload helps whichever way it leans
-            spare = rig.travel / 16 / 0.1 if is_carried else 0.05 * rig.speed_limit
+            spare = overshoot * rig.travel / 16 / 0.1 if is_carried else 0.05 * rig.speed_limit
             self.require(speed <= rig.speed_limit + spare, "past its speed limit", plant)
             self.require(
                 not self._is_level or abs(motor.shaft) < 1, "moved by a damaged frame", plant
