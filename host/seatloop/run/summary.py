@@ -119,6 +119,8 @@ class RunSummary:
     limited_ticks: dict[str, int]
     counters: dict[str, int]
     packets: dict[str, int] | None = None
+    faults: list[str] = field(default_factory=list)
+    """Those that were injected, as `NAME@SECONDS`."""
     stops: list[Stop]
     profile: dict[str, Any]
     """The settings as plain data, because a later `Profile` may reject an old run's settings."""
