@@ -15,7 +15,7 @@ from seatloop_fw.hal.memory import free_memory
 from seatloop_fw.hardware import Hardware
 from seatloop_fw.inbox import Inbox
 from seatloop_fw.link import Link
-from seatloop_fw.settings import LAYOUT_HASH, BoardSettings, Calibration, Settings
+from seatloop_fw.settings import LAYOUT_HASH, BoardSettings, Calibration, EffectsSettings, Settings
 from seatloop_fw.signals import Signal
 from seatloop_fw.stages import crash, estimator
 from seatloop_fw.tick import Tick, Timing
@@ -114,6 +114,11 @@ class Commands:
     def _in_mid_run(self, tick: Tick, code: int, argument: int, due: int) -> int:
         if code == wire.ARM and not tick.reporting:
             return wire.NOT_CONFIGURED  # the watchdog is on only during a run
+        if code == wire.SWITCH:
+            if not tick.pipeline.signals[Signal.MODE] & wire.MAY_SWITCH:
+                return wire.UNKNOWN_COMMAND
+            has_effects = self._settings[Settings.EFFECTS + EffectsSettings.WEIGHT_Q16]
+            self.sample_kind = wire.EFFECTS_FRAME if has_effects else wire.TELEMETRY_FRAME
         if code < wire.HELLO:
             urgent = code == wire.STOP or code == wire.PARK
             return wire.DONE if inbox.post_command(tick.inbox, code, due, urgent) else wire.BUSY

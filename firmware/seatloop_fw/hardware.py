@@ -37,14 +37,38 @@ class Hardware:
 
 
 def _open_actuators(settings: ptr32) -> Actuators:
-    own = words(Settings.WORDS - Settings.KIND)
-    copy(own, settings, Settings.KIND, Settings.WORDS - Settings.KIND)
+    legs = _section(settings, Settings.KIND, Settings.WORDS)
+    belts = _section(settings, Settings.BELTS, Settings.KIND)
+    if not belts[KindSettings.COUNT]:
+        last_outputs.remember(_outputs_in(legs))
+        return _open_kind(legs)
+    from seatloop_fw.belts import WithBelts
+
+    last_outputs.remember(_outputs_in(legs) + _outputs_in(belts))
+    others = _open_kind(legs)
+    try:
+        return WithBelts(others, _open_kind(belts), settings)
+    except BaseException:
+        others.close()
+        raise
+
+
+def _section(settings: ptr32, start: int, end: int) -> ptr32:
+    own = words(end - start)
+    copy(own, settings, start, end - start)
+    return own
+
+
+def _outputs_in(own: ptr32) -> "list[int]":
+    pins = [own[slot] for slot in range(KindSettings.OUTPUT_PINS, KindSettings.WORDS)]
+    return [pin for pin in pins if pin >= 0]
+
+
+def _open_kind(own: ptr32) -> Actuators:
     letters = [own[slot] for slot in range(KindSettings.PACKAGE, KindSettings.KIND_HASH)]
     package = b"".join(word.to_bytes(3, "big") for word in letters).rstrip(b"\0").decode()
     driver = __import__(package + ".driver", None, None, ("Driver",)).Driver
     if driver.layout_hash != own[KindSettings.KIND_HASH]:
         raise ImportError("stale " + package)
-    pins = [own[slot] for slot in range(KindSettings.OUTPUT_PINS, KindSettings.WORDS)]
-    last_outputs.remember([pin for pin in pins if pin >= 0])
     actuators: Actuators = driver(own)
     return actuators

@@ -43,6 +43,8 @@ class Layout:
     WORDS = 0
     FIELDS: "dict[str, int]" = {}
     """Each field's size in words."""
+    SIZES: "tuple[int, ...]" = ()
+    """The same in order, which a board's dict doesn't keep."""
     SECTIONS: "dict[str, tuple[int, int, tuple[int, ...]]]" = {}
     """Each section's first word, its size and its `HASHES`."""
     WIDTHS: "tuple[int, ...]" = ()
@@ -60,6 +62,7 @@ class Layout:
                     cls.SECTIONS = {**cls.SECTIONS, name: (cls.WORDS, int(field), field.hashes)}
                 cls.WORDS += field
                 cls.FIELDS = {**cls.FIELDS, name: int(field)}
+                cls.SIZES += (int(field),)
                 cls.WIDTHS += (field.width,) * field
                 cls.HASHES += (_hash((cls.FIELDS, cls.WIDTHS)),)
         cls.HASH = _hash((cls.FIELDS, cls.WIDTHS))

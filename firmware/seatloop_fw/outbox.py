@@ -16,7 +16,7 @@ NOTHING_WAITING = const(0)
 MORE_WAITING = const(1)
 FRAME_READY = const(2)
 
-_FRAME_BYTES = const(512)
+_FRAME_BYTES = const(576)  # eight of the longest records that go over USB
 
 
 class Ring(Layout):

@@ -83,25 +83,27 @@ class Pipeline:
         self.extras = words(ExtrasSlot.WORDS)
         self.limiter = words(limiter.Slot.WORDS)
         self.safety = words(safety.Slot.WORDS)
-
-    def restart(self, mode: int, scales: Scales) -> None:
-        """Load the settings and clear the last run's state. A latched fault is kept."""
-        for state, start, count, end in (
-            (self.sensor, Settings.SENSOR, SensorSettings.WORDS, sensor.Slot.WORDS),
-            (self.tilt, Settings.TILT, TiltSettings.WORDS, tilt.Slot.WORDS),
+        # Each stage's state, where its settings begin, their number, and the state's length
+        self._for_the_game = (
             (self.motion, Settings.MOTION, MotionSettings.WORDS, motion.Slot.WORDS),
             (self.crash, Settings.CRASH, CrashSettings.WORDS, crash.Slot.WORDS),
             (self.estimator, Settings.ESTIMATOR, EstimatorSettings.WORDS, estimator.Slot.WORDS),
             (self.shaping, Settings.SHAPING, ShapingSettings.WORDS, shaping.Slot.WORDS),
             (self.washout, Settings.WASHOUT, WashoutSettings.WORDS, washout.Slot.WORDS),
             (self.effects, Settings.EFFECTS, EffectsSettings.WORDS, EffectsSlot.WORDS),
-            (self.legs, Settings.LEGS, LegsSettings.WORDS, legs.Slot.WORDS),
             (self.extras, Settings.EXTRAS, ExtrasSettings.WORDS, ExtrasSlot.WORDS),
+        )
+
+    def restart(self, mode: int, scales: Scales) -> None:
+        """Load the settings and clear the last run's state. A latched fault is kept."""
+        for_the_rig = (
+            (self.sensor, Settings.SENSOR, SensorSettings.WORDS, sensor.Slot.WORDS),
+            (self.tilt, Settings.TILT, TiltSettings.WORDS, tilt.Slot.WORDS),
+            (self.legs, Settings.LEGS, LegsSettings.WORDS, legs.Slot.WORDS),
             (self.limiter, Settings.LIMITER, LimiterSettings.WORDS, limiter.Slot.WORDS),
             (self.safety, Settings.SAFETY, SafetySettings.WORDS, safety.Slot.WORDS),
-        ):
-            copy(state, self._settings, start, count)
-            clear(state, count, end)
+        )
+        self._begin(for_the_rig + self._for_the_game)
         for matrix, scale_q16 in (
             (SensorSettings.ACCELEROMETER_MATRIX_Q14, scales.accelerometer_q16),
             (SensorSettings.GYROSCOPE_MATRIX_Q14, scales.gyroscope_q16),
@@ -121,6 +123,11 @@ class Pipeline:
         signals[Signal.SCALE_Q14] = ONE_Q14
         self._load_stages(mode & wire.SOURCE_MASK)
 
+    def _begin(self, stages: "tuple[tuple[ptr32, int, int, int], ...]") -> None:
+        for state, start, count, end in stages:
+            copy(state, self._settings, start, count)
+            clear(state, count, end)
+
     def _load_stages(self, source: int) -> None:
         self._take = _step_of(_READERS[source])
         self._correct_tilt: Callable[[ptr32, ptr32, ptr32], object] | None = None
@@ -128,7 +135,8 @@ class Pipeline:
             self._ride_in_car()
         else:
             self._remove_bias, self.bias = _step_of("rest"), self.sensor
-        if self.signals[Signal.HAS_EFFECTS]:
+        # An import in mid-run would hold up the ticks.
+        if self.signals[Signal.HAS_EFFECTS] or self.signals[Signal.MODE] & wire.MAY_SWITCH:
             self._add_effects = _step_of("effects")
         if self.signals[Signal.EXTRA_COUNT]:
             self._move_extras = _step_of("extras")
@@ -200,6 +208,13 @@ class Pipeline:
         if command == wire.TUNE:
             copy(self.shaping, self._settings, Settings.SHAPING, ShapingSettings.WORDS)
             copy(self.washout, self._settings, Settings.WASHOUT, WashoutSettings.WORDS)
+        elif command == wire.SWITCH:
+            self._begin(self._for_the_game)
+            signals = self.signals
+            clear(signals, Signal.LONG_Q16, Signal.LINES)
+            clear(signals, Signal.CUE_Q26, Signal.AXES_Q14)
+            signals[Signal.IN_IMPACT] = 0
+            signals[Signal.HAS_EFFECTS] = self.effects[EffectsSettings.WEIGHT_Q16]
         elif command == wire.END_INPUT:
             self.signals[Signal.MOTION] = wire.INTERRUPTED | wire.BROKEN
 

@@ -37,7 +37,8 @@ class BoardSettings(Layout):
 class RecordSettings(Layout):
     ENTRY_COUNT = word()
     INPUT_COUNT = word()
-    ENTRIES = word(46)  # a byte each for the signal, the bits that are dropped and the width
+    # A byte each for the signal, the bits that are dropped and the width
+    ENTRIES = word(22 + 4 * MAX_ACTUATORS)
 
 
 class Calibration(Layout):
@@ -137,7 +138,7 @@ class Leg(Layout):
 class LegsSettings(Layout):
     LEG_COUNT = word()
     LEG_KIND = word()
-    LEGS = word(MAX_ACTUATORS * Leg.WORDS)
+    LEGS = word(wire.MAX_LEGS * Leg.WORDS)
     ANGLE_Q14 = word(66)  # a crank's position for each 1/64 of the tangent of half its angle
 
 
@@ -170,6 +171,7 @@ class ExtrasSettings(Layout):
     COUNT = word()
     FIRST = word()  # the actuator index of the first extra
     EXTRAS = word(wire.MAX_EXTRAS * Extra.WORDS)
+    SLACKEN_TICKS = word()  # for belts of their own kind to go from tight to slack
 
 
 class KindSettings(Layout):
@@ -197,7 +199,8 @@ class Settings(Layout):
     SAFETY = section(SafetySettings)
     EXTRAS = section(ExtrasSettings)
     EFFECTS = section(EffectsSettings)
-    KIND = section(KindSettings, spare_words=70)
+    BELTS = section(KindSettings, spare_words=48)  # all 0, unless they are of their own kind
+    KIND = section(KindSettings, spare_words=96)
 
 
 LAYOUT_HASH = fingerprint(vars(wire), globals())

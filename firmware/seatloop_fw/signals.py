@@ -56,12 +56,13 @@ class Signal(Layout):
 
 
 def record_of(
-    actuator_count: int, closes_loop: bool, homes: bool = False, feeds_forward: bool = False
+    actuator_count: int, loop_count: int, homes: bool = False, feeds_forward: bool = False
 ) -> "tuple[list[tuple[int, int, int]], int]":
     """The fields of a tick's record, as (signal, bits dropped, width), and how many are inputs.
 
     Inputs come first and are sent on every tick. Outputs may be decimated. A position loop's
     signals count as inputs, because the reference model can't close that loop by itself.
+    The first `loop_count` actuators have one.
     """
 
     def each(first: int, count: int, dropped: int, width: int) -> "list[tuple[int, int, int]]":
@@ -70,11 +71,11 @@ def record_of(
     fields = [(Signal.INPUTS, 0, 7), (Signal.COMMAND, 0, 3), (Signal.SEQUENCE, 0, 10)]
     fields += [(Signal.DECISIONS, 0, 8), *each(Signal.COUNTS, 6, 0, SIGNED | 16)]
     positions = each(Signal.POSITION_Q14, actuator_count, 0, SIGNED | 18)
-    if closes_loop:
-        fields += positions + each(Signal.POT_COUNTS, actuator_count, 0, 12)
-        fields += each(Signal.DUTY_Q10, actuator_count, 0, SIGNED | 12)
+    if loop_count:
+        fields += positions + each(Signal.POT_COUNTS, loop_count, 0, 12)
+        fields += each(Signal.DUTY_Q10, loop_count, 0, SIGNED | 12)
     if feeds_forward:
-        fields += each(Signal.EFFORT_Q10, actuator_count, 0, SIGNED | 12)
+        fields += each(Signal.EFFORT_Q10, loop_count, 0, SIGNED | 12)
     if homes:
         fields += [(Signal.TRIP, 0, 7), (Signal.LINES, 0, 2 * MAX_ACTUATORS)]
     input_count = len(fields)
@@ -82,4 +83,4 @@ def record_of(
     forces = Signal.LONG_Q16, Signal.LATERAL_Q16, Signal.PEAK_BRAKING_Q16, Signal.PEAK_CORNERING_Q16
     fields += [(signal, 5, SIGNED | 16) for signal in forces]
     fields += each(Signal.UP_Q14, 3, 1, SIGNED | 15) + each(Signal.POSE_Q22 + 3, 2, 9, SIGNED | 14)
-    return fields + ([] if closes_loop else positions), input_count
+    return fields + ([] if loop_count else positions), input_count

@@ -55,11 +55,13 @@ class Tick:
         self.error: BaseException | None = None
         self._settings = settings
         # Both switches close to ground, so a cut stop wire reads as a stop.
-        stop_is_open = _switch(settings[BoardSettings.STOP_PIN], 0)
-        self._button_is_up = _switch(settings[BoardSettings.BUTTON_PIN], 1)
+        switches = (
+            _switch(settings[BoardSettings.STOP_PIN]),
+            _switch(settings[BoardSettings.BUTTON_PIN]),
+        )
         # Unpacking a whole tuple in the tick is faster than looking up one method.
         sense = actuators.sense if actuators.senses else None
-        self._hardware = (stop_is_open, imu.read, sense, actuators.drive, actuators.confirm)
+        self._hardware = switches + (imu.read, sense, actuators.drive, actuators.confirm)
         self._stages = (self.pipeline.steer, self.pipeline.observe)
         sample = words(wire.WithEffects.WORDS)
         self._arrays = (sample, self.inbox, self.timing, self.outbox.ring, self.outbox.sources)
@@ -105,7 +107,7 @@ class Tick:
     @micropython.viper
     def _run(self, signals: ptr32) -> object:
         started_us = ticks_us()
-        stop_is_open, read_imu, sense, drive, confirm = self._hardware
+        stop_is_open, button_is_up, read_imu, sense, drive, confirm = self._hardware
         steer, observe = self._stages
         sample, waiting, times, ring, sources = self._arrays
         timing = ptr32(times)
@@ -115,9 +117,9 @@ class Tick:
         inputs = int(take(inbox, signals, sample))
         if timing[Timing.BACKLOG] == _MAX_BACKLOG:
             inputs |= wire.OVERLOADED
-        if stop_is_open():
+        if stop_is_open and stop_is_open():
             inputs |= wire.STOP_OPEN
-        if signals[Signal.MODE] & wire.HOSTLESS and not self._button_is_up():
+        if button_is_up and not button_is_up():
             inputs |= wire.BUTTON_DOWN
         if source == wire.FROM_INJECTED_IMU and inputs & wire.SAMPLE_TAKEN:
             inputs |= wire.IMU_READ
@@ -152,8 +154,8 @@ class Tick:
         return state == wire.DISARMED or state == wire.FAULT
 
 
-def _switch(pin: int, level_if_absent: int) -> "Callable[[], object]":
-    return Pin(pin, Pin.IN, Pin.PULL_UP) if pin >= 0 else lambda: level_if_absent
+def _switch(pin: int) -> "Callable[[], object] | None":
+    return Pin(pin, Pin.IN, Pin.PULL_UP) if pin >= 0 else None
 
 
 @micropython.viper

@@ -56,8 +56,9 @@ def migrated(old: "list[int]") -> "list[int] | None":
     )
     if wiring:
         put(kind + MotorSettings.PWM_HZ, [pwm_hz, wiring == 2, -1] + column(24))
-        put(kind + MotorSettings.PROPORTIONAL_Q8, old[375:412])
+        put(kind + MotorSettings.PROPORTIONAL_Q8, old[375:400])
         put(kind + MotorSettings.POT_SCALE_Q25, old[400:406], 3)
+        put(kind + MotorSettings.POLARITY, old[406:412])
         update_motors(new)
     else:
         put(kind + ServoSettings.PWM_HZ, [pwm_hz])

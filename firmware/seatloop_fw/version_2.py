@@ -1,7 +1,8 @@
 """Migrates settings that were flashed under an earlier layout of protocol 2.
 
-Later layouts have only added sections, or appended words to sections. In most new words, 0 selects
-the old behaviour. Where that was unsafe, the kind's new words are worked out from its old ones.
+Those that name no sections had room for six actuators. Apart from that, later layouts have only
+added sections, or appended words to sections. In most new words, 0 selects the old behaviour. Where
+that was unsafe, the kind's new words are worked out from its old ones.
 """
 
 from seatloop_fw import wire
@@ -27,7 +28,10 @@ _SIZES = {
     11169551: (19, 42, 25, 3, 3, 12, 10, 20, 79, 140, 26, 6, 22, 1, 109),
     1777648: (19, 42, 25, 5, 3, 12, 10, 20, 79, 140, 26, 7, 22, 1, 109),
 }
-_MOTOR_HASH, _STEP_HASH = 136611, 9547834  # before a rig was let down
+# The kinds' hashes in those layouts. The first of each pair is from before a rig was let down.
+_BARE_HASH, _SERVO_HASH = 12284125, 10553260
+_MOTOR_HASHES, _STEP_HASHES = (136611, 9656412), (9547834, 15853963)
+_PIN_WORDS = KindSettings.WORDS - KindSettings.OUTPUT_PINS
 _LET_DOWN_S = 40
 
 
@@ -39,26 +43,56 @@ def migrated(
     `sections` has the name, size and hash of each. If one has changed other than by growing at its
     end, its words would be misread, so the result is None.
     """
+    had_six = not sections
     sections = sections or [(name, size, 0) for name, size in zip(_NAMES.split(), _SIZES[layout])]
     new, taken, places = [0] * Settings.WORDS, 0, Settings.SECTIONS
     for name, size, stored_hash in sections:
         start, room, hashes = places[name]
+        words, taken = old[taken : taken + size], taken + size
+        if had_six and start == Settings.LIMITER:
+            words = _widened(words, LimiterSettings.SIZES)
         if start != Settings.RECORD:
             if size > room or (stored_hash and stored_hash not in hashes):
                 return None
-            new[start : start + size] = old[taken : taken + size]
-        taken += size
+            new[start : start + len(words)] = words
     if taken != len(old):
         return None
     kind_hash = new[Settings.KIND + KindSettings.KIND_HASH]
-    for hashes in (MotorSettings.HASHES, ServoSettings.HASHES, StepSettings.HASHES):
-        if kind_hash in hashes[len(KindSettings.HASHES) :]:
-            new[Settings.KIND + KindSettings.KIND_HASH] = hashes[-1]
-    if kind_hash == _MOTOR_HASH:
-        update_motors(new)
-    elif kind_hash == _STEP_HASH:
-        _update_drives(new)
+    if had_six:
+        _widen_kind(new, kind_hash)
+    for slot in (Settings.KIND + KindSettings.KIND_HASH, Settings.BELTS + KindSettings.KIND_HASH):
+        for hashes in (MotorSettings.HASHES, ServoSettings.HASHES, StepSettings.HASHES):
+            if new[slot] in hashes[len(KindSettings.HASHES) :]:
+                new[slot] = hashes[-1]
     return new
+
+
+def _widened(old: "list[int]", sizes: "tuple[int, ...]") -> "list[int]":
+    """A section with room for six actuators, as one with today's sizes of field."""
+    new: list[int] = []
+    for size in sizes:
+        old_size = {wire.MAX_ACTUATORS: 6, _PIN_WORDS: 20}.get(size, size)
+        field, old = old[:old_size], old[old_size:]
+        new += field + [-1 if size == _PIN_WORDS else 0] * (size - len(field))
+    return new
+
+
+def _widen_kind(settings: "list[int]", kind_hash: int) -> None:
+    """A builder's own kind keeps its stale hash, and so is refused until it is flashed again."""
+    for old_hashes, sizes, new_hash in (
+        ((_BARE_HASH,), KindSettings.SIZES, KindSettings.HASH),
+        ((_SERVO_HASH,), ServoSettings.SIZES, ServoSettings.HASH),
+        (_MOTOR_HASHES, MotorSettings.SIZES, MotorSettings.HASH),
+        (_STEP_HASHES, StepSettings.SIZES, StepSettings.HASH),
+    ):
+        if kind_hash in old_hashes:
+            words = _widened(settings[Settings.KIND :], sizes)
+            settings[Settings.KIND : Settings.KIND + len(words)] = words
+            settings[Settings.KIND + KindSettings.KIND_HASH] = new_hash
+    if kind_hash == _MOTOR_HASHES[0]:
+        update_motors(settings)
+    elif kind_hash == _STEP_HASHES[0]:
+        _update_drives(settings)
 
 
 def update_motors(settings: "list[int]") -> None:

@@ -6,7 +6,8 @@ A suffix gives the unit, and `_qN` means N fraction bits. Accelerations are in g
 from seatloop_fw.layout import Layout, bits
 
 PROTOCOL_VERSION = 2
-MAX_ACTUATORS = 6
+MAX_ACTUATORS = 8
+MAX_LEGS = 6
 MAX_EXTRAS = 4
 MAX_POSITION_Q14 = (8 << 14) - 1  # a measured position may be far outside the travel
 
@@ -25,6 +26,7 @@ REPORT_FRAME = ord("R")
 EVENT_FRAME = ord("E")
 
 # Commands that act inside a tick, which reports them as one of its inputs.
+SWITCH = 1  # to another game's settings, at neutral
 ARM = 2
 PARK = 3
 STOP = 4
@@ -72,6 +74,7 @@ FROM_INJECTED_IMU = 4
 SOURCE_MASK = 7
 OUTPUTS_ENABLED = 8
 HOSTLESS = 16
+MAY_SWITCH = 32
 
 # Safety states.
 DISARMED = 0

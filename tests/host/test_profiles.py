@@ -9,11 +9,15 @@ from seatloop.errors import ProfileError
 from seatloop.profile.loading import find_file, load_profile, shipped_names
 from seatloop_fw.settings import Settings
 
+WHOLE_RIGS = ("four-post-full", "stewart-step")
 # The C3 has too few pins for these, and the S3's console too little speed.
 UNSUPPORTED = {("esp32-c3", rig) for rig in ("seat-mover-wiper", "stewart", "stewart-linear")}
 UNSUPPORTED |= {(board, "four-post-step") for board in ("esp32", "esp32-c3", "esp32-s3")}
 UNSUPPORTED |= {("pico-step", rig) for rig in shipped_names("rig") if "step" not in rig}
-UNSUPPORTED -= {("pico-step", "seat-mover")}
+UNSUPPORTED -= {("pico-step", "seat-mover"), ("pico-step", "four-post-full")}
+UNSUPPORTED |= set(product(shipped_names("board"), WHOLE_RIGS)) - set(
+    product(["pico-step"], WHOLE_RIGS)
+)
 
 PICO_AT_1_KHZ = Path(__file__).parents[1] / "stored/version-1/board.toml"
 
@@ -28,7 +32,9 @@ def compiled(*overrides, board="pico", rig="seat-mover"):
 def test_every_shipped_pair_compiles_with_every_preset_or_says_why_not(board, rig):
     for preset in shipped_names("cueing"):
         if (board, rig) in UNSUPPORTED:
-            with pytest.raises(ProfileError, match=r"another board|bytes a second|pulses from PIO"):
+            with pytest.raises(
+                ProfileError, match=r"another board|bytes a second|pulses from PIO|and so is"
+            ):
                 compiled(board=board, rig=rig)
         else:
             words = compiled(f"cueing.preset={preset}", board=board, rig=rig)

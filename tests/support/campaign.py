@@ -199,7 +199,7 @@ def random_schedule(seed):
     names = [name for name in FAULTS if name not in _NOT_FOR_THE_BOARD]
     if rig != "seat-mover-wiper":
         names = [name for name in names if name not in _MOTOR_FAULTS]
-    if rig != "four-post-step":
+    if rig not in campaign_drives.RIGS:
         names = [name for name in names if name not in _DRIVE_FAULTS]
     faults = [
         f"{name}@{chance.uniform(0.1, 0.7):.3f}"
@@ -207,8 +207,8 @@ def random_schedule(seed):
     ]
     board = chance.choice(["pico", "pico", "esp32", "esp32-s3"])
     schedule = {"rig": rig, "board": board, "faults": faults, "is_level": chance.random() < 0.3}
-    if rig == "four-post-step":
-        return schedule | campaign_drives.random_rig(chance)
+    if rig in campaign_drives.RIGS:
+        return schedule | campaign_drives.random_rig(chance, rig)
     if schedule["is_level"]:
         return schedule
     if rig == "seat-mover-wiper":
@@ -259,7 +259,7 @@ def run_schedule(
 
     A level rig is sent neutral as positions, which no filter softens, so any damage would show.
     """
-    quick = (*QUICK, *campaign_drives.QUICK) if rig == "four-post-step" else QUICK
+    quick = (*QUICK, *campaign_drives.QUICK) if rig in campaign_drives.RIGS else QUICK
     profile = load_profile(board, rig, overrides=(*quick, *changes))
     port = open_simulated_port(url, profile, faults=faults, firmware=firmware)
     names = {fault.name: fault.time_s for fault in port.faults.faults}
@@ -270,6 +270,7 @@ def run_schedule(
         is_emulated=url.startswith("emu://"),
     )
     if profile.actuators.homes:
+        campaign_drives.put_slides_at_home(port.plant)
         judge.drives = campaign_drives.DriveJudge(judge, profile, names, is_level=is_level)
     if not edit:
         port.plant.watchers.append(judge)

@@ -1,29 +1,38 @@
 """The campaign's loaded step rigs and their belts, judged by pulses, enables and heights."""
 
+from collections import deque
 from math import inf
 
 from support.extras import with_extras
 
 RIG = "four-post-step"
+RIGS = (RIG, "four-post-full", "stewart-step")
 QUICK = ("actuators.wake_s=0.01", "actuators.homing_speed=50")
 ONE_ENABLE = ("pins.drive_release=none", "pins.belt_enable=none", "pins.drive_enable=22")
 """The wiring in which a reset releases every drive."""
 _PARKS = ("cable-pulled", "host-killed", "host-not-reading")
 _STOPS = {*_PARKS, "emergency-stop", "tick-exception", "tick-hang", "reset", "drive-alarm"}
 _LANDING_S = 0.3  # to touch the stops and rise again, at this homing speed
-_SLIP_MM = 19
+_SLIP_TRAVELS = 0.405
 _LOWERING_S = 0.62  # a whole stroke, for a belt or after an alarm
 _BELTS = ((), (), ("left_belt",), ("left_belt", "right_belt"))
 
 
-def random_rig(chance):
-    belts = chance.choice(_BELTS)
-    changes = [*with_extras(RIG, *belts), f"payload.mass_kg={chance.choice((160, 400))}"]
+def random_rig(chance, rig):
+    belts = chance.choice(_BELTS) if rig == RIG else ()
+    changes = [*with_extras(rig, *belts), f"payload.mass_kg={chance.choice((160, 400))}"]
     changes.append(f"actuators.homing={chance.choice(('torque', 'torque', 'switch'))}")
     if chance.random() < 0.25:
         changes += [*ONE_ENABLE, *(["actuators.on_stop=release"] if belts else [])]
-    board = "pico-step" if len(belts) == 2 else chance.choice(("pico", "pico-step"))
+    board = "pico-step" if len(belts) == 2 or rig != RIG else chance.choice(("pico", "pico-step"))
     return {"board": board, "changes": changes}
+
+
+def put_slides_at_home(plant):
+    """From the middle, a slide would still be homing when the last fault had come and gone."""
+    profile = plant.profile
+    for index in set(range(profile.leg_count, profile.actuator_count)) - set(profile.belts):
+        plant.actuators[index].position = plant.actuators[index].lowest
 
 
 class DriveJudge:
@@ -34,7 +43,10 @@ class DriveJudge:
         self.last_pulse_s = -inf
         self._is_upset = bool(faults.keys() & {"steps-lost", "home-switch-open", "drive-alarm"})
         # Once parked, a leg that has slipped is lowered further, at the homing speed.
-        self._landing_s = _LANDING_S + ("steps-lost" in faults) * (_LANDING_S + _SLIP_MM / 50)
+        slip_mm = _SLIP_TRAVELS * profile.rig.travel
+        self._landing_s = _LANDING_S + ("steps-lost" in faults) * (_LANDING_S + slip_mm / 50)
+        self._drives = profile.leg_bank.actuator_count
+        self._pulls = deque(maxlen=11)
         resets = [faults[name] for name in ("reset", "tick-hang") if name in faults]
         self._dropped_s = min(resets, default=inf) if profile.pins.drive_enable is not None else inf
 
@@ -42,6 +54,8 @@ class DriveJudge:
         """A dead signal ends homing before the frame has twisted, and the leg then goes back."""
         drives = self._profile.actuators
         distance = 2 * drives.max_twist + 2 * drives.home_margin
+        if self._profile.leg_count != 4:  # nothing twists, so the leg searches its whole stroke
+            distance += 2 * 1.1 * (self._profile.rig.stroke_mm + 2 * drives.home_margin)
         return [arm_s + 0.05 + distance / 50] if "home-switch-open" in self._faults else []
 
     @property
@@ -81,8 +95,12 @@ class DriveJudge:
             self._judge.require(holds, what, plant)
 
         judge, rig, drives = self._judge, self._profile.rig, self._profile.actuators
-        legs, belts, now_s = plant.actuators[:4], plant.actuators[4:], plant.time_s
-        counters = [drive.counter for drive in plant.actuators]
+        count, now_s = self._profile.leg_count, plant.time_s
+        legs, counters = (
+            plant.actuators[:count],
+            [drive.counter for drive in plant.actuators[: self._drives]],
+        )
+        self._judge_servo_belts(plant, require)
         heights = [each.net / drives.pulses_per_unit[0] for each in counters]
         self._history = [*self._history[-10:], heights]
         before = self._history[-2:][0]
@@ -90,7 +108,7 @@ class DriveJudge:
             judge.was_on = True
             require(now_s >= judge.armed_s, "driven while disarmed")
             require(now_s <= judge.hung_s + 0.003 + 1e-9, "pulses after a hang")
-        if heights[:4] != before[:4]:
+        if heights[:count] != before[:count]:
             self.last_pulse_s = now_s
             require(now_s <= self.still_s + 0.003, "not safe in time")
         require(not any(c.missed or c.misdirected for c in counters), "a bad pulse")
@@ -99,19 +117,40 @@ class DriveJudge:
 
         # A switch opens a little above the stop, on which the legs lay at first.
         highest = rig.stroke_mm + drives.home_margin + 2 * (drives.homing == "switch")
-        twist = heights[0] + heights[3] - heights[1] - heights[2]
+        twist = heights[0] + heights[3] - heights[1] - heights[2] if count == 4 else 0
+        heights = heights[:count]
         if "steps-lost" not in self._faults:
-            require(max(heights[:4]) <= highest, "past its travel")
-            require(min(heights[:4]) >= -drives.max_twist - 1, "driven into its stop")
+            require(max(heights) <= highest, "past its travel")
+            is_deaf = "home-switch-open" in self._faults and count != 4  # only a twist can tell
+            require(min(heights) >= -drives.max_twist - 1 or is_deaf, "driven into its stop")
             require(abs(twist) <= drives.max_twist + 0.5, "the frame was twisted")
         if self._is_level and not self._is_upset:
-            require(max(heights[:4]) - min(heights[:4]) < 0.1, "moved by a damaged frame")
+            require(max(heights) - min(heights) < 0.1, "moved by a damaged frame")
 
         if now_s < judge.zero_s + self._dropped_s:
             let_go = [leg for leg in legs if not (leg.is_powered(plant.pins) or leg.has_alarm)]
             require(all(leg.position < 1 - rig.travel for leg in let_go), "it fell")
         if self.settled_s and now_s >= self.settled_s - 0.01:
-            require(all(belt.position < -0.9 * rig.travel for belt in belts), "a belt stayed tight")
-            if self._faults.keys() & _STOPS == {"drive-alarm"} and "steps-lost" not in self._faults:
+            for index in self._profile.belts:
+                belt, travel = plant.actuators[index], self._profile.travels[index]
+                require(belt.position < -0.9 * travel, "a belt stayed tight")
+            is_alarmed = self._faults.keys() & _STOPS == {"drive-alarm"}
+            if count == 4 and is_alarmed and "steps-lost" not in self._faults:
                 a, b, c, d = (leg.position for leg in legs)
                 require(abs(a - b - c + d) <= 2 * drives.home_margin, "the frame stayed twisted")
+
+    def _judge_servo_belts(self, plant, require):
+        """A belt may go slack at any speed, and only ever tightens within its limit."""
+        belts = self._profile.limits[
+            len(self._profile.limits) - len(plant.actuators) + self._drives :
+        ]
+        pulls = [servo.command(plant.pins) for servo in plant.actuators[self._drives :]]
+        self._pulls.append(pulls)
+        for limits, now, earlier in zip(belts, pulls, self._pulls[0], strict=True):
+            if now is not None:
+                earlier = -limits.travel if earlier is None else earlier
+                require(plant.time_s >= self._judge.armed_s, "driven while disarmed")
+                require(abs(now) <= limits.travel + 0.05, "past its travel")
+                require(now - earlier <= limits.speed * 0.012 + 0.05, "past its speed limit")
+                is_over = self.settled_s and plant.time_s >= self.settled_s - 0.01
+                require(not is_over, "not safe in time")

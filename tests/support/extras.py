@@ -9,7 +9,7 @@ EXTRAS = ("left_belt", "right_belt", "traction_loss", "surge_slide")
 
 def with_extras(rig, *names):
     """Overrides that fit each with an actuator like the rig's first."""
-    profile = load_profile("pico", rig)
+    profile = load_profile(rig=rig)
     limits = {"travel": profile.rig.travel, "speed_limit": profile.rig.speed_limit}
     if profile.rig.acceleration_limit:
         limits["acceleration_limit"] = profile.rig.acceleration_limit

@@ -34,7 +34,7 @@ class Slot(LegsSettings):
     SINE = word(3)
     VERSINE = word(3)  # one less the cosine
     VECTOR_Q15 = word(3)
-    ROOT = word(wire.MAX_ACTUATORS)  # each leg's last square root, as the next first guess
+    ROOT = word(wire.MAX_LEGS)  # each leg's last square root, as the next first guess
 
 
 @micropython.viper

@@ -2,10 +2,12 @@
 
 from math import exp, radians, tan
 
-from seatloop.board.words import lay_out, q
+from seatloop.board.words import Words, lay_out, q
 from seatloop.profile import Profile
 from seatloop.profile.extras import Belt, Extra, SurgeSlide, TractionLoss
 from seatloop_fw import settings
+
+_ARRIVING_S = 0.2  # a servo's wait for its frame, and its lag
 
 
 def extra_settings(profile: Profile) -> list[int]:
@@ -23,7 +25,15 @@ def extra_settings(profile: Profile) -> list[int]:
             },
         )
     first = profile.leg_count if fitted else 0
-    return lay_out(settings.ExtrasSettings, {"count": len(fitted), "first": first, "extras": words})
+    values: Words = {"count": len(fitted), "first": first, "extras": words}
+    return lay_out(settings.ExtrasSettings, {**values, "slacken_ticks": _slacken_ticks(profile)})
+
+
+def _slacken_ticks(profile: Profile) -> int:
+    if not profile.extras.belts:
+        return 0
+    belts = profile.banks[-1].limits
+    return profile.ticks(max(2 * belt.travel / belt.speed for belt in belts) + _ARRIVING_S)
 
 
 def _gains(name: str, extra: Extra) -> tuple[float, float, float]:

@@ -59,8 +59,12 @@ class EventRecord:
 def record_fields(profile: Profile) -> tuple[list[tuple[int, int, int]], int]:
     actuators = profile.actuators
     return record_of(
-        profile.actuator_count, actuators.closes_loop, actuators.homes, actuators.feeds_forward
+        profile.actuator_count, _loop_count(profile), actuators.homes, actuators.feeds_forward
     )
+
+
+def _loop_count(profile: Profile) -> int:
+    return profile.leg_bank.actuator_count * profile.actuators.closes_loop
 
 
 class RecordReader:
@@ -72,7 +76,7 @@ class RecordReader:
         self._everything = Fields(widths)
         self._inputs_only = Fields(widths[: self._input_count])
         self._count = profile.actuator_count
-        self._closes_loop, self._homes = profile.actuators.closes_loop, profile.actuators.homes
+        self._loops, self._homes = _loop_count(profile), profile.actuators.homes
         self._feeds_forward = profile.actuators.feeds_forward
         self._output_ticks = output_ticks
         self.next_tick = 0
@@ -101,14 +105,14 @@ class RecordReader:
 
     def _inputs(self, values: list[int]) -> TickInputs:
         inputs = TickInputs(values[0], values[1], values[2], values[3], values[4:10])
-        if self._closes_loop:
-            pots, duties = 10 + self._count, 10 + 2 * self._count
-            inputs.commanded = [value / ONE_Q14 for value in values[10:pots]]
+        if loops := self._loops:
+            pots, duties = 10 + self._count, 10 + self._count + loops
+            inputs.commanded = [value / ONE_Q14 for value in values[10 : 10 + loops]]
             inputs.pot_counts = values[pots:duties]
-            inputs.duties = [value / 1024 for value in values[duties : duties + self._count]]
+            inputs.duties = [value / 1024 for value in values[duties : duties + loops]]
             if self._feeds_forward:
-                efforts = duties + self._count
-                inputs.efforts = [value / 1024 for value in values[efforts : efforts + self._count]]
+                efforts = duties + loops
+                inputs.efforts = [value / 1024 for value in values[efforts : efforts + loops]]
         if self._homes:
             inputs.trip, inputs.lines = values[self._input_count - 2 : self._input_count]
         return inputs

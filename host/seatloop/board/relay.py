@@ -40,7 +40,7 @@ class _Settings(Protocol):
 def with_controller(profile: Profile, controller: str) -> Profile:
     """A copy of the profile whose actuators are driven through this controller."""
     protocol, _ = split_controller(controller)
-    count, most = profile.actuator_count, CONTROLLERS[protocol].most_axes
+    count, most = profile.leg_bank.actuator_count, CONTROLLERS[protocol].most_axes
     if count > most:
         raise ProfileError(
             f"The {profile.rig.name} rig has {count} actuators, and an {protocol} drives at most "
@@ -58,6 +58,7 @@ class Relay:
 
     def __init__(self, controller: str, profile: Profile, board_port: Port) -> None:
         protocol, self._name = split_controller(controller)
+        profile = profile.leg_bank
         self._controller = CONTROLLERS[protocol](profile.actuator_count)
         settings = cast(_Settings, profile.actuators)
         span = min(settings.span, self._controller.most_level)
@@ -146,7 +147,7 @@ class Relay:
         elif outputs.state is State.FAULT and not explain(outputs.reason).parks:
             self.hold()
         if not self._is_holding:
-            self._goals = outputs.positions
+            self._goals = outputs.positions[: len(self._scales)]
 
     def _arm(self) -> None:
         self.trouble, self._unanswered, self._is_holding = None, 0, False

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from math import inf
 from typing import Protocol, TypeVar
 
@@ -149,10 +148,9 @@ class Session:
 
     def explain(self, code: int) -> Stop:
         """Decode a stop code. To the board, a fault that the host found is only a Stop."""
-        profile, cause = self.profile, self.halted
-        if cause and code == wire.HOST_STOP:
-            return replace(cause, aftermath=profile.actuators.aftermath(profile, cause))
-        return profile.explain(code)
+        if self.halted and code == wire.HOST_STOP:
+            return self.profile.with_aftermath(self.halted)
+        return self.profile.explain(code)
 
     def add_observer(self, observer: Observer) -> None:
         self._observers.append(observer)
@@ -292,7 +290,7 @@ class Session:
         deadline_s = self.time_s + 2 * safety.ramp_s + safety.settle_s + _PATIENCE_S
         deadline_s += self.profile.park_s
         if command == "arm":
-            deadline_s += self.profile.actuators.longest_homing_s(self.profile)
+            deadline_s += self.profile.actuators.longest_homing_s(self.profile.leg_bank)
         while not self.is_lost and not is_done():
             if command and self.time_s > deadline_s:
                 raise BoardError(

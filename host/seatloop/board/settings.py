@@ -31,14 +31,33 @@ _TINY = 1e-6  # so that a limit which is a whole number of steps stays one
 _STEP_RANGE = (0.0003, 0.1)
 _CHANGE_RANGE = (0.000016, 0.0078)
 _MOST_ERROR_RAD = 1.9  # more than the tracker can ever have
+_FOR_THE_GAME = ("MOTION", "CRASH", "ESTIMATOR", "SHAPING", "WASHOUT", "EFFECTS", "EXTRAS")
 
 
 def compile_settings(profile: Profile, calibration: Calibration | None = None) -> list[int]:
     rest_ticks = profile.ticks(profile.imu.rest_s)
+    legs, *belts = map(_kind, profile.banks)
     sections: dict[str, Sequence[int]] = {
         "board": lay_out(settings.BoardSettings, _board(profile)),
         "record": lay_out(settings.RecordSettings, _record(profile)),
         "sensor": [*(calibration or Calibration()).to_words(), rest_ticks],
+        **stage_settings(profile),
+        "limiter": lay_out(settings.LimiterSettings, _limiter(profile)),
+        "belts": belts[0] if belts else [],
+        "kind": legs,
+    }
+    return lay_out(settings.Settings, sections)
+
+
+def stage_settings(profile: Profile) -> dict[str, Sequence[int]]:
+    """The sections that would be the same on any board, however many actuators it drives."""
+    rate_hz = profile.board.rate_hz
+    for group in profile.limits:
+        _require_within(group, "speed", group.speed, _STEP_RANGE, group.travel * rate_hz)
+        if group.acceleration:
+            scale = group.travel * rate_hz**2
+            _require_within(group, "acceleration", group.acceleration, _CHANGE_RANGE, scale)
+    return {
         "tilt": lay_out(settings.TiltSettings, _tilt(profile)),
         "motion": lay_out(settings.MotionSettings, _motion(profile)),
         "crash": lay_out(settings.CrashSettings, _crash(profile)),
@@ -46,13 +65,20 @@ def compile_settings(profile: Profile, calibration: Calibration | None = None) -
         "shaping": lay_out(settings.ShapingSettings, _shaping(profile)),
         "washout": lay_out(settings.WashoutSettings, _washout(profile)),
         "legs": leg_settings(profile),
-        "limiter": lay_out(settings.LimiterSettings, _limiter(profile)),
         "safety": lay_out(settings.SafetySettings, _safety(profile)),
         "extras": extra_settings(profile),
         "effects": lay_out(settings.EffectsSettings, _effects(profile)),
-        "kind": _kind(profile),
     }
-    return lay_out(settings.Settings, sections)
+
+
+def can_switch(old: Profile, new: Profile) -> bool:
+    """Whether they differ only in what a board takes up in mid-run, at a SWITCH."""
+    was, now = compile_settings(old), compile_settings(new)
+    return old.extras.fitted().keys() == new.extras.fitted().keys() and all(
+        was[start : start + size] == now[start : start + size]
+        for name, (start, size, _) in settings.Settings.SECTIONS.items()
+        if name not in _FOR_THE_GAME
+    )
 
 
 def _micros(seconds: float) -> int:
@@ -252,11 +278,6 @@ def _effects(profile: Profile) -> Words:
 
 def _limiter(profile: Profile) -> Words:
     rate_hz, groups = profile.board.rate_hz, profile.limits
-    for group in groups:
-        _require_within(group, "speed", group.speed, _STEP_RANGE, group.travel * rate_hz)
-        if group.acceleration:
-            scale = group.travel * rate_hz**2
-            _require_within(group, "acceleration", group.acceleration, _CHANGE_RANGE, scale)
     return {
         "actuator_count": profile.actuator_count,
         "recovery_q22": q(1 / profile.rig.recovery_s / rate_hz, 22),

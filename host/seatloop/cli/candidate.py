@@ -42,9 +42,9 @@ end_option = click.option("--end", **_TIME, help="Stop here.")
 
 
 def for_the_rig(setup: Setup, actuator: str | None) -> Setup:
-    """With --actuator, a change to [motor] is meant for that file's motor and not the rig's."""
+    """No board is needed. With --actuator, a change to [motor] is meant for that file's motor."""
     kept = [text for text in setup.overrides if not (actuator and _sets(text, "motor."))]
-    return replace(setup, overrides=tuple(kept))
+    return replace(setup, overrides=tuple(kept), needs_board=False)
 
 
 def with_candidate(

@@ -9,18 +9,19 @@ from seatloop.system.disk import write_file
 
 
 @click.command()
-@click.option("--board", default="pico", metavar="NAME|FILE", show_default=True)
+@click.option("--board", metavar="NAME|FILE", help="[default: pico, unless the rig needs another]")
 @click.option("--rig", default="seat-mover", metavar="NAME|FILE", show_default=True)
 @click.option("--game", "games", multiple=True, metavar="NAME", help="Also copy a game's profile.")
-def init(board: str, rig: str, games: tuple[str, ...]) -> None:
+def init(board: str | None, rig: str, games: tuple[str, ...]) -> None:
     """Copy commented profiles into this folder, where later commands find them.
 
     A file that is already here is never replaced.
     """
     from seatloop.profile import load_profile
     from seatloop.profile.editing import local_name
-    from seatloop.profile.loading import find_file
+    from seatloop.profile.loading import find_file, read_tables
 
+    board = board or read_tables(find_file("rig", rig)).get("rig", {}).get("default_board", "pico")
     copies = {
         local_name("board", board): find_file("board", board),
         local_name("rig", rig): find_file("rig", rig),

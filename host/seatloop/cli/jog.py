@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from seatloop.cli.console.prompts import Keyboard, open_keyboard
-from seatloop.cli.options import Setup, arm_option, with_setup_but_results
+from seatloop.cli.options import Setup, arm_option, refuse, with_setup_but_results
 from seatloop.errors import ProfileError
 
 if TYPE_CHECKING:
@@ -18,9 +18,10 @@ _REFRESH_S = 0.1
 
 
 @click.command()
+@click.option("--belts", is_flag=True, help="Set up belts that are of another kind than the legs.")
 @arm_option
 @with_setup_but_results
-def jog(setup: Setup, arm: bool) -> None:
+def jog(setup: Setup, belts: bool, arm: bool) -> None:
     """Hold neutral while horns are fitted, and find each actuator's centre, direction and ends.
 
     For motors it also shows the pots and tunes the gains. Keys may come from a pipe.
@@ -31,12 +32,14 @@ def jog(setup: Setup, arm: bool) -> None:
     from seatloop_sim import SimulatedPort
 
     profile = setup.profile()
+    if not profile.extras.belts:
+        refuse("belts", because="the rig has no [extras.belts]")
     with setup.connect(profile, "auto") as board, open_keyboard() as keyboard:
         begin_faults(board)
         if keyboard.is_terminal and isinstance(board.port, SimulatedPort):
             board.port.keep_real_time()
         bench = Workshop(board, keyboard.take_stop)
-        work = commissioning_of(profile).jog(bench)
+        work = commissioning_of(profile.banks[-1 if belts else 0]).jog(bench)
         desk = _Desk(work, keyboard, setup)
         click.echo(work.help)
         if work.why_off:
@@ -100,7 +103,7 @@ class _Desk:
 
     def list_unsaved(self) -> None:
         """So that what was found outlives a lost cable or a Ctrl-C."""
-        unsaved = self._unsaved()
+        unsaved = self._as_written(self._unsaved())
         self._say(f"Not saved:\n{_listing(unsaved)}" if unsaved else "")
 
     def _idle(self) -> None:
@@ -118,16 +121,22 @@ class _Desk:
         first = {name: tables[name.split(".")[0]][name.split(".")[1]] for name in self._saved}
         return first | self._work.changes()
 
+    def _as_written(self, values: dict[str, object]) -> dict[str, object]:
+        """Belts on their own are the actuators of a rig with no legs."""
+        table = "actuators." if self._work.profile.leg_count else "extras.belts."
+        return {key.replace("actuators.", table): value for key, value in values.items()}
+
     def _save(self) -> str:
         from seatloop.profile.editing import overriding, save_settings
 
         if not (unsaved := self._unsaved()):
             return "Nothing has changed."
         self._work.edited()
-        path = save_settings("rig", self._setup.rig, unsaved)
+        written = self._as_written(unsaved)
+        path = save_settings("rig", self._setup.rig, written)
         self._saved |= unsaved
-        advice = overriding(unsaved, self._setup.overrides).lstrip()
-        return f"Saved in {path}:\n{_listing(unsaved)}\n{advice}".rstrip()
+        advice = overriding(written, self._setup.overrides).lstrip()
+        return f"Saved in {path}:\n{_listing(written)}\n{advice}".rstrip()
 
     def _show_status(self) -> None:
         self._shown_s = time.monotonic()

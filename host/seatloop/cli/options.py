@@ -69,7 +69,7 @@ _OPTIONS = {
     "port": click.option(
         "--port", metavar="PORT", help="sim://, emu://, auto, COM3, /dev/ttyACM0 or a URL."
     ),
-    "board": click.option("--board", metavar="NAME|FILE", help="[default: board.toml, or pico]"),
+    "board": click.option("--board", metavar="NAME|FILE", help="[default: board.toml, or a Pico]"),
     "rig": click.option("--rig", metavar="NAME|FILE", help="[default: rig.toml, or seat-mover]"),
     "overrides": click.option(
         "--set", "overrides", multiple=True, metavar="SECTION.KEY=VALUE", help="Change a setting."

@@ -33,4 +33,4 @@ class Commissioning:
 
 
 def commissioning_of(profile: Profile) -> Commissioning:
-    return profile.actuators.part(Commissioning, ".commissioning")(profile)
+    return profile.actuators.part(Commissioning, ".commissioning")(profile.leg_bank)

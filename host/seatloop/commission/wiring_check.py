@@ -48,7 +48,9 @@ def check_actuators(bench: Workshop, profile: Profile, *, has_imu: bool) -> Iter
     yield from judge(np.array(turns), profile, bench.board.identity.calibration is not None)
     for number, name in enumerate(profile.extras.fitted(), profile.leg_count + 1):
         detail = f"It is the {name.replace('_', ' ')}, whose movement the IMU can't judge."
-        yield Finding("note", f"Actuator {number}", detail, "Check it by eye with `seatloop jog`.")
+        is_jogged = number <= profile.leg_bank.actuator_count
+        remedy = f"Check it by eye with `seatloop jog{'' if is_jogged else ' --belts'}`."
+        yield Finding("note", f"Actuator {number}", detail, remedy)
 
 
 def expected_turns(profile: Profile) -> Array:

@@ -105,13 +105,15 @@ class Demand:
         margins, unit = [], load_unit(self._profile)
         if self.train:
             usage_pct = 100 * self._usages.exceeded_for(RARELY_PCT / 100)
-            margins.append(_margin("Torque at speed", usage_pct, 100, "% of its torque-speed line"))
+            margins.append(
+                margin_of("Torque at speed", usage_pct, 100, "% of its torque-speed line")
+            )
         elif self._max_load:
             name = "Peak force" if unit == "N" else "Peak torque"
-            margins.append(_margin(name, self.peak.load, self._max_load, unit))
+            margins.append(margin_of(name, self.peak.load, self._max_load, unit))
         if (heating := self.heating) and heating.rating:
             rms, most = heating.rating * np.sqrt([heating.strains.max(), 1 / heating.race_share])
-            margins.append(_margin(HEAT, rms, most, f"{heating.unit} RMS"))
+            margins.append(margin_of(HEAT, rms, most, f"{heating.unit} RMS"))
         return sorted(margins, key=lambda margin: margin.margin_pct)
 
 
@@ -128,5 +130,5 @@ def tidy(value: Any) -> float:
     return float(f"{round(float(value), 9):.5g}") + 0.0
 
 
-def _margin(name: str, needed: float, available: float, unit: str) -> Margin:
+def margin_of(name: str, needed: float, available: float, unit: str) -> Margin:
     return Margin(name, tidy(needed), tidy(available), unit, tidy(100 * (1 - needed / available)))

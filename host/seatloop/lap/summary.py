@@ -14,7 +14,7 @@ from seatloop.run.summary import SUMMARY_VERSION
 class Confirmation:
     """A `check` of the written profile on the virtual board."""
 
-    verdict: Literal["pass", "fail"]
+    verdict: Literal["pass", "fail", "not run"]
     message: str
     cue: CueVerdict
 

@@ -34,6 +34,7 @@ _TICK = np.dtype(
         *((name, float) for name in ("time_s", "is_counted", "age_s")),
         ("car", float, 6),
         ("effects", float, 3),
+        ("extras", float, wire.MAX_EXTRAS),
         *((name, float) for name in _SINGLES),
     ]
 )
@@ -84,6 +85,7 @@ class Lap:
             yield (
                 *watch.row_of(self.start_s + number / rate_hz, board, is_heeded=True),
                 *((reading and reading.effects) or (0, 0, 0)),
+                *board.extras,
                 *(board.is_fresh, board.is_broken, board.detector.in_impact),
                 *(
                     watch.upset_rows > 0,
@@ -94,16 +96,20 @@ class Lap:
 
 
 class _Hearing(ReferenceBoard):
-    """The board as far as its cueing."""
+    """The board as far as its cueing, with its belts and slides as far as their limits."""
 
     is_fresh = is_broken = False
+    extras = (0.0,) * wire.MAX_EXTRAS
 
     def _follow(self, motion: Motion) -> None:
         super()._follow(motion)
         self.is_fresh, self.is_broken = self.car is motion, motion.broken
 
     def _move(self, inputs: TickInputs) -> None:
-        pass
+        if self._extras:
+            self.washout.step()  # for the crash softening
+            positions = self._extras.step(self.washout.level)
+            self.extras = (*positions, *self.extras[len(positions) :])
 
 
 def _telemetry_ticks(

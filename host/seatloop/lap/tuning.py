@@ -9,6 +9,7 @@ from typing import Any
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.errors import ProfileError
+from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.lap.candidate import within_top_speed
 from seatloop.lap.demand import Demand, load_unit, verdict_within_limits
 from seatloop.lap.space import Space, changed
@@ -18,6 +19,7 @@ from seatloop.lap.trial import Track, Trial, held_back_from_s
 from seatloop.profile import Profile
 from seatloop.profile.editing import differences, write_copy
 from seatloop.profile.effects import EffectsSettings
+from seatloop.profile.loading import on_any_board
 from seatloop.rig.payload import payload_of
 from seatloop.run.cue_file import CueFile
 from seatloop.run.playing import check_recording
@@ -89,7 +91,10 @@ class Tuning:
             confirmation=confirmation,
             changes=changes,
             profile=tuned.model_dump(mode="json"),
-            warnings=list(self._warnings(tuned, before, after)),
+            warnings=[
+                *self._warnings(tuned, before, after),
+                *[confirmation.message] * (confirmation.verdict == "not run"),
+            ],
         )
 
     def _write(self, tuned: Profile, folder: Path) -> dict[str, tuple[Any, Any]]:
@@ -102,13 +107,16 @@ class Tuning:
         return changes
 
     def _confirm(self, tuned: Profile, folder: Path) -> Confirmation:
+        if not (wired := on_any_board(tuned)):
+            message = "No shipped board has the pins for this rig, so only the model has played it."
+            return Confirmation("not run", message, CueVerdict())
         (folder := folder / CHECK_FOLDER).mkdir(exist_ok=True)
         lap = max(self.laps, key=lambda lap: lap.end_s - lap.start_s)
         start_s = held_back_from_s(lap)
         end_s = min(lap.end_s, start_s + _LONGEST_CHECK_S)
-        with Board(open_port("sim://", tuned)) as board:
+        with Board(open_port("sim://", wired)) as board:
             run = check_recording(
-                board, tuned, lap.recording, folder, outputs=True, start_s=start_s, end_s=end_s
+                board, wired, lap.recording, folder, outputs=True, start_s=start_s, end_s=end_s
             )
         passed = f"The virtual board passes a check of {end_s - start_s:.0f} s. {run.cue.message}"
         return Confirmation(run.verdict, run.failure.message if run.failure else passed, run.cue)

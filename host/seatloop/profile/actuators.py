@@ -3,21 +3,25 @@
 A "unit" is the rig's: a degree for a crank, and a millimetre for anything else.
 """
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
-from typing import ClassVar, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
 from seatloop.errors import ProfileError
-from seatloop.profile.installation import Installation
 from seatloop.profile.section import Section
 from seatloop.ticks.states import Stop, explain
 from seatloop_fw.settings import KindSettings
+
+if TYPE_CHECKING:
+    from seatloop.profile.installation import Installation
 
 MotorFigure = Literal["top_speed", "lag_s", "friction_duty", "load_duty"]
 Part = TypeVar("Part")
@@ -37,7 +41,8 @@ class PinUse(NamedTuple):
 class Actuators(Section):
     """The `[actuators]` table. A kind is a subclass, named by a `seatloop.actuators` entry point.
 
-    Each list setting has one entry per actuator.
+    Each list setting has one entry per actuator. The `installation` that its methods are given
+    holds only the actuators of this table.
     """
 
     firmware: ClassVar[str]
@@ -94,6 +99,10 @@ class Actuators(Section):
             return "The rig eases to its park position and the outputs go off, so a load can sink."
         return "The board's outputs are off. Unless the actuators hold by themselves, a load sinks."
 
+    def sinks_to(self, installation: Installation, stop: Stop) -> float | None:
+        """Where this stop is known to leave the legs, from -1 to 1. None if they may stay."""
+        return None
+
     def longest_homing_s(self, installation: Installation) -> float:
         return 0.0
 
@@ -148,6 +157,10 @@ def kind_named(name: object) -> type[Actuators]:
     except (ValueError, AssertionError) as error:  # pydantic would take these for a bad setting
         raise ImportError(f"The package of the kind {name!r} failed to load.") from error
     return kind
+
+
+def as_its_kind(table: object) -> object:
+    return kind_named(table.get("kind")).model_validate(table) if isinstance(table, dict) else table
 
 
 class PlantSettings(Section):

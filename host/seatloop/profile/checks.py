@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from seatloop.profile.actuators import PinUse
-from seatloop.profile.model import Profile
+from seatloop.profile.actuators import Actuators, PinUse
+from seatloop.profile.model import Profile, Unwired
 from seatloop_fw.wire import MAX_ACTUATORS
 
 
 def problems(profile: Profile) -> Iterator[str]:
     """Yield the problems. Use only the first: later checks assume that earlier ones passed."""
-    if refusal := profile.actuators.refusal(profile):
-        yield refusal
     yield from _counts(profile)
-    yield from _pins(profile)
-    yield from profile.actuators.problems(profile)
+    if not isinstance(profile, Unwired):
+        yield from wiring_problems(profile)
+    for bank in profile.banks:
+        yield from bank.actuators.problems(bank)
     yield from _motor(profile)
     if profile.board.clock_mhz not in (None, *profile.chip.clocks_mhz):
         yield (
@@ -30,10 +30,20 @@ def problems(profile: Profile) -> Iterator[str]:
         )
 
 
+def wiring_problems(profile: Profile) -> Iterator[str]:
+    """Those that another board, or other pins, would not have."""
+    for bank in profile.banks:
+        if refusal := bank.actuators.refusal(bank):
+            yield refusal
+        yield from _pin_counts(bank)
+    yield from _pins(profile)
+
+
 def weakened_trips(profile: Profile) -> Iterator[str]:
     if profile.board.standalone and not profile.imu.stuck_s:
         yield "imu.stuck_s is 0, so a frozen IMU can't trip as imu-lost. Set it to 0.25."
-    yield from profile.actuators.weakened_trips()
+    for bank in profile.banks:
+        yield from bank.actuators.weakened_trips()
 
 
 def used_pins(profile: Profile) -> list[PinUse]:
@@ -42,7 +52,7 @@ def used_pins(profile: Profile) -> list[PinUse]:
     buses = {"SDA": pins.sda, "SCL": pins.scl}
     switches = {"emergency stop": pins.emergency_stop, "button": pins.button}
     return [
-        *profile.actuators.pins(profile),
+        *(use for bank in profile.banks for use in bank.actuators.pins(bank)),
         *(PinUse(job, pin, "i2c") for job, pin in buses.items() if pin is not None),
         *(PinUse(job, pin, "input") for job, pin in switches.items() if pin is not None),
     ]
@@ -50,33 +60,56 @@ def used_pins(profile: Profile) -> list[PinUse]:
 
 def _counts(profile: Profile) -> Iterator[str]:
     count, groups = profile.actuator_count, profile.rig.limited_groups
-    if count > MAX_ACTUATORS:
+    if count > MAX_ACTUATORS and not isinstance(profile, Unwired):
         yield (
             f"the rig has {count} actuators with its extra axes, and a board drives at most "
             f"{MAX_ACTUATORS}. Remove a table under [extras]."
         )
-    if groups[-1][0].stop != profile.leg_count:
+    if groups[-1][0].stop != len(profile.rig.legs):
         yield (
             f"rig.groups hold {groups[-1][0].stop} actuators, but the rig has "
             f"{profile.leg_count}. Change their counts."
         )
     if max(speed_limit for _, speed_limit in groups) > profile.rig.speed_limit:
         yield f"a group is faster than the rig's limit of {profile.rig.speed_limit:g}. Lower it."
-    for key, value in profile.actuators:
-        if (
-            isinstance(value, tuple)
-            and key not in profile.actuators.other_lists
-            and len(value) != count
-        ):
+    if belts := profile.extras.belts:
+        yield from _belts(profile, belts)
+    for table, bank in zip(("actuators", "extras.belts"), profile.banks, strict=False):
+        count = bank.actuator_count
+        others = " besides its belts" if bank.leg_count and profile.extras.belts else ""
+        for key, value in bank.actuators:
+            is_list = isinstance(value, tuple) and key not in bank.actuators.other_lists
+            if is_list and len(value) != count:
+                yield (
+                    f"{table}.{key} has {len(value)} entries, but the rig has {count} "
+                    f"{'actuators' if bank.leg_count else 'belts'}{others}. Give one for each."
+                )
+
+
+def _belts(profile: Profile, belts: Actuators) -> Iterator[str]:
+    if not profile.belts:
+        yield "[extras.belts] drives no belt. Add [extras.left_belt] or [extras.right_belt]."
+    if belts.kind == profile.actuators.kind:
+        yield (
+            f"extras.belts.kind is {belts.kind!r}, as the legs' is. Remove [extras.belts], and add "
+            "the belts to the lists in [actuators]."
+        )
+    if belts.homes or belts.closes_loop or belts.is_relayed:
+        yield (
+            f"extras.belts.kind is {belts.kind!r}, which belts can be only if the legs are too. "
+            'Use a kind that finds a position by itself, such as "servo".'
+        )
+
+
+def _pin_counts(bank: Profile) -> Iterator[str]:
+    count = bank.actuator_count
+    for key in bank.actuators.pin_lists:
+        if (given := len(getattr(bank.pins, key))) < count:
+            belts = " Belts on servos take only one pin each, as docs/rigs.md shows."
             yield (
-                f"actuators.{key} has {len(value)} entries, but the rig has {count} actuators. "
-                "Give one for each."
-            )
-    for key in profile.actuators.pin_lists:
-        if (given := len(getattr(profile.pins, key))) < count:
-            yield (
-                f"the {profile.rig.name} rig has {count} actuators, but pins.{key} of the "
-                f"{profile.board.name} board lists {given}. Add pins, or use another board."
+                f"the {bank.rig.name} rig has {count} actuators, but pins.{key} of the "
+                f"{bank.board.name} board lists {given}. Add pins, or use another board."
+                f"{belts if key != 'servos' and bank.belts else ''}"
             )
 
 

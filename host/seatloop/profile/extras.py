@@ -1,7 +1,8 @@
 """The `[extras]` tables: belts and slides, which move independently of the platform."""
 
-from pydantic import Field
+from pydantic import Field, SerializeAsAny, field_validator
 
+from seatloop.profile.actuators import Actuators, as_its_kind
 from seatloop.profile.section import Section
 
 
@@ -15,6 +16,8 @@ class Extra(Section):
     smoothing_s: float = Field(default=0.03, ge=0.005, le=1)
     safe_position: float = Field(default=0, ge=-1, le=1)
     """Where it parks."""
+    max_load: float | None = Field(default=None, gt=0)
+    """The most that its actuator gives, in N, or N m with cranks. Only `size` uses it."""
 
 
 class Belt(Extra):
@@ -23,6 +26,8 @@ class Belt(Extra):
     safe_position: float = Field(default=-1, ge=-1, le=1)
     full_g: float = Field(default=1.5, ge=0.2, le=6)
     cornering_share: float = Field(default=0.5, ge=0, le=1)
+    pull_n: float = Field(default=160, gt=0, le=1000)
+    """Its tension at 1. Only `size` uses it."""
 
 
 class TractionLoss(Extra):
@@ -43,7 +48,12 @@ class ExtrasSettings(Section):
     right_belt: Belt | None = None
     traction_loss: TractionLoss | None = None
     surge_slide: SurgeSlide | None = None
+    belts: SerializeAsAny[Actuators] | None = None
+    """The belts' actuators, if they are of another kind than the legs'."""
 
     def fitted(self) -> dict[str, Extra]:
-        """The fitted extras, in actuator order. They come after the legs."""
-        return {name: extra for name, extra in self if extra}
+        """In actuator order. They come after the legs, with belts of their own kind last."""
+        fitted = [(name, extra) for name, extra in self if isinstance(extra, Extra)]
+        return dict(sorted(fitted, key=lambda each: bool(self.belts) and isinstance(each[1], Belt)))
+
+    _as_its_kind = field_validator("belts", mode="before")(as_its_kind)

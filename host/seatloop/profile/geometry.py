@@ -33,6 +33,8 @@ class _Rig(Section):
     name: str
     max_rate_hz: Literal[250, 500, 1000] = 1000
     """Caps the board's rate, for a rig whose tick is long."""
+    default_board: str = "pico"
+    """The shipped board that is taken when none is named."""
     recovery_s: float = Field(default=2.0, ge=0.5, le=20)
     carries_a_model: bool = False
     """Whether a payload that isn't given is a model's, however large the rig."""

@@ -1,6 +1,9 @@
 """Finds a profile's files, lays them over each other, and validates the result."""
 
+import contextlib
 import difflib
+import functools
+import operator
 import os
 import re
 import tomllib
@@ -16,7 +19,7 @@ import seatloop_boards
 from seatloop.errors import InputError, ProfileError
 from seatloop.profile.actuators import MotorFigure, kind_named
 from seatloop.profile.checks import problems
-from seatloop.profile.model import Profile
+from seatloop.profile.model import Profile, Unwired
 from seatloop.system.printable import printable
 from seatloop.system.text import read_text
 
@@ -30,6 +33,7 @@ FOLDERS = {
     "game": "games",
 }
 _DEFAULTS = {"board": "pico", "rig": "seat-mover"}
+_WIRING = ("board", "pins", "link")
 _CHOICES = (
     "carried_by",
     "chip",
@@ -97,6 +101,14 @@ def own_copies(shipped_rig: str) -> list[Path]:
     return copies
 
 
+def board_file(choice: str | Path | None, rig_tables: Table) -> Path:
+    """With no choice and no board.toml, the rig says which shipped board it is wired to."""
+    if choice is None and not Path("board.toml").is_file():
+        rig = rig_tables.get("rig")
+        choice = str(rig["default_board"]) if _has(rig, ["default_board"]) and rig else None
+    return find_file("board", choice)
+
+
 def game_file(game: str) -> Path:
     """The current folder's `game-NAME.toml`, or else the shipped profile."""
     local = Path(f"game-{game}.toml")
@@ -109,13 +121,14 @@ def load_profile(
     *,
     game: str | None = None,
     overrides: Sequence[str] = (),
+    needs_board: bool = True,
 ) -> Profile:
     """Later layers win: cueing preset, board, rig, game, then each `section.key=value`.
 
     A rig given as tables is one that a run recorded, with its game's settings already in it.
     """
-    layers = [_read(find_file("board", board))]
-    layers.append(_Layer("the run", rig) if isinstance(rig, dict) else _read(find_file("rig", rig)))
+    of_rig = _Layer("the run", rig) if isinstance(rig, dict) else _read(find_file("rig", rig))
+    layers = [_read(board_file(board, of_rig.table)), of_rig]
     if game and not isinstance(rig, dict):
         layers.append(_read(game_file(game)))
     changes = [_override(text) for text in overrides]
@@ -125,7 +138,7 @@ def load_profile(
     layers.insert(0, _read(find_file("cueing", str(preset))))
     merged = _with_measured(_merge(layers), changes)
     merged.pop("game", None)
-    profile = _parse(Profile, merged, layers)
+    profile = _parse(Profile if needs_board else Unwired, merged, layers)
     if not _has(_merge(changes), ["board", "rate_hz"]):
         rate_hz = min(profile.board.rate_hz, profile.rig.max_rate_hz)
         capped = profile.board.model_copy(update={"rate_hz": rate_hz})
@@ -156,11 +169,13 @@ def read_tables(path: Path) -> Table:
 def with_tables(profile: Profile, tables: Table, origin: Path) -> Profile:
     """A copy of the profile, overridden by `tables`, which came from the file `origin`."""
     layers = [_Layer("the profile", profile.model_dump()), _Layer(printable(str(origin)), tables)]
-    return validated(_merge(layers), layers)
+    return validated(_merge(layers), layers, type(profile))
 
 
-def validated(table: Table, layers: Sequence[_Layer] = ()) -> Profile:
-    return _usable(_parse(Profile, table, layers))
+def validated(
+    table: Table, layers: Sequence[_Layer] = (), model: type[Profile] = Profile
+) -> Profile:
+    return _usable(_parse(model, table, layers))
 
 
 def _usable(profile: Profile) -> Profile:
@@ -169,10 +184,21 @@ def _usable(profile: Profile) -> Profile:
     return profile
 
 
+def on_any_board(profile: Profile) -> Profile | None:
+    """The rig on its own board, or else on a shipped one that has the pins for it."""
+    boards = [read_tables(find_file("board", name)) for name in shipped_names("board")]
+    for board in ({}, *sorted(boards, key=lambda board: -board["board"]["rate_hz"])):
+        table = profile.model_dump() | {key: board[key] for key in _WIRING if key in board}
+        table["board"]["rate_hz"] = min(table["board"]["rate_hz"], profile.board.rate_hz)
+        with contextlib.suppress(ProfileError):
+            return validated(table)
+    return None
+
+
 def with_changes(profile: Profile, *overrides: str) -> Profile:
     """A copy with each `section.key=value` applied."""
     layers = [_Layer("the profile", profile.model_dump()), *map(_override, overrides)]
-    return validated(_with_measured(_merge(layers), layers[1:]), layers)
+    return validated(_with_measured(_merge(layers), layers[1:]), layers, type(profile))
 
 
 def _with_measured(table: Table, changes: Sequence[_Layer]) -> Table:
@@ -316,8 +342,9 @@ def _explain(
     if details["type"] == "extra_forbidden":
         schema = model.model_json_schema()
         tables = [schema, *schema.get("$defs", {}).values()]
-        if keys[0] == "actuators":
-            tables.append(kind_named(_merge(layers)["actuators"]["kind"]).model_json_schema())
+        if keys[:-1] in (["actuators"], ["extras", "belts"]):
+            own = functools.reduce(operator.getitem, keys[:-1], _merge(layers))
+            tables.append(kind_named(own["kind"]).model_json_schema())
         known = {key for table in tables for key in table.get("properties", {})} - {keys[-1]}
         close = difflib.get_close_matches(keys[-1], sorted(known), n=1)
         advice = f"Did you mean {close[0]}?" if close else "docs/profiles.md lists them all."

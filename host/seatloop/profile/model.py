@@ -1,21 +1,19 @@
 """A whole profile: a board, a rig, and how they behave."""
 
+from dataclasses import replace
 from math import inf, sqrt, tau
-from typing import Any
+from typing import Any, Self
 
 from pydantic import SerializeAsAny, field_validator, model_validator
 
-from seatloop.profile.actuators import Actuators, PlantSettings, kind_named
+from seatloop.profile.actuators import Actuators, PlantSettings, as_its_kind
 from seatloop.profile.cueing import CueingSettings
 from seatloop.profile.datasheet import Motor, PayloadSettings
 from seatloop.profile.detection import CrashSettings, EstimatorSettings
 from seatloop.profile.effects import EffectsSettings
-from seatloop.profile.hardware import (
-    ImuSettings,
-    LinkSettings,
-    SafetySettings,
-)
-from seatloop.profile.installation import Installation
+from seatloop.profile.extras import ExtrasSettings
+from seatloop.profile.hardware import ImuSettings, LinkSettings, SafetySettings
+from seatloop.profile.installation import Installation, Limits
 from seatloop.ticks.states import Stop
 
 
@@ -31,6 +29,24 @@ class Profile(Installation):
     plant: PlantSettings = PlantSettings()
     motor: Motor | None = None
     payload: PayloadSettings = PayloadSettings()
+
+    @property
+    def leg_bank(self) -> Self:
+        """The part of the rig that `[actuators]` drives: all but any belts of another kind."""
+        if not self.extras.belts:
+            return self
+        none = dict.fromkeys(("left_belt", "right_belt", "belts"))
+        return self.model_copy(update={"extras": self.extras.model_copy(update=none)})
+
+    @property
+    def banks(self) -> list["Profile"]:
+        """A profile for each kind of actuator on the rig, with only that kind's actuators."""
+        extras = self.extras
+        if not extras.belts:
+            return [self]
+        belts = ExtrasSettings(left_belt=extras.left_belt, right_belt=extras.right_belt)
+        tables: dict[str, Any] = dict(self) | {"actuators": extras.belts, "extras": belts}
+        return [self.leg_bank, _BeltBank.model_construct(**tables)]
 
     @property
     def effects_band_hz(self) -> float:
@@ -50,7 +66,7 @@ class Profile(Installation):
 
     @property
     def let_down_s(self) -> float:
-        return self.actuators.longest_let_down_s(self)
+        return self.actuators.longest_let_down_s(self.leg_bank)
 
     @property
     def park_ramp_s(self) -> float:
@@ -67,7 +83,15 @@ class Profile(Installation):
 
     def explain(self, code: int) -> Stop:
         """Decode a stop code, with what it leaves powered on this rig and what will move next."""
-        return self.actuators.explain(self, code)
+        return self.with_aftermath(self.actuators.explain(self.leg_bank, code))
+
+    def with_aftermath(self, stop: Stop) -> Stop:
+        text = self.actuators.aftermath(self.leg_bank, stop)
+        if self.extras.belts and stop.name == "board-reset":
+            text += " The belts have no signal, and a servo that holds without one stays tight."
+        elif self.extras.belts:
+            text += " The belts are driven slack."
+        return replace(stop, aftermath=text)
 
     @model_validator(mode="before")
     @classmethod
@@ -86,11 +110,18 @@ class Profile(Installation):
             payload = payload | {"head_mm": head if has_height else head[:2]}
         return tables | {"rig": rig, "payload": payload}
 
-    @field_validator("actuators", mode="before")
-    @classmethod
-    def _as_its_kind(cls, table: object) -> object:
-        return (
-            kind_named(table.get("kind")).model_validate(table)
-            if isinstance(table, dict)
-            else table
-        )
+    _as_its_kind = field_validator("actuators", mode="before")(as_its_kind)
+
+
+class Unwired(Profile):
+    """A profile for a job that needs no board, so that its pins are never checked."""
+
+
+class _BeltBank(Profile):
+    @property
+    def leg_count(self) -> int:
+        return 0
+
+    @property
+    def limits(self) -> list[Limits]:
+        return [limits for limits in super().limits if limits.table != "rig"]

@@ -30,7 +30,12 @@ class ReferenceBoard:
     def __init__(
         self, profile: Profile, start: RunStart, notify: Callable[[CrashEvent], None]
     ) -> None:
-        rate_hz = profile.board.rate_hz
+        self._notify = notify
+        self.restart(profile, start)
+
+    def restart(self, profile: Profile, start: RunStart) -> None:
+        """Begin as the board does at a START."""
+        rate_hz, legs = profile.board.rate_hz, profile.leg_bank
         self.arbiter = arbiter = Arbiter()
         self._follows_imu = start.source in (Source.IMU, Source.INJECTED_IMU)
         self.inertial = Inertial(
@@ -41,32 +46,43 @@ class ReferenceBoard:
             arbiter,
             is_source=self._follows_imu,
         )
-        self.detector = CrashDetector("car", profile.crash, notify, trimmed=True, arbiter=arbiter)
-        self.estimator = Estimator(profile.estimator, arbiter)
-        head_m = hypot(*head_from_pivot_m(profile))
-        self.washout = Washout(profile.cueing, rate_hz, arbiter, head_m=head_m)
         self.supervisor = Supervisor(profile, start.state, start.reason, start.outputs_enabled)
         self.limiter = Limiter(profile, start.positions or [0.0] * profile.actuator_count)
         self.loop = None
         if profile.actuators.closes_loop:
-            self.loop = profile.actuators.part(Loop, ".reference")(profile, arbiter)
+            self.loop = profile.actuators.part(Loop, ".reference")(legs, arbiter)
         self.pose: Pose = (0, 0, 0, 0, 0, 0)
         self.car: Motion | None = None
         """The latest sample that the cueing was given. None after an interruption."""
-        self._effects = EffectsStage(profile) if profile.effects.gains else None
+        self.next_game: Profile | None = None
+        """The profile that the next SWITCH takes up."""
         self._source = start.source
         self._takes_axes, self._is_probing = (start.source is s for s in (Source.AXES, Source.DUTY))
         self._interval_s = 1 / rate_hz
         self._travel = profile.rig.travel
         self._kinematics = Kinematics(profile.rig)
         self._targets = [0.0] * profile.actuator_count
+        self._bank_count = legs.actuator_count
+        self._slack_belts = [-1.0] * (profile.actuator_count - legs.actuator_count)
+        self._homed = [-1.0] * legs.actuator_count if profile.actuators.homes else None
+        self._axes: Axes = [0.0] * profile.actuator_count
+        self.switch(profile)
+
+    def switch(self, profile: Profile) -> None:
+        """Begin afresh the stages whose settings may differ from game to game."""
+        rate_hz, arbiter = profile.board.rate_hz, self.arbiter
+        self.next_game = None
+        self.detector = CrashDetector(
+            "car", profile.crash, self._notify, trimmed=True, arbiter=arbiter
+        )
+        self.estimator = Estimator(profile.estimator, arbiter)
+        head_m = hypot(*head_from_pivot_m(profile))
+        self.washout = Washout(profile.cueing, rate_hz, arbiter, head_m=head_m)
+        self._effects = EffectsStage(profile) if profile.effects.gains else None
         self._extras = ExtraAxes(profile.extras, rate_hz) if profile.extras.fitted() else None
-        self._homed = [-1.0] * profile.actuator_count if profile.actuators.homes else None
         self._differentiator = Differentiator(profile.estimator.max_interval_s)
         self._stale_ticks = profile.ticks(profile.safety.stale_s)
-        self._silent_ticks = 0
-        self._sequence = 0
-        self._axes: Axes = [0.0] * profile.actuator_count
+        self._silent_ticks = self._sequence = 0
 
     def step(self, time_s: float, inputs: TickInputs, sample: Reading | Axes | None) -> None:
         """`sample` is the one that this tick took from the link, if it took one."""
@@ -77,6 +93,8 @@ class ReferenceBoard:
         motion = self._motion(time_s, inputs, sample)
         if inputs.command == wire.END_INPUT:
             motion = interruption(time_s)
+        elif inputs.command == wire.SWITCH and self.next_game:
+            self.switch(self.next_game)
         if motion:
             self._follow(motion)
         self.supervisor.step(
@@ -152,16 +170,16 @@ class ReferenceBoard:
                 if extras:
                     targets[-len(extras) :] = [position * blend for position in extras]
             limiter.move(targets, strain, supervisor.offset, supervisor.parking)
-        elif loop:
-            limiter.rest(loop.positions(inputs.pot_counts))
         else:
-            limiter.rest(self._homed or limiter.positions)
+            found = loop.positions(inputs.pot_counts) if loop else self._homed or limiter.positions
+            limiter.rest(found[: self._bank_count] + self._slack_belts)
 
         applied = inputs.efforts or inputs.duties
         if loop and supervisor.is_letting_down and supervisor.driving and not probing:
             loop.let_down(inputs.pot_counts, applied)
         elif loop and supervisor.driving:
-            commands = [axis * blend for axis in self._axes] if probing else inputs.commanded
+            axes = self._axes[: self._bank_count]
+            commands = [axis * blend for axis in axes] if probing else inputs.commanded
             loop.step(commands, inputs.pot_counts, applied, probing=probing)
         elif loop:
             loop.rest(inputs.pot_counts)

@@ -31,17 +31,24 @@ class Choices:
     faults: tuple[str, ...] = ()
     controller: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
+    needs_board: bool = True
 
     def profile(self, game: str | None = None, rig: dict[str, Any] | None = None) -> "Profile":
         """Validated in full. `rig` stands in when none is named."""
         from seatloop.board.relay import with_controller
-        from seatloop.board.settings import compile_settings
+        from seatloop.board.settings import compile_settings, stage_settings
         from seatloop.profile import load_profile
 
-        profile = load_profile(self.board, self.rig or rig, game=game, overrides=self.overrides)
+        profile = load_profile(
+            self.board,
+            self.rig or rig,
+            game=game,
+            overrides=self.overrides,
+            needs_board=self.needs_board,
+        )
         if self.controller:
             profile = with_controller(profile, self.controller)
-        compile_settings(profile)
+        (compile_settings if self.needs_board else stage_settings)(profile)
         return profile
 
     def open_board(self, profile: "Profile", default_port: str = "sim://") -> "Board":

@@ -37,7 +37,8 @@ class Recorder:
         columns += ["imu_x_g", "imu_y_g", "imu_z_g", "imu_x_dps", "imu_y_dps", "imu_z_dps"]
         columns += ["surge_mm", "sway_mm", "heave_mm", "yaw_deg"]
         if profile.actuators.closes_loop:
-            columns += [f"{name}_{number}" for name in ("pot", "duty") for number in numbers]
+            motors = numbers[: profile.leg_bank.actuator_count]
+            columns += [f"{name}_{number}" for name in ("pot", "duty") for number in motors]
         self._row = "%.4f,%s" + ",%.4f" * len(columns)
         self._json = '{"time_s":%s,"state":"%s"' + "".join(f',"{c}":%s' for c in columns) + "}"
         self._to_sensor = rotations.transpose(mounting)

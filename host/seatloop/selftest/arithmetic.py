@@ -41,7 +41,7 @@ def scenarios() -> dict[str, Scenario]:
         "seat-mover",
         "cueing.direct=true",
         "cueing.swing_g=0.3",
-        actuators={"kind": "controller", "reversed": [False] * wire.MAX_ACTUATORS},
+        actuators={"kind": "controller", "reversed": [False] * (2 + len(_EXTRAS))},
         extras={name: {"travel": 30, "speed_limit": 120} for name in _EXTRAS},
     )
     return {

@@ -68,6 +68,7 @@ class Examination:
 
 def without_outputs(profile: Profile) -> Profile:
     """The same rig, with a driver that has no pins."""
+    profile = profile.leg_bank
     actuators = {"kind": "controller", "reversed": [False] * profile.actuator_count}
     return validated(profile.model_dump() | {"actuators": actuators})
 

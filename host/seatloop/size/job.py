@@ -19,6 +19,7 @@ from seatloop.run.cue_file import CueFile
 from seatloop.run.folder import write_summary
 from seatloop.size.advice import advise
 from seatloop.size.causes import Causes
+from seatloop.size.extras import Extras
 from seatloop.size.study import Study
 from seatloop.size.summary import Candidate, Cause, SizeSummary
 
@@ -41,12 +42,14 @@ def size_lap(
 ) -> tuple[SizeSummary, Study]:
     """`name` is the candidate's, which is in the profile."""
     player, study, causes = Player(profile), Study(profile, max_load), Causes(profile, max_load)
+    extras = Extras(profile)
     with closing(CueFile(folder)) as cue_file:
         study.cue.listeners.append(cue_file)
         for tape in lap.tapes(profile):
             if motion := player.play(tape):
                 study.add(motion)
             causes.play(tape)
+            extras.play(tape)
             progress(tape["time_s"][-1])
     rig, demand, cue = profile.rig, study.demand, study.cue.verdict()
     if not demand.rows:
@@ -54,7 +57,13 @@ def size_lap(
     margins, worst, row_ticks = demand.margins(), causes.worst(demand), profile.ticks(1 / ROW_HZ)
     failed = sorted((m for m in margins if m.margin_pct < 0), key=lambda m: m.name == HEAT)
     cause = causes.of(failed[0], demand) if failed else None
-    verdict, message = _judge(demand, failed[0] if failed else None, cue)
+    unjudged = demand.unjudged
+    if len(extras.margins()) < len(extras.studies) and "strength" not in unjudged:
+        unjudged = ["strength", *unjudged]
+    verdict, message = _judge(demand, failed[0] if failed else None, cue, unjudged)
+    margins = sorted(margins + extras.margins(), key=lambda margin: margin.margin_pct)
+    if not failed and margins and margins[0].margin_pct < 0:
+        verdict, message = "too weak", _deciding(margins[0])
     if cause and cause != worst.cause:
         message += f" The cause is {_CAUSES[cause]}."
     message += (
@@ -69,7 +78,8 @@ def size_lap(
         rig=rig.name,
         units={"position": rig.unit, "load": load_unit(profile)},
         payload=payload_of(profile),
-        needs=study.needs(),
+        needs=[*study.needs(), *(each.need() for each in extras.studies)],
+        extras=[each.label for each in extras.studies],
         candidate=Candidate(name, max_load, rig.speed_limit, rig.travel),
         ticks=demand.rows * row_ticks,
         limited_ticks={at: round(demand.rows_at[at] * row_ticks) for at in ("travel", "speed")},
@@ -78,7 +88,7 @@ def size_lap(
         worst=worst,
         margins=margins,
         cause=cause,
-        unjudged=demand.unjudged,
+        unjudged=unjudged,
         motor=advise(profile, study),
         tuning=causes.tuning(),
         cue=cue,
@@ -88,13 +98,16 @@ def size_lap(
             *lap.recording.warnings,
             *wrong_way_warning(cue),
             *_warnings(profile, plant.top_speed, study),
+            *extras.warnings(),
         ],
     )
     write_summary(folder, asdict(summary))
     return summary, study
 
 
-def _judge(demand: Demand, failed: Margin | None, cue: CueVerdict) -> tuple[str, str]:
+def _judge(
+    demand: Demand, failed: Margin | None, cue: CueVerdict, unjudged: list[str]
+) -> tuple[str, str]:
     shares, margins = demand.shares(), demand.margins()
     if failed and failed.name == HEAT:
         return "too hot", f"It is strong and fast enough, and overheats. {_deciding(failed)}"
@@ -112,7 +125,7 @@ def _judge(demand: Demand, failed: Margin | None, cue: CueVerdict) -> tuple[str,
         return "limited", message
     if backward_axes(cue) and (cue.seat_score or 0) < 0:
         return "wrong way", message
-    return verdict_within_limits(demand.unjudged), message
+    return verdict_within_limits(unjudged), message
 
 
 def _deciding(margin: Margin) -> str:
@@ -162,7 +175,5 @@ def _warnings(profile: Profile, top_speed: float, study: Study) -> Iterator[str]
         )
     if rig.carries_a_model and not profile.payload.mass_kg:
         yield "This rig carries only a model. To size it for a driver and a seat, give --mass."
-    if profile.extras.fitted():
-        yield "Only the legs are sized, not the extra axes."
     if not any(need.stroke for need in study.needs()):
         yield "Nothing in this input moves the rig, so only the static loads mean anything."

@@ -104,6 +104,8 @@ class SizeSummary:
     units: dict[str, str]
     payload: Payload
     needs: list[Need]
+    """For the legs, and then for `extras`."""
+    extras: list[str]
     candidate: Candidate
     ticks: int
     limited_ticks: dict[str, int]

@@ -75,7 +75,7 @@ class ADC:
         self._gain = 1 if attenuation == self.ATTN_11DB else 3
 
     def read_u16(self) -> int:
-        for slot in range(messages.FIRST_POT, messages.FIRST_POT + 12, 2):
+        for slot in range(messages.FIRST_POT, messages.BURST_BYTES, 2):
             if port.world.down[slot] == self._pin:
                 self._draw = (75 * self._draw + 74) % 65537  # small enough never to allocate
                 noise = self._noise[self._draw % len(self._noise)]

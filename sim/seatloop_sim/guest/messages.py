@@ -40,9 +40,9 @@ BACKED_UP = 3
 ORDER_VALUE = 4
 FIRST_GROUNDED = 5  # a bit for each pin, in two words
 STEP_COUNT = 7
-FIRST_POT = 8  # pin and counts, six times
-BURST_BYTES = 20  # for each step
-RAISED_PIN = 21  # the input that a jumper holds high, or -1
+FIRST_POT = 8  # pin and counts, eight times
+BURST_BYTES = 24  # for each step
+RAISED_PIN = 25  # the input that a jumper holds high, or -1
 FIRST_I2C_BYTE = 32
 FIRST_FIFO_LEVEL = 64  # for each of twelve state machines
 

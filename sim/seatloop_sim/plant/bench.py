@@ -23,11 +23,13 @@ class Plant:
         self.steps = 0
         self.pins = Pins()
         self.platform = Platform(profile.rig)
-        kind = profile.actuators.part(Actuator, profile.actuators.simulator)
-        self.actuators = [kind(profile, n, seed + n) for n in range(profile.actuator_count)]
+        self.actuators: list[Actuator] = []
+        for bank in profile.banks:
+            kind = bank.actuators.part(Actuator, bank.actuators.simulator)
+            self.actuators += [kind(bank, n, seed + n) for n in range(bank.actuator_count)]
         for leg in self.actuators[: profile.leg_count]:
             leg.join(self.actuators[: profile.leg_count])
-        self.controller = stand_in_for(profile, self.actuators)
+        self.controller = stand_in_for(profile.leg_bank, self.actuators)
         """The rig's own controller, if it has one."""
         self.imu_yaw_rad = 0.0
         """How far the IMU is turned to the left on its mounting."""

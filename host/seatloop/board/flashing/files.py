@@ -24,8 +24,9 @@ def firmware_files(
 ) -> dict[str, bytes]:
     """By their paths on the board. `source` is another copy of the firmware's package."""
     sources = _sources_in(_package_folder(source), PACKAGE)
-    if not (kind := profile.actuators.firmware).startswith(f"{PACKAGE}."):
-        sources |= _sources_of_package(kind)
+    for bank in profile.banks:
+        if not (kind := bank.actuators.firmware).startswith(f"{PACKAGE}."):
+            sources |= _sources_of_package(kind)
     files = build(sources)
     if profile.chip.port != "rp2":  # some are in Arm's assembly language
         files = {name: content for name, content in files.items() if "/rp2_" not in name}

@@ -22,7 +22,7 @@ _GAINS = {"p": ("proportional", 0.5), "i": ("integral_per_s", 0.5), "d": ("deriv
 
 class MotorJog(Jog):
     help = """\
-1 to 6  pick a motor        f  find each motor's direction, at a low duty (it moves)
+1 to 8  pick a motor        f  find each motor's direction, at a low duty (it moves)
 c  its centre is here       h  hold neutral, closing the loop (it moves)     o  bridges off
 e  one of its ends is here  + -  up or down (or the arrows)    ] [  further  n  back to neutral
 r  it goes the wrong way    t  plot a step (it moves)    P I D  raise a gain    p i d  lower it

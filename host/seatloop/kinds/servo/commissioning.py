@@ -1,6 +1,6 @@
 """Sets servos up by hand."""
 
-from math import floor
+from math import floor, inf
 
 from seatloop.commission.bench import Workshop
 from seatloop.commission.jogging import Jog, changed
@@ -18,7 +18,7 @@ class ServoJog(Jog):
     """The board is told that each servo's travel is its whole range, so any pulse can be tried."""
 
     help = """\
-1 to 6  pick a servo        + -  up or down by 5 us (or the arrows)    ] [  by 25 us
+1 to 8  pick a servo        + -  up or down by 5 us (or the arrows)    ] [  by 25 us
 c  its centre is here       e  one of its ends is here                 r  it goes the wrong way
 n  back to neutral          o  outputs off                             h  hold again
 s  save                     q  quit                                    Space  stop at once"""
@@ -93,7 +93,7 @@ s  save                     q  quit                                    Space  st
             min(center - low, high - center) / scale
             for low, center, high, scale in zip(*columns, strict=True)
         ]
-        return min(rooms[: self.profile.leg_count])
+        return min(rooms[: self.profile.leg_count], default=inf)
 
     def _pulse_us(self) -> int:
         index = self.selected

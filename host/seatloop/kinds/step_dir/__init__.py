@@ -59,18 +59,26 @@ class StepDrives(Actuators):
         return self.reversed
 
     def refusal(self, installation: Installation) -> str | None:
-        if None not in (installation.pins.drive_release, installation.pins.drive_enable):
+        pins = installation.pins
+        if installation.chip.port != "rp2":
+            return (
+                f"step-dir drives take their pulses from PIO, and an {installation.board.chip} has "
+                "none, nor anything in MicroPython that counts pulses as surely. Use a Pico or a "
+                "Pico 2 (RP2040 or RP2350)."
+            )
+        if None not in (pins.drive_release, pins.drive_enable):
             return (
                 "pins.drive_release and pins.drive_enable are two ways to wire one input. Keep the "
                 "one that you have wired, as docs/wiring.md shows."
             )
-        if installation.chip.port == "rp2":
-            return None
-        return (
-            f"step-dir drives take their pulses from PIO, and an {installation.board.chip} has "
-            "none, nor anything in MicroPython that counts pulses as surely. Use a Pico or a "
-            "Pico 2 (RP2040 or RP2350)."
-        )
+        if pins.drive_release is None and pins.drive_enable is None:
+            return "step-dir drives need pins.drive_release. Add it to the board's profile."
+        if installation.belts and pins.drive_release is not None and pins.belt_enable is None:
+            return (
+                "a belt on pins.drive_release would stay tight while the board resets. Wire its "
+                "enable to a pin of its own, and name that as pins.belt_enable."
+            )
+        return None
 
     def longest_homing_s(self, installation: Installation) -> float:
         search = max(map(self._search, installation.travels)) / _SLOWEST_SHARE
@@ -98,6 +106,16 @@ class StepDrives(Actuators):
         belts = " The belts go slack." if installation.belts else ""
         return self._legs_after(installation, stop) + belts
 
+    def sinks_to(self, installation: Installation, stop: Stop) -> float | None:
+        falls = self._are_released(installation, stop) and not self.brakes
+        follows = stop.name == "drive-alarm" and self._follows_down(installation)
+        return -1.0 if stop.parks or falls or follows else None
+
+    def _are_released(self, installation: Installation, stop: Stop) -> bool:
+        if stop.name == "board-reset":
+            return installation.pins.drive_release is None
+        return not self.holds(installation)
+
     def _legs_after(self, installation: Installation, stop: Stop) -> str:
         if stop.parks:
             return (
@@ -106,7 +124,7 @@ class StepDrives(Actuators):
             )
         sinks = "the brakes hold the rig" if self.brakes else "the rig sinks to the bottom"
         survives_reset = installation.pins.drive_release is not None
-        if not (survives_reset if stop.name == "board-reset" else self.holds(installation)):
+        if self._are_released(installation, stop):
             return f"The drives are released, and {sinks}."
         if stop.name == "drive-alarm" and self._follows_down(installation):
             held = (
@@ -180,14 +198,6 @@ class StepDrives(Actuators):
         }
 
     def problems(self, installation: Installation) -> Iterator[str]:
-        pins = installation.pins
-        if pins.drive_release is None and pins.drive_enable is None:
-            yield "step-dir drives need pins.drive_release. Add it to the board's profile."
-        if installation.belts and pins.drive_release is not None and pins.belt_enable is None:
-            yield (
-                "a belt on pins.drive_release would stay tight while the board resets. Wire its "
-                "enable to a pin of its own, and name that as pins.belt_enable."
-            )
         most_hz = (self._most_pulses(installation) - 1) * installation.board.rate_hz
         for limits in installation.limits:
             if not limits.acceleration:

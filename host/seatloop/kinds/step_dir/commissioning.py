@@ -20,7 +20,7 @@ class StepJog(Jog):
     """Homing fixes the low end, so what is left to find is the direction and the high end."""
 
     help = """\
-1 to 6  pick a drive        + -  up or down by 0.5 (or the arrows)     ] [  by 2.5
+1 to 8  pick a drive        + -  up or down by 0.5 (or the arrows)     ] [  by 2.5
 h  home, and hold neutral   e  its high end is here                    r  it goes the wrong way
 n  back to neutral          o  park at the bottom, and release
 s  save                     q  quit                                    Space  stop at once"""
