@@ -86,6 +86,8 @@ class TelemetrySample:
     """Tells this car from the game's others: an id, a name, or its top revs and gears."""
     remembered_grip_g: float | None = None
     """What earlier drives had learnt of this car. Only a live drive sets it."""
+    game: str | None = None
+    """Whose profile applies, in a drive that follows the driver from game to game."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -35,6 +35,11 @@ def as_emulated(profile):
     return with_changes(profile, "board.chip=rp2040", "board.clock_mhz=150")
 
 
+def boards_for(rig):
+    own = load_profile(rig=rig).board.name
+    return [own, "pico2"] if own == "pico" else [own]
+
+
 def holds(profile):
     names = (profile.board.name, profile.rig.name)
     try:
@@ -65,12 +70,11 @@ def main():
     parser.add_argument("rigs", nargs="*", metavar="RIG")
     parser.add_argument("--set", action="append", default=[], metavar="SECTION.KEY=VALUE")
     arguments = parser.parse_args()
-    picos = [name for name in shipped_names("board") if name.startswith("pico")]
     print(ROW.format(*HEADINGS, "").rstrip())
     results = [
         holds(as_emulated(load_profile(board, rig, overrides=arguments.set)))
         for rig in arguments.rigs or shipped_names("rig")
-        for board in picos
+        for board in boards_for(rig)
     ]
     return 0 if all(results) else 1
 

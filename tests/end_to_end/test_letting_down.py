@@ -29,7 +29,7 @@ REAR_HEAVY = (
 def parked(*changes):
     """The rig, and the seat's angles on each tick from the park until well after it."""
     profile = profile_with("board.rate_hz=250", "safety.ramp_s=0.2", *changes, rig=RIG)
-    rig, seat, angles = ClosedLoop(Trial(profile)), Platform(profile.rig), []
+    rig, seat, angles = ClosedLoop(Trial(profile)), Platform(profile), []
     for tick in range(profile.ticks(2)):  # it sags before it is armed
         rig.tick(command=wire.ARM * (tick == profile.ticks(0.6)))
         seat.step([motor.position for motor in rig.motors])

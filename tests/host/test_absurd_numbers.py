@@ -34,7 +34,7 @@ def first_replaced(value, number):
 
 @pytest.mark.parametrize("rig", shipped_names("rig"))
 def test_every_key_refuses_an_absurd_number_by_name(rig):
-    profile = load_profile("pico", rig)
+    profile = load_profile(rig=rig)
     table = profile.model_dump(mode="json", exclude_none=True)
     for setting in (each for number in ABSURD for each in settings_with(number, table)):
         with pytest.raises(ProfileError, match=setting.partition("=")[0]) as refusal:
@@ -44,7 +44,7 @@ def test_every_key_refuses_an_absurd_number_by_name(rig):
 
 @pytest.mark.parametrize("rig", shipped_names("rig"))
 def test_what_is_let_through_fits_the_boards_words(rig):
-    profile = load_profile("pico", rig)
+    profile = load_profile(rig=rig)
     table = profile.model_dump(mode="json")
     for setting in (each for number in EXTREME for each in settings_with(number, table)):
         try:

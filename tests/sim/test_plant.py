@@ -89,7 +89,7 @@ def test_a_motor_settles_where_duty_meets_friction_load_and_back_emf(wiring, lev
 )
 def test_the_platform_goes_where_the_kinematics_tables_say_and_feels_gravity(rig, positions, pose):
     overrides = ["rig.head_mm=[0, 0, 0]"] * (rig == "stewart")
-    platform = Platform(load_profile("pico", rig, overrides=overrides).rig)
+    platform = Platform(load_profile("pico", rig, overrides=overrides))
     for _ in range(60):
         felt = platform.step(positions)
     assert [*platform.pose[:3], *map(degrees, platform.pose[3:])] == approx(pose, abs=0.002)
@@ -97,7 +97,7 @@ def test_the_platform_goes_where_the_kinematics_tables_say_and_feels_gravity(rig
 
 
 def test_the_imu_feels_heave_and_the_rate_of_tilt():
-    platform = Platform(load_profile("pico", "four-post").rig)
+    platform = Platform(load_profile("pico", "four-post"))
     for step in range(50):
         rise_mm, lean_mm = 1000 * (step / 1000) ** 2, 30 * step / 1000
         felt = platform.step([rise_mm + lean_mm, rise_mm - lean_mm] * 2)

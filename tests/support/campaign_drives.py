@@ -32,7 +32,8 @@ def put_slides_at_home(plant):
     """From the middle, a slide would still be homing when the last fault had come and gone."""
     profile = plant.profile
     for index in set(range(profile.leg_count, profile.actuator_count)) - set(profile.belts):
-        plant.actuators[index].position = plant.actuators[index].lowest
+        slide = plant.actuators[index]
+        slide.position = slide.target = slide.lowest
 
 
 class DriveJudge:

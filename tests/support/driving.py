@@ -62,6 +62,12 @@ class Stepped:
         while self.plant.time_s < end_s:
             self.drive.step(self.run)
 
+    def until(self, is_done, most_s=30):
+        end_s = self.plant.time_s + most_s
+        while not is_done():
+            assert self.plant.time_s < end_s, self.session.state
+            self.drive.step(self.run)
+
     def status(self):
         """A fresh one, since they are published by the wall clock."""
         stale = self.drive.status
@@ -94,16 +100,16 @@ class Stepped:
 
 
 @contextlib.contextmanager
-def stepped(feed, folder, faults=()):
+def stepped(feed, folder, faults=(), url="sim://", world=None, vr=None):
     """Its clock moves only as the test steps it, so the machine's speed doesn't matter."""
     folder.mkdir(exist_ok=True)
     with (
         mock.patch("seatloop.drive.drive._POLL_S", 0.0),
         feed,
         udp_socket() as udp,
-        Board(open_port("sim://", feed.profile, faults=faults)) as board,
+        Board(open_port(url, world or feed.profile, faults=faults)) as board,
     ):
-        bench = Stepped(Drive(board, feed, folder, how_to_arm="press Enter to arm"), udp)
+        bench = Stepped(Drive(board, feed, folder, how_to_arm="press Enter to arm", vr=vr), udp)
         yield bench
         if bench.run and not (folder / "summary.json").exists():
             bench.run.recorder.close()

@@ -23,7 +23,7 @@ def random_profile(seed):
     """A shipped rig, changed a group of settings at a time. A refused change is drawn again."""
     chance = random.Random(seed)
     board, rig = chance.choice(("pico", "esp32-s3")), chance.choice(shipped_names("rig"))
-    profile = load_profile("pico" if rig == "four-post-step" else board, rig)
+    profile = load_profile(None if load_profile(rig=rig).actuators.homes else board, rig)
     axes = {name: getattr(profile.cueing, name) for name in profile.cueing.axes()}
     # The least cueing lets in any geometry, and the axes then grow into the room that it leaves.
     profile = with_changes(profile, *(f"cueing.{name}=none" for name in axes))

@@ -38,9 +38,9 @@ _PINNED_RIGS = Path(__file__).with_name("rigs")
 _SLOTS = {name.lower(): getattr(Signal, name) for name in Signal.FIELDS}
 
 
-def profile_with(*overrides, rig="seat-mover", board="pico"):
-    if rig == "four-post-step" and board == "esp32":  # only its rate is wanted
-        board, overrides = "pico", ("board.rate_hz=250", *overrides)
+def profile_with(*overrides, rig="seat-mover", board=None):
+    if board == "esp32" and load_profile(rig=rig).actuators.homes:  # only its rate is wanted
+        board, overrides = None, ("board.rate_hz=250", *overrides)
     pinned = _PINNED_RIGS / f"{rig}.toml"
     return load_profile(board, pinned if pinned.exists() else rig, overrides=overrides)
 

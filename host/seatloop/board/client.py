@@ -90,7 +90,7 @@ class Board:
         self._text: dict[str, Any] = {}
         # Start at random, so that a reply meant for the previous host isn't taken for ours.
         self._sequence = random.randrange(256)
-        self._sample_sequence = 0
+        self._sample_sequence = self._first_tick = 0
         self._baud = BOOT_BAUD
         self._heartbeats = Heartbeats(port.now_s())
         self._patience = 1
@@ -164,24 +164,33 @@ class Board:
                 if self.port.now_s() > deadline_s:
                     raise
 
-    def tune(self, profile: Profile) -> None:
-        """Change the cueing in mid-run. The tick that takes it up reports a TUNE."""
+    def tune(self, profile: Profile, code: int = wire.TUNE) -> None:
+        """Change the cueing in mid-run, or all of a game's settings with SWITCH."""
         self._upload(compile_settings(profile, self._calibration))
-        self.command(wire.TUNE)
+        self.command(code)
 
-    def start(self, source: Source, *, outputs: bool, mends: bool = False) -> tuple[RunStart, int]:
-        """Reset to tick 0 and begin reporting. Also returns the board's clock then, in us.
+    def start(
+        self,
+        source: Source,
+        *,
+        outputs: bool,
+        mends: bool = False,
+        may_switch: bool = False,
+        first_tick: int = 0,
+    ) -> tuple[RunStart, int]:
+        """Reset the stages and begin reporting. Also returns the board's clock then, in us.
 
-        With `mends`, lost reports are requested again.
+        With `mends`, lost reports are requested again. A `first_tick` carries on an earlier run.
         """
         profile = self._profile
         assert profile, "configure first"
         self._switch_baud(plan_link(profile).baud or BOOT_BAUD)
-        self._reader = RecordReader(profile, plan_link(profile).output_ticks)
-        self.order = TickOrder(mends=mends)
+        self._reader = RecordReader(profile, plan_link(profile).output_ticks, first_tick)
+        self._first_tick, lost_ticks = first_tick, self.order.lost_ticks if first_tick else 0
+        self.order = TickOrder(mends=mends, first_tick=first_tick, lost_ticks=lost_ticks)
         self._records.clear()
         high, low, state, reason, *positions = self.command(
-            wire.START, source | wire.OUTPUTS_ENABLED * outputs
+            wire.START, source | wire.OUTPUTS_ENABLED * outputs | wire.MAY_SWITCH * may_switch
         )
         return RunStart(
             source=source,
@@ -196,7 +205,7 @@ class Board:
     def send_sample(self, kind: int, fields: Sequence[int], due_tick: int | None = None) -> int:
         """Send a sample for `due_tick`, or else the next tick. Returns its sequence number."""
         self._sample_sequence = (self._sample_sequence + 1) & wire.SEQUENCE_MASK
-        self._write(kind, [self._sample_sequence, _due(due_tick), *fields])
+        self._write(kind, [self._sample_sequence, self._due(due_tick), *fields])
         self._heartbeats.sent_sample(self.port.now_s())
         return self._sample_sequence
 
@@ -205,8 +214,8 @@ class Board:
         self._exchange(wait)
         if self._reader and (tick := self.order.tick_to_ask_for()) is not None:
             self._sequence = (self._sequence + 1) & 0xFF  # don't wait for the reply
-            fields = [self._sequence, wire.DUE_NOW, wire.RESEND, tick & wire.TICK_MASK]
-            self._write(wire.COMMAND_FRAME, fields)
+            own_tick = (tick - self._first_tick) & wire.TICK_MASK
+            self._write(wire.COMMAND_FRAME, [self._sequence, wire.DUE_NOW, wire.RESEND, own_tick])
         if self._records:
             records = list(self._records)
             self._records.clear()
@@ -236,7 +245,7 @@ class Board:
         """Send a command, retrying until it succeeds. Returns the values in the reply."""
         deadline_s = self._after(wait_s)
         while True:
-            fields = [_due(due_tick), code, argument]
+            fields = [self._due(due_tick), code, argument]
             result, values = self._request(wire.COMMAND_FRAME, fields, deadline_s)
             if result == wire.DONE:
                 return values
@@ -372,6 +381,9 @@ class Board:
                     return self._replies[self._sequence]
         raise self._no_answer()
 
+    def _due(self, tick: int | None) -> int:
+        return wire.DUE_NOW if tick is None else (tick - self._first_tick) & wire.DUE_MASK
+
     def _after(self, seconds: float) -> float:
         """A deadline, which is later for a board whose clock runs slow."""
         return self.port.now_s() + seconds * self._patience
@@ -446,7 +458,3 @@ class Board:
             f"The seatloop firmware doesn't answer on {self.port.name}. Reset the board, or "
             f"install the firmware with `seatloop flash`.{said}"
         )
-
-
-def _due(tick: int | None) -> int:
-    return wire.DUE_NOW if tick is None else tick & wire.DUE_MASK

@@ -11,12 +11,12 @@ _RETRY_TICKS = 40
 class TickOrder:
     """With `mends`, ticks after a gap wait until it is filled. Duplicates are always dropped."""
 
-    def __init__(self, *, mends: bool) -> None:
-        self.lost_ticks = 0
+    def __init__(self, *, mends: bool, first_tick: int = 0, lost_ticks: int = 0) -> None:
+        self.lost_ticks = lost_ticks
         """Ticks that didn't arrive in order, whether or not they arrived later."""
-        self.newest_tick = -1
+        self.newest_tick = first_tick - 1
         self._patience_ticks = _PATIENCE_TICKS if mends else 0
-        self._next_tick = self._ask_at_tick = 0
+        self._next_tick, self._ask_at_tick = first_tick, 0
         self._early: dict[int, TickRecord] = {}
 
     def take(self, records: Iterable[TickRecord]) -> Iterator[TickRecord]:

@@ -157,8 +157,6 @@ class SerialPort:
             self._open()
         except (OSError, ValueError) as error:
             raise BoardError(f"Can't open {name}: {error}. {opening_advice()}") from error
-        if name.startswith("socket://"):
-            self._serial._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[attr-defined]
 
     def now_s(self) -> float:
         # monotonic() moves in steps of 16 ms on Windows before Python 3.13.
@@ -200,6 +198,8 @@ class SerialPort:
         """RTS without DTR resets an ESP32. Left to itself, pyserial would drop DTR first."""
         self._serial.dtr, self._serial.rts = True, self._lines_asserted
         self._serial.open()
+        if self.name.startswith("socket://"):
+            self._serial._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[attr-defined]
         try:
             self._serial.dtr = self._lines_asserted
         except OSError as error:

@@ -70,7 +70,8 @@ def _loop_count(profile: Profile) -> int:
 class RecordReader:
     """For one run. Raises ValueError for a frame that doesn't fit the layout."""
 
-    def __init__(self, profile: Profile, output_ticks: int) -> None:
+    def __init__(self, profile: Profile, output_ticks: int, first_tick: int = 0) -> None:
+        """The board's tick 0 is given as `first_tick`, a multiple of `output_ticks`."""
         fields, self._input_count = record_fields(profile)
         widths = [field[2] for field in fields]
         self._everything = Fields(widths)
@@ -79,7 +80,7 @@ class RecordReader:
         self._loops, self._homes = _loop_count(profile), profile.actuators.homes
         self._feeds_forward = profile.actuators.feeds_forward
         self._output_ticks = output_ticks
-        self.next_tick = 0
+        self._first_tick = self.next_tick = first_tick
         """The tick after the newest one received."""
 
     def report(self, payload: Payload) -> Iterator[TickRecord]:
@@ -101,7 +102,11 @@ class RecordReader:
 
     def _unwrap(self, tick: int) -> int:
         half = wire.TICK_MASK // 2
-        return self.next_tick + ((tick - self.next_tick + half) & wire.TICK_MASK) - half
+        return (
+            self.next_tick
+            + ((self._first_tick + tick - self.next_tick + half) & wire.TICK_MASK)
+            - half
+        )
 
     def _inputs(self, values: list[int]) -> TickInputs:
         inputs = TickInputs(values[0], values[1], values[2], values[3], values[4:10])

@@ -1,7 +1,7 @@
 """One run of a board: its clock, arming, the pacing of its samples, and parking."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf
 from typing import Protocol, TypeVar
 
@@ -14,6 +14,7 @@ from seatloop.effects.reader import RigReader
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.samples import ImuSample, Sample, TelemetrySample
+from seatloop.ticks import RunStart
 from seatloop.ticks.calibration import Calibration
 from seatloop.ticks.readings import Reading
 from seatloop.ticks.states import Source, State, Stop
@@ -28,6 +29,8 @@ LIVE_SHARE = 0.95
 _MOST_IN_A_BURST = 32
 _ROW_HZ = 250
 _OVERLAP_TICKS = 4
+_REPORT_TICKS = 8  # a multiple of the ticks between two rows, and between two outputs
+_IN_FLIGHT_S = 0.1
 _NOTICE_S = 0.02  # for a frame to reach a simulated board
 _PATIENCE_S = 2.0  # beyond the profile's ramps
 
@@ -59,12 +62,18 @@ class Observer:
 
     def note_tuning(self, profile: Profile) -> None: ...
 
+    def note_game(self, game: str, profile: Profile, *, is_change: bool) -> None:
+        """The samples are this game's from now on. With `is_change`, a SWITCH is on its way."""
+
     def note_clock_set(self, back_s: float) -> None:
         """The rig has homed and the clock is set back. Earlier times move back by `back_s`."""
 
     def note_damaged_frame(self) -> None: ...
 
     def note_loss(self, error: BoardError) -> None: ...
+
+    def note_return(self, profile: Profile, start: RunStart, first_tick: int) -> None:
+        """A lost board has been started afresh. Its ticks go on from `first_tick`."""
 
 
 class Session:
@@ -83,10 +92,12 @@ class Session:
         calibration: Calibration | None = None,
         is_configured: bool = False,
         homes_first: bool = False,
+        games: Mapping[str, Profile] | None = None,
     ) -> None:
         """The clock reads `start_s` after `lead_in_s`. With `mends`, lost reports are resent.
 
-        With `homes_first`, `home` postpones `start_s` until the rig is ready.
+        With `homes_first`, `home` postpones `start_s` until the rig is ready. `games` has the
+        profiles that `take_up` may change to.
         """
         self.board, self.profile, self.start_s, self.mends = board, profile, start_s, mends
         self.samples = self.samples_sent = 0
@@ -106,6 +117,9 @@ class Session:
         """The ticks between two rows of a trace. The clock's zero falls on a row."""
         self.zero_tick = self.row_ticks * round(lead_in_s * self._rate_hz / self.row_ticks)
         self._observers: list[Observer] = []
+        self._games, self._game = games, ""
+        self._quiet_tick = 0
+        """When all that has been sent is over, and the rig is back at neutral."""
         self._reader = RigReader(profile)
         self.fit = self._reader.fit
         """None unless the profile fits the cue to the car."""
@@ -120,13 +134,10 @@ class Session:
             self.watchers.append(self._relay_tick)
         elif profile.actuators.is_relayed:
             outputs = False  # there is no controller to relay them to
-        self.start, clock_us = board.start(source, outputs=outputs, mends=mends)
+        self.simulation = board.port if isinstance(board.port, SimulatedPort) else None
+        self._start(source, outputs, 0)
         self.homes = profile.actuators.homes and self.start.outputs_enabled
         self.is_clock_set = not (homes_first and self.homes)
-        self.simulation = board.port if isinstance(board.port, SimulatedPort) else None
-        if self.simulation:
-            # The plant's time at which the session's clock reads zero.
-            self.plant_zero_s = self.simulation.time_of(clock_us) - self.time_of(0)
 
     @property
     def time_s(self) -> float:
@@ -163,8 +174,27 @@ class Session:
             observer.take_sample(sample)
         return sample
 
+    def take_up(self, game: str | None) -> bool:
+        """Change to a game's profile, at neutral. Until this is True, its samples must wait."""
+        if not game or game == self._game or self._games is None or self.is_lost:
+            return True
+        profile = self._games[game]
+        is_change = bool(self._game) or profile != self.profile
+        if is_change:
+            if self.tick < self._quiet_tick:
+                return False
+            self.board.tune(profile, wire.SWITCH)
+            self._reader = RigReader(profile)
+            self.thinner.forget()
+        self.profile, self.fit, self._game = profile, self._reader.fit, game
+        for observer in self._observers:
+            observer.note_game(game, profile, is_change=is_change)
+        return True
+
     def send_telemetry(self, sample: TelemetrySample, due_tick: int | None = None) -> bool:
         """Send for `due_tick`, or at once. False if it was merged into the next sample."""
+        if self.is_lost:
+            return bool(self.note_sample(sample))
         # A game's clock can't be trusted to pace a live stream, so the board's ticks limit it too.
         now_tick = self.board.order.newest_tick
         burst_ticks = _MOST_IN_A_BURST / self._samples_a_tick
@@ -173,6 +203,8 @@ class Session:
             self._booked_tick = max(self._booked_tick, now_tick) + 1 / self._samples_a_tick
             kind, fields = frames.telemetry_kind(reading), frames.telemetry_fields(reading)
             self._announce(self._send(kind, fields, due_tick), frames.as_sent(fields))
+            if self._games is not None:
+                self._keep_busy(now_tick if due_tick is None else due_tick, reading)
         self.note_sample(sample)
         return reading is not None
 
@@ -222,11 +254,15 @@ class Session:
         last_tick = min(end_tick, self.tick + 2 * lead_ticks) + _OVERLAP_TICKS
         self.until(lambda: self.tick >= last_tick and self.state is not State.PARKING, "park")
 
+    def clear(self) -> None:
+        """Clear a latched fault, and stay disarmed."""
+        self.board.command(wire.CLEAR)
+        self.halted = None
+
     def arm(self, due_tick: int | None = None) -> None:
         """Arm the rig. Arming is a deliberate act, so it also clears a latched fault."""
         if self.state is State.FAULT:
-            self.board.command(wire.CLEAR)
-            self.halted = None
+            self.clear()
         self.board.command(wire.ARM, due_tick=due_tick)
 
     def home(self) -> None:
@@ -320,6 +356,15 @@ class Session:
         for observer in self._observers:
             observer.note_loss(error)
 
+    def resume(self) -> None:
+        """Carry on, disarmed, with a lost board that has been configured again."""
+        first_tick = (self.tick // _REPORT_TICKS + 1) * _REPORT_TICKS
+        self._start(self.start.source, self.start.outputs_enabled, first_tick)
+        self.latest, self.halted, self.is_lost = None, None, False
+        self.tick = self._quiet_tick = first_tick - 1
+        for observer in self._observers:
+            observer.note_return(self.profile, self.start, first_tick)
+
     def finish(self) -> dict[str, int]:
         """End the reports. Returns the board's counters, unless it is lost."""
         self._digest(inf)
@@ -327,6 +372,23 @@ class Session:
         if self.board.relay:
             self.board.relay.come_to_rest()
         return counters
+
+    def _start(self, source: Source, outputs: bool, first_tick: int) -> None:
+        self.start, clock_us = self.board.start(
+            source,
+            outputs=outputs,
+            mends=self.mends,
+            may_switch=self._games is not None,
+            first_tick=first_tick,
+        )
+        if self.simulation:
+            # The plant's time at which the session's clock reads zero.
+            self.plant_zero_s = self.simulation.time_of(clock_us) - self.time_of(first_tick)
+
+    def _keep_busy(self, tick: int, reading: Reading) -> None:
+        safety = self.profile.safety
+        lasts_s = _IN_FLIGHT_S + (0 if reading.interrupted else safety.stale_s + safety.ramp_s)
+        self._quiet_tick = max(self._quiet_tick, tick + self.profile.ticks(lasts_s))
 
     def _relay_tick(self, record: TickRecord) -> None:
         relay = self.board.relay
@@ -356,6 +418,8 @@ class Session:
             self.simulation.undisturbed_until_s = 0.0
 
     def _send(self, kind: int, fields: Sequence[int], due_tick: int | None) -> int:
+        if self.is_lost:
+            return -1
         self.samples_sent += 1
         return self.board.send_sample(kind, fields, due_tick)
 

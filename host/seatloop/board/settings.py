@@ -22,6 +22,7 @@ from seatloop.profile.cueing import (
 from seatloop.profile.installation import Limits
 from seatloop.rig.payload import head_from_pivot_m
 from seatloop.samples import GRAVITY_MPS2
+from seatloop.system.words import listed
 from seatloop.ticks.calibration import Calibration
 from seatloop_fw import settings
 
@@ -71,14 +72,21 @@ def stage_settings(profile: Profile) -> dict[str, Sequence[int]]:
     }
 
 
-def can_switch(old: Profile, new: Profile) -> bool:
-    """Whether they differ only in what a board takes up in mid-run, at a SWITCH."""
+def require_switchable(old: Profile, new: Profile, game: str) -> None:
+    """Raises unless they differ only in what a board takes up in mid-run, at a SWITCH."""
     was, now = compile_settings(old), compile_settings(new)
-    return old.extras.fitted().keys() == new.extras.fitted().keys() and all(
-        was[start : start + size] == now[start : start + size]
+    if old.extras.fitted().keys() != new.extras.fitted().keys() or any(
+        was[start : start + size] != now[start : start + size]
         for name, (start, size, _) in settings.Settings.SECTIONS.items()
         if name not in _FOR_THE_GAME
-    )
+    ):
+        tables = [name for name, table in new if table != getattr(old, name)]
+        tables = [f"[{name}]" for name in tables if name.upper() not in (*_FOR_THE_GAME, "CUEING")]
+        raise ProfileError(
+            f"The profile of {game} changes {listed(tables or ['[extras] or [effects]'])}, which "
+            "a running board can't take up. Move those settings to the rig's profile, or start a "
+            f"drive with --from {game}."
+        )
 
 
 def _micros(seconds: float) -> int:
@@ -304,7 +312,7 @@ def _safety(profile: Profile) -> Words:
         "ramp_ticks": profile.ticks(profile.safety.ramp_s),
         "settle_ticks": profile.ticks(profile.safety.settle_s),
         "imu_timeout_ticks": profile.ticks(profile.imu.timeout_s),
-        "button_ticks": profile.ticks(0.04),
+        "button_ticks": profile.button_ticks,
         "park_ticks": round(profile.park_ramp_s * profile.board.rate_hz),
         "homes": profile.actuators.homes,
         "let_down_ticks": round(profile.let_down_s * profile.board.rate_hz),

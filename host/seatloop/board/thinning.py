@@ -26,6 +26,10 @@ class Thinner:
         self._held: Reading | None = None
         self._last: Reading | None = None
 
+    def forget(self) -> None:
+        """The next reading has nothing to do with those before it."""
+        self._held = self._last = None
+
     def take(self, reading: Reading, *, has_room: bool = True) -> Reading | None:
         """The reading to send, if one is due. Without `has_room`, readings only accumulate."""
         last, self._last = self._last, reading

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from seatloop.cli.candidate import Number
 from seatloop.cli.console.terminal import show_summary
 from seatloop.cli.options import (
     Setup,
@@ -94,6 +95,21 @@ class _Input:
     metavar="PORT",
     help="Serve the dashboard there.  [default: 20018, or any free port]",
 )
+@click.option("--vr", is_flag=True, help="Write the rig's true pose for OpenXR-MotionCompensation.")
+@click.option(
+    "--vr-map",
+    "vr_path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write that block to a file instead.",
+)
+@click.option(
+    "--vr-ahead-ms",
+    type=Number(0, 100),
+    default=0,
+    metavar="MS",
+    help="Write the pose of this much later, for the headset's own delay.  [default: 0]",
+)
 @click.option("--seed", type=int, default=0, help="For the built-in car.")
 @controller_option
 @arm_option
@@ -104,6 +120,9 @@ def drive(
     seconds: float | None,
     dashboard: bool,
     dashboard_port: int | None,
+    vr: bool,
+    vr_path: Path | None,
+    vr_ahead_ms: float,
     arm: bool,
     **options: Any,
 ) -> None:
@@ -115,10 +134,13 @@ def drive(
     from seatloop.drive import console
     from seatloop.drive.drive import Command, Drive
     from seatloop.drive.game import GameFeed
+    from seatloop.drive.vr import open_block, reader_settings
     from seatloop.report import reporting_run
 
     source = _Input(**{field.name: options[field.name] for field in fields(_Input)})
     dashboard |= dashboard_port is not None
+    if not (vr := vr or vr_path is not None):
+        refuse("vr_ahead_ms", because="there is no --vr")
     with ExitStack() as stack:
         feed = stack.enter_context(_choose_feed(setup, source, by_hand=dashboard))
         for warning in feed.warnings:
@@ -130,6 +152,9 @@ def drive(
 
             server = stack.enter_context(open_server(dashboard_port))
         setup.require_controller(feed.profile)
+        block = stack.enter_context(open_block(vr_path, vr_ahead_ms / 1000)) if vr else None
+        if block:
+            click.echo(reader_settings(feed.profile), err=True)
         default_port = "auto" if isinstance(feed, GameFeed) else "sim://"
         board = stack.enter_context(setup.connect(feed.profile, default_port))
         label = f"drive-{Path(feed.facts.name).stem}"
@@ -141,10 +166,19 @@ def drive(
         can_move = arm or has_keys or dashboard
         feed.waits_for_arming = can_move and not arm
         how_to_arm = "press Arm" if dashboard else "press Enter to arm"
+        if feed.profile.pins.button is not None:
+            how_to_arm += ", or the rig's button"
         if not can_move:
             how_to_arm = "the outputs stay off; add --arm to let the rig move"
         loop = Drive(
-            board, feed, folder, outputs=can_move, how_to_arm=how_to_arm, seconds=seconds or inf
+            board,
+            feed,
+            folder,
+            outputs=can_move,
+            how_to_arm=how_to_arm,
+            seconds=seconds or inf,
+            vr=block,
+            shows_pose=dashboard,
         )
         if arm:
             loop.tell(Command.ARM)

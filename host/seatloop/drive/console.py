@@ -1,4 +1,4 @@
-"""A drive's terminal: the status line, the keys and the signals. None can hold up the loop."""
+"""A drive's terminal: the status line, sounds, keys and signals. None can hold up the loop."""
 
 import contextlib
 import shutil
@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import TextIO
 
+from seatloop.drive.alarms import Alarms
 from seatloop.drive.drive import Command, Drive
 from seatloop.drive.status import Status
 from seatloop.system.keyboard import single_keys
+from seatloop.system.sound import play
 
 KEY_HELP = "Keys: Enter arms, P parks, Space or Esc stops, Q or Ctrl-C parks and ends."
 
@@ -83,9 +85,12 @@ class StatusLine:
 
 @contextlib.contextmanager
 def showing_status(drive: Drive, stream: TextIO) -> Iterator[None]:
-    line = StatusLine(stream)
+    line, alarms = StatusLine(stream), Alarms()
     try:
-        with _repeating(lambda: line.show(drive.status), _REFRESH_S):
+        with (
+            _repeating(lambda: line.show(drive.status), _REFRESH_S),
+            _repeating(lambda: play(alarms.due(drive.status), stream), _REFRESH_S),
+        ):
             yield
     finally:
         with contextlib.suppress(OSError):

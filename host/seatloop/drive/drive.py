@@ -13,17 +13,24 @@ from math import inf
 from pathlib import Path
 from time import perf_counter
 
-from seatloop.board.client import Board
+from seatloop.board.client import Board, BoardStoppedError
+from seatloop.board.session import Session
+from seatloop.drive.button import Button
 from seatloop.drive.feed import HEAD_START_S, Feed
+from seatloop.drive.finding import Search
+from seatloop.drive.pose import TruePose
 from seatloop.drive.status import Status, StatusMaker, listed, packet_drops
+from seatloop.drive.vr import Block
 from seatloop.errors import BoardError
 from seatloop.profile import Profile
 from seatloop.run.run import NOT_FOLLOWING, Run
 from seatloop.run.summary import RunSummary
+from seatloop.ticks.states import State
 from seatloop_fw import wire
 
-_POLL_S = 0.001
+_POLL_S, _AWAY_POLL_S = 0.001, 0.005
 _PUBLISH_S = 1 / 40
+_VR_S = 0.002
 _RUN_OUT_S = 0.15  # for samples and commands that are still on their way to show
 _SLOWEST_PACE = 0.9
 _OWN_STOPS = ("parked", "stopped", NOT_FOLLOWING)  # the last fails the run as a motion verdict
@@ -34,6 +41,8 @@ class Command(StrEnum):
     PARK = "park"
     STOP = "stop"
     QUIT = "quit"
+    BUTTON = "button"
+    """Arms a rig that is parked, parks one that is armed, and clears a stop."""
 
 
 class Drive:
@@ -46,13 +55,16 @@ class Drive:
         outputs: bool = True,
         how_to_arm: str = "",
         seconds: float = inf,
+        vr: Block | None = None,
+        shows_pose: bool = False,
     ) -> None:
-        """It starts disarmed, and nothing but an ARM command ever arms it."""
+        """It starts disarmed, and nothing but ARM or the rig's button ever arms it."""
         self.board = board
         self.feed = feed
         self.run: Run | None = None
         self.status: Status | None = None
         self.is_ending = False
+        self.pose = TruePose(feed.profile) if vr or shows_pose else None
         self.observers: list[Callable[[], object]] = []
         """Called on the loop's thread with each new `status`, so they must be quick."""
         self._folder, self._outputs, self._seconds = folder, outputs, seconds
@@ -61,7 +73,9 @@ class Drive:
         self._tunings: deque[Profile] = deque(maxlen=1)
         self._tuning: Profile | None = None
         self._is_busy = False
-        self._publish_s = -inf
+        self._vr = vr
+        self._search: Search | None = None
+        self._publish_s = self._vr_s = -inf
 
     def tell(self, command: Command) -> None:
         """Safe from any thread, and from a signal's handler."""
@@ -96,11 +110,18 @@ class Drive:
                 self.is_ending |= command is Command.QUIT
             self.is_ending |= perf_counter() - started_s >= self._seconds
             self._publish(self._statuses.before_run(will_arm=will_arm))
+            self._write_pose()
         if will_arm:
             self._commands.appendleft(Command.ARM)
         session = self.feed.open_session(self.board, outputs=self._outputs)
-        self.run = Run(session, self.feed.facts, self._folder, guards=True)
-        session.watchers.append(self._statuses.take_tick)
+        self.run = Run(
+            session, self.feed.facts, self._folder, guards=True, is_endless=self.feed.is_endless
+        )
+        button = Button(session.profile, lambda: self.tell(Command.BUTTON))
+        session.watchers += [self._statuses.take_tick, button.take_tick]
+        if self.pose:
+            self.pose = TruePose(session.profile)
+            self.pose.watch(session, self.run.comparison.reference)
         return self.run
 
     def warm_up(self, run: Run) -> None:
@@ -110,9 +131,19 @@ class Drive:
 
     def step(self, run: Run) -> None:
         """At most one tick is checked between two looks at the feed, which bounds its latency."""
-        self.feed.advance(run.session, 0.0 if self._is_busy else _POLL_S)
-        self._obey(run)
-        self._is_busy = run.session.pump(wait=False, most=1)
+        try:
+            if self._search:
+                self._await_board(run.session, self._search)
+            else:
+                self.feed.advance(run.session, 0.0 if self._is_busy else _POLL_S)
+                self._obey(run)
+                self._is_busy = run.session.pump(wait=False, most=1)
+        except BoardError as error:
+            if isinstance(error, BoardStoppedError) and error.reason == wire.TICK_ERROR:
+                raise  # its firmware has ended, and won't be back
+            if not run.session.is_lost:
+                run.session.lose_board(error)
+            self._search = Search(run.session)
         self.is_ending |= self.feed.is_finished or run.session.time_s >= self._seconds
         self._publish_when_due(run)
 
@@ -120,6 +151,8 @@ class Drive:
         """Returns once the rig is at rest. One that has been stopped stays where it is."""
         self.is_ending = True
         session = run.session
+        if session.is_lost:
+            return
         session.begin_parking()
         self.board.command(wire.END_INPUT)
         session.pump()
@@ -133,6 +166,8 @@ class Drive:
 
     def close(self, run: Run) -> RunSummary:
         self.is_ending = True
+        if self._search:
+            self._search.give_up()
         self._publish(self._statuses.of(run, is_ending=self.is_ending))
         feed = self.feed
         feed.finish(run.session)
@@ -161,10 +196,24 @@ class Drive:
                 "busy, or lower board.rate_hz."
             )
 
+    def _await_board(self, session: Session, search: Search) -> None:
+        """The input is still recorded. What is asked of the rig meanwhile is forgotten."""
+        session.tick = search.tick
+        self.feed.advance(session, _AWAY_POLL_S)
+        while self._commands:
+            self.is_ending |= self._commands.popleft() is Command.QUIT
+        if search.is_found:
+            self._search = None
+            session.resume()
+
     def _obey(self, run: Run) -> None:
         while self._commands:
             match self._commands.popleft():
-                case Command.ARM if not self.is_ending:
+                case Command.BUTTON if run.session.state is State.FAULT:
+                    run.session.clear()
+                case Command.BUTTON if run.session.state is not State.DISARMED:
+                    run.session.begin_parking()
+                case Command.ARM | Command.BUTTON if not self.is_ending:
                     run.session.arm()
                 case Command.PARK:
                     run.session.begin_parking()
@@ -178,7 +227,13 @@ class Drive:
             run.session.tune(self._tuning)
             self._tuning = None
 
+    def _write_pose(self) -> None:
+        if self._vr and self.pose and self.board.port.now_s() >= self._vr_s + _VR_S:
+            self._vr_s = self.board.port.now_s()
+            self._vr.write(self.pose.at(self._vr.ahead_s))
+
     def _publish_when_due(self, run: Run) -> None:
+        self._write_pose()
         if perf_counter() >= self._publish_s:
             self._publish(self._statuses.of(run, is_ending=self.is_ending))
 

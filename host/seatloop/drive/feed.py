@@ -1,7 +1,7 @@
 """What every source of live motion is built on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from time import perf_counter
 from typing import Self
 
@@ -21,6 +21,9 @@ class Feed(ABC):
     """A context manager, since some hold sockets. It is only ever used on the drive's thread."""
 
     source = Source.TELEMETRY
+    is_endless = True
+    games: Mapping[str, Profile] | None = None
+    """The profiles that it may change to in mid-run."""
 
     def __init__(self, profile: Profile, facts: InputFacts) -> None:
         self.profile = profile
@@ -69,7 +72,13 @@ class Feed(ABC):
         # The rig stands still first, for long enough that the gyroscope's offset is learnt.
         lead_in_s = self.profile.imu.rest_s + 0.05 + HEAD_START_S
         return Session(
-            board, self.profile, self.source, outputs=outputs, mends=True, lead_in_s=lead_in_s
+            board,
+            self.profile,
+            self.source,
+            outputs=outputs,
+            mends=True,
+            lead_in_s=lead_in_s,
+            games=self.games,
         )
 
     def skip_backlog(self) -> None:

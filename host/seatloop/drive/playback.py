@@ -29,10 +29,12 @@ def playback_of(recording: Recording, profile: Profile) -> "Playback":
 
 
 class Playback(Feed):
+    is_endless = False
+
     def __init__(self, recording: Recording, profile: Profile) -> None:
         """It reads the recording through, so that bad input is found before anything moves."""
         super().__init__(profile, InputFacts(recording.name, recording.format, recording.game))
-        self.warnings = recording.warnings
+        self.warnings, self.games = recording.warnings, recording.profiles
         self._recording = recording
         self._end_s = span_of(recording)
         self._stream: Iterator[Sample] | None = None
@@ -56,6 +58,8 @@ class Playback(Feed):
             time.sleep(timeout_s)
 
     def _must_wait(self, session: Session) -> bool:
+        if session.is_lost:
+            return False
         if session.homes and session.state in (State.DISARMED, State.HOMING):
             return True
         return self.waits_for_arming and session.is_at_rest
@@ -73,6 +77,8 @@ class Playback(Feed):
                 return
             if isinstance(sample, ImuSample):
                 session.send_imu(sample, tick)
+            elif not session.take_up(sample.game):
+                return
             if isinstance(sample, ImuSample) or session.send_telemetry(sample, tick):
                 self._due_tick = tick
                 self._waiting.append((tick, sample))

@@ -85,7 +85,8 @@ class StatusMaker:
         state, why, remedy = str(session.state), "", ""
         reason = session.latest.reason if session.latest else session.start.reason
         if session.is_lost:
-            state, why, remedy = str(State.FAULT), "The board is lost", run.stops[-1].message
+            why = "The board is lost" if is_ending else "The board is lost, and is waited for"
+            state, remedy = str(State.FAULT), run.stops[-1].message
         elif reason > wire.PARKED:
             stop = session.explain(reason)
             why, remedy = stop.reason, stop.aftermath if stop.name == NOT_FOLLOWING else stop.advice
@@ -93,7 +94,10 @@ class StatusMaker:
         elif is_ending:
             why = "the drive is over"
         elif session.state is State.DISARMED:
-            why = f"parked; {self._how_to_arm}" if reason else self._how_to_arm
+            before = (
+                "parked; " if reason else "the board is back; " * (session.start is not run.start)
+            )
+            why = f"{before}{self._how_to_arm}"
         elif session.state is State.HOMING:
             why = "each drive is finding its low end"
         elif session.state is State.HOLDING:

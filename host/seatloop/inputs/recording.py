@@ -1,6 +1,6 @@
 """An opened recording, and the promises that it keeps about time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from math import inf, isfinite
@@ -10,6 +10,7 @@ from seatloop.errors import InputError
 from seatloop.games.cleaning.chatter import with_chatter_excused
 from seatloop.games.cleaning.glitches import GlitchFilter
 from seatloop.inputs.source import Source
+from seatloop.profile import Profile
 from seatloop.samples import Interruption, Sample, TelemetrySample
 
 MAX_DURATION_S = 24 * 3600
@@ -44,6 +45,8 @@ class Recording:
     """Filled while the samples are read, each once."""
     carriage: Carriage | None = None
     """Of an IMU."""
+    profiles: Mapping[str, Profile] | None = None
+    """For each game that its samples name."""
 
 
 def recording(

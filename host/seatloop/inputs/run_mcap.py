@@ -15,6 +15,7 @@ from seatloop.samples import ImuSample, Interruption, Sample, Surface, Telemetry
 
 RUN_VERSION = 1
 METADATA = "seatloop"
+GAME_METADATA = "seatloop-game"
 TOPICS: dict[type, str] = {TelemetrySample: "/telemetry", ImuSample: "/imu"}
 
 _MAGIC = b"\x89MCAP0\r\n"
@@ -44,7 +45,24 @@ def recorded_rig(path: Path) -> dict[str, Any] | None:
     source = _unzipped(Source(path))
     if not source.head.startswith(_MAGIC):
         return None
-    with _profile_of(source) as profile:
+    return _rig_in(source, _facts(source))
+
+
+def recorded_games(path: Path) -> dict[str, dict[str, Any]]:
+    """The same for each game, of a drive that followed the driver from one to the next."""
+    from mcap.records import Metadata
+
+    source = _unzipped(Source(path))
+    records = _records(source, opens_chunks=False) if source.head.startswith(_MAGIC) else ()
+    return {
+        record.metadata.get("game", ""): _rig_in(source, record.metadata)
+        for record in records
+        if isinstance(record, Metadata) and record.name == GAME_METADATA
+    }
+
+
+def _rig_in(source: Source, facts: dict[str, str]) -> dict[str, Any]:
+    with _profile_of(source, facts) as profile:
         names = ["rig", "actuators", "cueing", "estimator", "crash", "safety", "plant"]
         names += [name for name in ("effects", "extras", "motor", "payload") if name in profile]
         return {name: profile[name] for name in names}
@@ -64,7 +82,7 @@ def _unzipped(source: Source) -> Source:
 
 def _carriage(source: Source) -> Carriage:
     """As the run took it. One that names none had the hand's filter."""
-    with _profile_of(source) as profile:
+    with _profile_of(source, _facts(source)) as profile:
         imu = profile["imu"]
         return (
             Carriage("car", bool(imu["level"]))
@@ -74,9 +92,9 @@ def _carriage(source: Source) -> Carriage:
 
 
 @contextmanager
-def _profile_of(source: Source) -> Iterator[Any]:
+def _profile_of(source: Source, facts: dict[str, str]) -> Iterator[Any]:
     try:
-        yield json.loads(_facts(source)["profile"])
+        yield json.loads(facts["profile"])
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         raise InputError(f"The profile in {source.name} is damaged. Name one with --rig.") from None
 
@@ -128,7 +146,7 @@ def _revived(name: str, value: Any) -> Any:
         return tuple(map(str, value))
     if name == "damage_is_partial":
         return bool(value)
-    if name == "car":
+    if name in ("car", "game"):
         return str(value)
     if name == "gear":
         return int(value)
@@ -147,7 +165,7 @@ def _four(values: Any) -> tuple[Any, ...]:
     return front_left, front_right, rear_left, rear_right
 
 
-def _records(source: Source) -> Iterator[object]:
+def _records(source: Source, *, opens_chunks: bool = True) -> Iterator[object]:
     from mcap.records import Chunk
     from mcap.stream_reader import StreamReader, breakup_chunk
 
@@ -155,7 +173,7 @@ def _records(source: Source) -> Iterator[object]:
         with _opened(source) as file:
             reader = StreamReader(file, emit_chunks=True, record_size_limit=_MAX_RECORD_BYTES)
             for record in reader.records:
-                if not isinstance(record, Chunk):
+                if not (opens_chunks and isinstance(record, Chunk)):
                     yield record
                 elif _is_modest(record):
                     yield from breakup_chunk(record, validate_crc=True)

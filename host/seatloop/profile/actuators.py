@@ -111,6 +111,11 @@ class Actuators(Section):
         return 0.0
 
     @property
+    def creep_speed(self) -> float:
+        """How fast it homes, in units a second."""
+        return 0.0
+
+    @property
     def top_duty(self) -> float:
         """The highest duty that a motor is given."""
         return 1.0

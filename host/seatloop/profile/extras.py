@@ -34,6 +34,10 @@ class TractionLoss(Extra):
     """At 1 the rear has slid to the left."""
 
     full_deg: float = Field(default=10, ge=2, le=45)
+    pivot_ahead_mm: float = Field(default=600, ge=-3000, le=3000)
+    """From the rig's centre of rotation to the pivot that the frame swings about."""
+    arm_mm: float = Field(default=1200, ge=200, le=4000)
+    """From that pivot back to the slide."""
 
 
 class SurgeSlide(Extra):

@@ -1,9 +1,11 @@
 """A board, its pins and a rig: what actuators are fitted to."""
 
+from collections.abc import Sequence
+from math import atan, cos, radians, sin
 from typing import NamedTuple
 
 from seatloop.profile.chips import CHIPS, Chip
-from seatloop.profile.extras import Belt, ExtrasSettings
+from seatloop.profile.extras import Belt, ExtrasSettings, SurgeSlide, TractionLoss
 from seatloop.profile.geometry import Rig
 from seatloop.profile.hardware import BoardSettings, PinSettings
 from seatloop.profile.section import Section
@@ -68,6 +70,31 @@ class Installation(Section):
         """The largest step per tick that any speed limit allows, where neutral to an end is 1."""
         extras = (e.speed_limit / e.travel for e in self.extras.fitted().values())
         return max([self.rig.speed_limit / self.rig.travel, *extras]) / self.board.rate_hz
+
+    @property
+    def button_ticks(self) -> int:
+        """How long the button's contacts take to settle."""
+        return self.ticks(0.04)
+
+    def on_slides(self, pose: Sequence[float], positions: Sequence[float]) -> Sequence[float]:
+        """The pose on the legs, as it is once the slides under them are at these positions.
+
+        On a rig with cranks, a slide is taken to be worked by a crank like the legs'.
+        """
+        if not (self.extras.traction_loss or self.extras.surge_slide):
+            return pose
+        x, y, z, roll, pitch, yaw = pose
+        for extra, at in zip(
+            self.extras.fitted().values(), positions[self.leg_count :], strict=False
+        ):
+            slid_mm = self.rig.unit_mm * sin(radians(at)) if self.rig.leg_kind == "crank" else at
+            if isinstance(extra, TractionLoss):
+                turn, behind = -atan(slid_mm / extra.arm_mm), x - extra.pivot_ahead_mm
+                x = extra.pivot_ahead_mm + behind * cos(turn) - y * sin(turn)
+                y, yaw = behind * sin(turn) + y * cos(turn), yaw + turn
+            elif isinstance(extra, SurgeSlide):
+                x += slid_mm
+        return x, y, z, roll, pitch, yaw
 
     def ticks(self, seconds: float) -> int:
         """A duration in whole ticks, and at least one."""

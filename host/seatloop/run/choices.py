@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -96,6 +96,8 @@ def open_input(
         )
         game = recording.game if recording.game in shipped_names("game") else None
         profile = choices.profile(game, recorded_rig(Path(name)))
+        if choices.needs_board:
+            recording = replace(recording, profiles=_games_in(Path(name), choices, profile))
         return recording, _as_carried(profile, recording, choices.overrides)
     manoeuvre = name.partition(":")[2] or "lap"
     if manoeuvre not in MANOEUVRES:
@@ -108,6 +110,16 @@ def open_input(
 
     recording = Recording(f"car:{manoeuvre}", "the built-in car", "telemetry", None, drive, [])
     return recording, choices.profile()
+
+
+def _games_in(path: Path, choices: Choices, first: "Profile") -> dict[str, "Profile"] | None:
+    from seatloop.board.settings import require_switchable
+    from seatloop.inputs.run_mcap import recorded_games
+
+    profiles = {game: choices.profile(game, rig) for game, rig in recorded_games(path).items()}
+    for game, profile in profiles.items():
+        require_switchable(first, profile, game)
+    return profiles or None
 
 
 def _as_carried(profile: "Profile", recording: "Recording", overrides: Sequence[str]) -> "Profile":

@@ -80,6 +80,9 @@ class CueObserver(Observer):
         if not self._why_not:
             self._judge.tune(profile)
 
+    def note_game(self, game: str, profile: Profile, *, is_change: bool) -> None:
+        self.note_tuning(profile)
+
     def verdict(self) -> CueVerdict:
         """The verdict on the run so far."""
         if self._why_not:

@@ -10,8 +10,9 @@ from seatloop.judge.motion.judge import MotionJudge
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
 from seatloop.run.recorder import Recorder
-from seatloop.run.summary import Stop
+from seatloop.run.summary import Stint, Stop
 from seatloop.samples import Interruption, Sample, TelemetrySample
+from seatloop.ticks import RunStart
 from seatloop_fw import wire
 
 _MAX_STOPS = 1000
@@ -24,8 +25,9 @@ class Log(Observer):
         self, session: Session, recorder: Recorder, reference: ReferenceBoard, motion: MotionJudge
     ) -> None:
         self.stops: list[Stop] = []
+        self.games: list[Stint] = []
         self.restarted_s: float | None = None
-        """When the game or the race last started again, after some driving."""
+        """When the game, the race or the board last started again, after some driving."""
         self.is_on_the_grid = False
         """Whether the latest sample was of a countdown."""
         self._has_driven = False
@@ -61,6 +63,20 @@ class Log(Observer):
         self._recorder.event(
             self._session.time_s, "tuned", profile.cueing.model_dump(exclude_none=True)
         )
+
+    def note_game(self, game: str, profile: Profile, *, is_change: bool) -> None:
+        self._recorder.game(self._session.time_s, game, profile)
+        self.games += [Stint(self._session.time_s, game)] * (len(self.games) < _MAX_STOPS)
+        self._note_restart()
+
+    def note_return(self, profile: Profile, start: RunStart, first_tick: int) -> None:
+        self._recorder.event(self._session.time_s, "reconnected", {})
+        self._reason = start.reason
+        self._note_restart()
+
+    def _note_restart(self) -> None:
+        if self._has_driven:
+            self.restarted_s = self._session.time_s
 
     def note_loss(self, error: BoardError) -> None:
         code = error.reason if isinstance(error, BoardStoppedError) else wire.LINK_LOST

@@ -46,10 +46,11 @@ def check_recording(
     feed: Step | None = None
     if recording.kind == "telemetry":
         # The rig stands still first, for long enough that the gyroscope's offset is learnt.
-        session = begin(profile, Source.TELEMETRY, lead_in_s=profile.imu.rest_s + 0.05)
+        lead_in_s = profile.imu.rest_s + 0.05
+        session = begin(profile, Source.TELEMETRY, lead_in_s=lead_in_s, games=recording.profiles)
         run = Run(session, facts, folder)
         telemetry = cast(Iterator[TelemetrySample], samples)
-        feed = partial(session.send_on_time, telemetry, session.send_telemetry, progress)
+        feed = partial(session.send_on_time, telemetry, partial(_send, session), progress)
     elif isinstance(board.port, SimulatedPort):  # the simulated IMU follows the recording
         first = next(motion)
         board.port.play_imu(iter([first]), _FOREVER_S)
@@ -98,6 +99,12 @@ def _doubts_of_the_hand(profile: Profile, samples: Iterable[ImuSample]) -> Itera
             "The IMU was pushed as only a car pushes it, so its G read low. Set imu.carried_by = "
             '"car", or replay this run.mcap with --set imu.carried_by=car.'
         )
+
+
+def _send(session: Session, sample: TelemetrySample, due_tick: int) -> bool:
+    while not session.take_up(sample.game):
+        session.pump()
+    return session.send_telemetry(sample, due_tick)
 
 
 def _move_the_chip(port: SimulatedPort, session: Session, motion: Iterator[ImuSample]) -> None:

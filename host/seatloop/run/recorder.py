@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from seatloop import rotations
 from seatloop.board.records import TickOutputs
-from seatloop.inputs.run_mcap import METADATA, RUN_VERSION, TOPICS
+from seatloop.inputs.run_mcap import GAME_METADATA, METADATA, RUN_VERSION, TOPICS
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
 from seatloop.reference.motion import clamp
@@ -23,11 +23,18 @@ from seatloop.system.disk import open_stream
 from seatloop.ticks import TickInputs
 
 _FLUSH_S = 0.4  # what a killed run can lose
+_WHOLE_TRACE_S, _THINNED_ROW_S = 60, 0.0399  # run.mcap keeps every row, in a sixth of the space
 
 
 class Recorder:
     def __init__(
-        self, folder: Path, profile: Profile, mounting: Matrix, facts: dict[str, str]
+        self,
+        folder: Path,
+        profile: Profile,
+        mounting: Matrix,
+        facts: dict[str, str],
+        *,
+        thins: bool = False,
     ) -> None:
         numbers = range(1, profile.actuator_count + 1)
         columns = ["long_g", "lat_g", "ref_long_g", "ref_lat_g", "roll_deg", "pitch_deg"]
@@ -55,6 +62,8 @@ class Recorder:
         topics["/events"] = event_fields()
         topics["/trace"] = dict.fromkeys(("time_s", *columns), NUMBER) | {"state": TEXT}
         self._channels = {topic: self._channel(topic, fields) for topic, fields in topics.items()}
+        self._thins, self._traced_s = thins, 0.0
+        self._games: set[str] = set()
         self._held: list[tuple[Any, ...]] | None = None
         self._epoch_ns = time.time_ns()
         self._flushed_s = time.perf_counter()
@@ -69,6 +78,14 @@ class Recorder:
 
     def event(self, time_s: float, kind: str, details: dict[str, Any]) -> None:
         self._write("/events", time_s, json.dumps({"time_s": time_s, "kind": kind, **details}))
+
+    def game(self, time_s: float, name: str, profile: Profile) -> None:
+        self.event(time_s, "game", {"name": name})
+        if name not in self._games:
+            self._games.add(name)
+            self._mcap.add_metadata(
+                GAME_METADATA, {"game": name, "profile": profile.model_dump_json()}
+            )
 
     def row(
         self, time_s: float, inputs: TickInputs, outputs: TickOutputs, reference: ReferenceBoard
@@ -113,7 +130,9 @@ class Recorder:
 
     def _write_row(self, row: tuple[Any, ...]) -> None:
         line = self._row % row
-        self._trace.write(line + "\n")
+        if not self._thins or row[0] < _WHOLE_TRACE_S or row[0] > self._traced_s + _THINNED_ROW_S:
+            self._traced_s = row[0]
+            self._trace.write(line + "\n")
         self._write("/trace", row[0], self._json % tuple(line.split(",")))
 
     def close(self) -> None:

@@ -46,18 +46,31 @@ class Run:
     """Judges a new session. A lost tick fails it, unless the session has lost reports resent."""
 
     def __init__(
-        self, session: Session, facts: InputFacts, folder: Path, *, guards: bool | None = None
+        self,
+        session: Session,
+        facts: InputFacts,
+        folder: Path,
+        *,
+        guards: bool | None = None,
+        is_endless: bool = False,
     ) -> None:
-        """With `guards`, it stops a rig that doesn't follow. By default it guards any real rig."""
+        """With `guards`, it stops a rig that doesn't follow. By default it guards any real rig.
+
+        With `is_endless` it may last all evening, and so trace.csv is thinned.
+        """
         self._guards = session.board.moves_a_real_rig if guards is None else guards
         self._had_motion = self._was_driven = False
         self.session, self._facts, self._folder = session, facts, folder
+        self.start = session.start
+        """The first. The session has another after each reconnection."""
         self.warnings: list[str] = []
         self.packets: dict[str, int] | None = None
         """A live source's packet counts, for the summary."""
         board, profile, start = session.board, session.profile, session.start
         kept = {"input": facts.name, "game": facts.game or "", "runtime": board.identity.runtime}
-        self.recorder = Recorder(folder, profile, start.calibration.mounting, kept)
+        self.recorder = Recorder(
+            folder, profile, start.calibration.mounting, kept, thins=is_endless
+        )
         self.comparison = Comparison(profile, start, session.time_of, strict=not session.mends)
         reference = self.comparison.reference
         self.motion = MotionJudge(profile, start, reference, has_imu=bool(board.imu["name"]))
@@ -170,7 +183,7 @@ class Run:
         if (restarted_s := self._log.restarted_s) is not None:
             yield (
                 f"The peaks of braking and cornering cover only the last race, from "
-                f"{restarted_s:.1f} s, because a new race or a restart clears them."
+                f"{restarted_s:.1f} s, because a new race, a new game or a reset clears them."
             )
         if self.comparison.lost_events:
             yield "A crash event was lost on the link. The reference's list of crashes includes it."
@@ -199,6 +212,7 @@ class Run:
                 end_s=session.time_s,
                 carried_by=(profile.imu.carried_by or "hand") if is_imu else None,
             ),
+            games=self._log.games,
             board=BoardFacts(
                 kind=board.kind,
                 runtime=board.identity.runtime,

@@ -68,6 +68,12 @@ class Stop:
 
 
 @dataclass(frozen=True)
+class Stint:
+    time_s: float
+    game: str
+
+
+@dataclass(frozen=True)
 class MotorNeed:
     rms_current_a: float | None
     rms_torque_nm: float
@@ -101,6 +107,8 @@ class RunSummary:
     cue_scale: CueScale | None = None
     needs: list[MotorNeed] | None = None
     input: PlayedInput
+    games: list[Stint] = field(default_factory=list)
+    """Each game as it took over, in a drive that follows them or in its replay."""
     board: BoardFacts
     rig: str
     samples: int

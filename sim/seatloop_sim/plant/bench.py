@@ -22,7 +22,7 @@ class Plant:
         self.profile = profile
         self.steps = 0
         self.pins = Pins()
-        self.platform = Platform(profile.rig)
+        self.platform = Platform(profile)
         self.actuators: list[Actuator] = []
         for bank in profile.banks:
             kind = bank.actuators.part(Actuator, bank.actuators.simulator)

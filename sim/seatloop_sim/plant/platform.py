@@ -7,7 +7,7 @@ from operator import mul
 import numpy as np
 
 from seatloop import rotations
-from seatloop.profile.geometry import Rig
+from seatloop.profile import Installation
 from seatloop.samples import GRAVITY_MPS2, Vector
 from seatloop_sim.plant.pins import STEP_S
 
@@ -17,13 +17,15 @@ _MPS2_PER_MM = 0.001 / STEP_S**2
 class Platform:
     """Forward kinematics by one Newton step a millisecond, on the neutral pose's Jacobian."""
 
-    def __init__(self, rig: Rig) -> None:
-        self.pose = [0.0] * 6
+    def __init__(self, installation: Installation) -> None:
+        rig, self._on_slides = installation.rig, installation.on_slides
+        self._on_legs = [0.0] * 6
+        self.pose: Sequence[float] = self._on_legs
         """Surge, sway and heave in millimetres; roll, pitch and yaw in radians."""
         self._legs = rig.legs
         self._misfit_mm = type(self._legs[0]).misfit_mm
         self._points_mm = [*(leg.joint_mm for leg in self._legs), rig.imu_mm]
-        self._placed_mm, self._imu_before_mm = self._points_mm, rig.imu_mm
+        self._placed_mm, self._imu_mm = self._points_mm, (rig.imu_mm, rig.imu_mm)
 
         at_rest = [0.0] * len(self._legs)
         columns = []
@@ -38,16 +40,20 @@ class Platform:
 
     def step(self, positions: Sequence[float]) -> tuple[float, ...]:
         """Follow the actuators. Returns the IMU's specific force and rates."""
-        pose = self.pose
-        roll, pitch, yaw = pose[3], pose[4], pose[5]
+        pose, (_, _, _, roll, pitch, yaw) = self._on_legs, self.pose
         misfits = self._misfits(self._placed_mm, positions)
         for axis, row in self._corrections:
             pose[axis] -= sum(map(mul, row, misfits))
         attitude = rotations.from_angles(pose[3], pose[4], pose[5])
-
-        before, last = self._imu_before_mm, self._placed_mm[-1]
         self._placed_mm = rotations.placed(attitude, pose, self._points_mm)
-        self._imu_before_mm, now, scale = last, self._placed_mm[-1], _MPS2_PER_MM
+        now, self.pose = self._placed_mm[-1], self._on_slides(pose, positions)
+        if self.pose is not pose:
+            pose = list(self.pose)
+            attitude = rotations.from_angles(pose[3], pose[4], pose[5])
+            (now,) = rotations.placed(attitude, pose, self._points_mm[-1:])
+
+        (before, last), scale = self._imu_mm, _MPS2_PER_MM
+        self._imu_mm = (last, now)
         x = (now[0] - 2 * last[0] + before[0]) * scale
         y = (now[1] - 2 * last[1] + before[1]) * scale
         z = (now[2] - 2 * last[2] + before[2]) * scale + GRAVITY_MPS2

@@ -27,7 +27,7 @@ def failures(findings):
 
 def turns_of(profile):
     """What the simulator's own kinematics make of each move."""
-    platform, turns = Platform(profile.rig), []
+    platform, turns = Platform(profile), []
     for move in SHARE_OF_TRAVEL * profile.rig.travel * np.eye(profile.actuator_count):
         poses = []
         for positions in (-move, move):
@@ -40,7 +40,7 @@ def turns_of(profile):
 
 @pytest.mark.parametrize("rig", shipped_names("rig"))
 def test_any_one_actuator_that_is_dead_or_reversed_is_named_on_every_rig(rig):
-    profile = load_profile("pico", rig)
+    profile = load_profile(rig=rig)
     sound = turns_of(profile)
     assert {finding.outcome for finding in judge(sound, profile, True)} == {"ok"}
     for index in range(profile.actuator_count):
@@ -53,7 +53,7 @@ def test_any_one_actuator_that_is_dead_or_reversed_is_named_on_every_rig(rig):
 
 @pytest.mark.parametrize("rig", ["three-post", "stewart", "stewart-linear"])
 def test_any_two_plugs_that_are_swapped_are_named(rig):
-    profile = load_profile("pico", rig)
+    profile = load_profile(rig=rig)
     sound, signs = turns_of(profile), np.where(profile.actuators.reversed, -1, 1)
     for first in range(profile.actuator_count):
         for second in range(first):

@@ -30,7 +30,7 @@ def own_sizes(profile):
 
 @pytest.mark.parametrize("name", shipped_names("rig"))
 def test_a_rig_built_to_its_own_dimensions_is_itself_and_any_other_keeps_its_legs(name):
-    profile = load_profile("pico", name)
+    profile = load_profile(rig=name)
     own = profile.rig.legs
     same = built(profile, own_sizes(profile)).rig.legs
     assert [(*leg.joint_mm, *leg.base_mm) for leg in same] == [

@@ -65,4 +65,4 @@ def test_a_setting_that_weakens_a_trip_is_named(tmp_path, change):
 
 
 def test_no_shipped_rig_weakens_one():
-    assert not any(any(weakened_trips(load_profile("pico", rig))) for rig in shipped_names("rig"))
+    assert not any(any(weakened_trips(load_profile(rig=rig))) for rig in shipped_names("rig"))

@@ -81,28 +81,20 @@ class Sockets:
                     raise
         self.relay = Relay(self.forward, self.host, self.ports)
 
-    def keep_only(self, kept: socket.socket | None) -> None:
-        self.ports = [port for port in self.ports if kept and port == kept.getsockname()[1]]
-        self._close_all_but(kept)
-
     def close(self) -> None:
-        self._close_all_but(None)
         self.relay.close()
-
-    def _close_all_but(self, kept: socket.socket | None) -> None:
-        for udp in [udp for udp in self._sockets if udp is not kept]:
+        while self._sockets:
+            udp = self._sockets.pop()
             if server := self._servers.pop(udp, None):
                 send(udp, server.stream.decoder.farewell, server.address)
-            self._sockets.remove(udp)
             udp.close()
 
-    def greet(self, now_s: float, heard_s: float | None) -> None:
+    def greet(self, now_s: float) -> None:
         """Keeps asking while there is silence, since the game may start or restart at any time."""
         if now_s - self._greeted_s < GREETING_PERIOD_S:
             return
-        is_silent = now_s - (heard_s or -inf) >= GREETING_PERIOD_S
         for udp, (stream, address) in self._servers.items():
-            if is_silent or stream.decoder.greeting_lapses:
+            if now_s - stream.sampled_s >= GREETING_PERIOD_S or stream.decoder.greeting_lapses:
                 self._greeted_s = now_s
                 if stream.sender:  # or it would send each packet twice
                     send(udp, stream.decoder.farewell, address)

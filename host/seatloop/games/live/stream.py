@@ -1,5 +1,6 @@
 """Keeps a decoder to one sender, live or in a capture."""
 
+from math import inf
 from typing import Generic, Protocol, TypeVar
 
 from seatloop.games.decoder import Decoder, PacketCounts
@@ -49,6 +50,9 @@ class OneSender(Generic[Format]):
 
 
 class Stream(OneSender[Decoder]):
+    sampled_s = -inf
+    """When a live packet last yielded a sample."""
+
     def feed(self, packet: bytes, sender: Address, arrival_s: float) -> list[TelemetrySample]:
         if not self.admits(packet, sender, arrival_s):
             return []

@@ -94,6 +94,15 @@ class Comparison(Observer):
     def note_tuning(self, profile: Profile) -> None:
         self.pending_tunes.append(profile)
 
+    def note_game(self, game: str, profile: Profile, *, is_change: bool) -> None:
+        self.reference.next_game = profile if is_change else None
+
+    def note_return(self, profile: Profile, start: RunStart, first_tick: int) -> None:
+        self.reference.restart(profile, start)
+        self._next_tick = self._trusted_from = self._g_trusted_from = first_tick
+        self._expected, self._reported = [], []
+        self.pending_tunes.clear()
+
     def fail(self, failure: Failure) -> None:
         self.failure = self.failure or failure
 
@@ -203,6 +212,8 @@ class Comparison(Observer):
         )
         while self.pending_tunes:  # the tick that applied it may be among the lost ones
             self.reference.washout.tune(self.pending_tunes.popleft().cueing)
+        if self.reference.next_game:
+            self.reference.switch(self.reference.next_game)
         if self._strict:
             time_s = self._time_of(self._next_tick)
             message = (

@@ -125,6 +125,10 @@ class DesktopCrashLog(Observer):
         if isinstance(sample, TelemetrySample):
             self._tracker.update("car", sample)
 
+    def note_game(self, game: str, profile: Profile, *, is_change: bool) -> None:
+        self.close()
+        self._tracker.add("car", profile.crash)
+
     def close(self) -> None:
         """Ends a crash that is still going on."""
         self._tracker.remove("car")

@@ -55,6 +55,10 @@ class StepDrives(Actuators):
         return [-1.0] * len(self.reversed)
 
     @property
+    def creep_speed(self) -> float:
+        return self.homing_speed
+
+    @property
     def mirrored(self) -> Sequence[bool]:
         return self.reversed
 
