@@ -5,6 +5,7 @@ written to the board's port. The board is virtual, and the reference and the rec
 """
 
 import argparse
+import mmap
 import multiprocessing
 import socket
 import sys
@@ -19,6 +20,7 @@ from seatloop.board.client import Board
 from seatloop.board.port import open_port
 from seatloop.drive.drive import Command, Drive
 from seatloop.drive.game import GameFeed
+from seatloop.drive.vr import BLOCK_BYTES, Block
 from seatloop.games.live.listener import Listener
 from seatloop.profile import load_profile
 from support import captures
@@ -40,7 +42,7 @@ def play_game(pipe, count):
     pipe.send(sent_s)
 
 
-def latencies_ms(port, seconds):
+def latencies_ms(port, seconds, vr=None):
     pipe, far_end = multiprocessing.Pipe()
     game = multiprocessing.Process(target=play_game, args=(far_end, seconds * RATE_HZ), daemon=True)
     game.start()
@@ -68,7 +70,7 @@ def latencies_ms(port, seconds):
                 drive.tell(Command.QUIT)
 
         board.send_sample = send_and_time
-        drive = Drive(board, feed, Path(folder))
+        drive = Drive(board, feed, Path(folder), vr=vr)
         drive.observers.append(start_the_game)
         drive.tell(Command.ARM)
         drive.see_through()
@@ -91,3 +93,5 @@ if __name__ == "__main__":
     with served() as url:
         report("UDP to frame, virtual board behind a socket", latencies_ms(url, seconds))
     report("UDP to frame, virtual board on sim://", latencies_ms("sim://", seconds))
+    with served() as url, mmap.mmap(-1, BLOCK_BYTES) as memory:
+        report("Behind a socket, with VR", latencies_ms(url, seconds, vr=Block(memory, 0.02)))

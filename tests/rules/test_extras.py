@@ -84,7 +84,7 @@ def test_a_crash_doesnt_yank_the_belts(make):
 @pytest.mark.parametrize(
     ("rig", "names", "said"),
     [
-        ("four-post", EXTRAS[:3], "7 actuators with its extra axes"),
+        ("four-post", EXTRAS[:3], "7 actuators, but pins.servos"),
         ("four-post-step", EXTRAS[2:], "pins.steppers of the pico board lists 5"),
     ],
 )

@@ -37,7 +37,7 @@ samples = st.builds(
 )
 moves = st.tuples(
     samples,
-    st.lists(st.floats(-3, 3), min_size=6, max_size=6),
+    st.lists(st.floats(-3, 3), min_size=8, max_size=8),
     st.lists(st.integers(-32768, 32767), min_size=6, max_size=6),
     st.sampled_from([0] * 6 + [wire.ARM, wire.PARK, wire.STOP, wire.CLEAR, wire.END_INPUT]),
     st.integers(1, 25),
@@ -46,13 +46,14 @@ moves = st.tuples(
 
 def assert_within_limits(twin, before, source):
     rig = twin.profile.rig
-    most = rig.speed_limit / rig.travel / twin.profile.board.rate_hz
+    speeds = [group.speed / group.travel for group in twin.profile.limits for _ in group.members]
     finds_itself = twin.profile.actuators.closes_loop or twin.profile.actuators.homes
-    for then, now in zip(before, twin.positions, strict=True):
+    for then, now, speed in zip(before, twin.positions, speeds, strict=True):
+        most = speed / twin.profile.board.rate_hz
         assert abs(now) <= 1 + 1e-12
         assert abs(now - then) <= most + ONE_STEP or (finds_itself and not twin.driving)
     if rig.name.startswith("four-post") and source is not Source.AXES:
-        front_left, front_right, rear_left, rear_right = twin.positions
+        front_left, front_right, rear_left, rear_right = twin.positions[:4]
         assert front_left + rear_right == approx(front_right + rear_left, abs=0.001)
 
 

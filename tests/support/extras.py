@@ -5,6 +5,13 @@ import json
 from seatloop.profile import load_profile
 
 EXTRAS = ("left_belt", "right_belt", "traction_loss", "surge_slide")
+SERVO_BELTS = (
+    *(f"extras.{name}={{travel = 30, speed_limit = 200}}" for name in EXTRAS[:2]),
+    'extras.belts={kind = "servo", center_us = [1500, 1500], us_per_unit = [10, 10], '
+    "reversed = [false, true], min_us = [1000, 1000], max_us = [2000, 2000]}",
+    "pins.servos=[4, 5]",
+)
+"""For a rig with cranks, on the board `pico`."""
 
 
 def with_extras(rig, *names):

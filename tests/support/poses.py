@@ -51,7 +51,9 @@ def driven_with_vr(recording, profile, folder, seconds, *, url="sim://", ahead_s
     """`world` is the profile of the rig as it really is. The watch starts once it is running."""
     with (
         mmap.mmap(-1, BLOCK_BYTES) as memory,
-        stepped(Playback(recording, profile), folder, url=url, world=world, vr=Block(memory, ahead_s)) as bench,
+        stepped(
+            Playback(recording, profile), folder, url=url, world=world, vr=Block(memory, ahead_s)
+        ) as bench,
     ):
         bench.start().until(lambda: bench.session.state is State.RUNNING)
         watch = watching(bench, memory)

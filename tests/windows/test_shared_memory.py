@@ -1,6 +1,8 @@
 """Named maps, written here as a game would write them and read by the installed command."""
 
+import contextlib
 import mmap
+import struct
 import time
 
 import pytest
@@ -75,3 +77,21 @@ def test_a_read_past_the_end_of_a_map_is_short():
         memory = NamedMap("seatloop-test")
         assert (len(memory.read(4000, 200)), memory.read(1 << 30, 8)) == (96, b"")
         memory.close()
+
+
+def test_the_vr_block_is_read_back_by_its_name():
+    arguments = ("--rig", "four-post-step", "--seconds", 1, "--vr", "--out", "out", *OPTIONS)
+    heave_mm = 0
+    with started("drive", "--from", "car:slalom", *arguments) as drive:
+        while drive.poll() is None and not heave_mm:
+            with contextlib.suppress(FileNotFoundError):
+                block = NamedMap(r"Local\motionRigPose")
+                content = block.read(0, 8192)
+                block.close()
+                _, _, heave_mm = struct.unpack_from("<3d", content)
+            time.sleep(0.05)
+        assert "type = flypt" in drive.stdout.read()
+    assert (len(content), heave_mm) == (
+        4096,
+        pytest.approx(-47, abs=0.5),
+    )  # it starts at the bottom

@@ -230,7 +230,7 @@ class Drive:
     def _write_pose(self) -> None:
         if self._vr and self.pose and self.board.port.now_s() >= self._vr_s + _VR_S:
             self._vr_s = self.board.port.now_s()
-            self._vr.write(self.pose.at(self._vr.ahead_s))
+            self._vr.write(self.pose.at(self._vr.ahead_s + _VR_S / 2))  # it stands that long
 
     def _publish_when_due(self, run: Run) -> None:
         self._write_pose()

@@ -18,7 +18,7 @@ from seatloop.system.envelope import Array
 from seatloop.ticks.states import Source
 from seatloop_fw import wire
 
-_CROSSOVER_S = 1 / tau  # the gyroscope is believed above 1 Hz, and the actuators below
+_CROSSOVER_S = 2 / tau  # the gyroscope is believed above 0.5 Hz, and the actuators below
 _MOST_CORRECTION_RAD = radians(3)
 _LEVELLING_S = 5.0  # over which the accelerometer's offset is learnt
 _GRAVITY_DOUBT_RAD = radians(0.3)
@@ -72,7 +72,8 @@ class TruePose(Observer):
             waited_s = self._session.board.port.now_s() - self._least_delay_s - self._row_s
             ahead_s = (ahead_s + waited_s + _LINK_S) * (waited_s < _STALEST_S)
         coasting_s = -_CATCH_UP_S * expm1(-ahead_s / _CATCH_UP_S)
-        pose = self._placed + coasting_s * self._speed + (ahead_s - coasting_s) * self._asked_speed
+        pose = self._placed + (self.actuators.age_s + coasting_s) * self._speed
+        pose += (ahead_s - coasting_s) * self._asked_speed
         x, y, z, roll, pitch, yaw = pose.tolist()
         rolled, pitched, yawed = self._correction.tolist()
         return x, y, z, roll + rolled, pitch + pitched, yaw + yawed
@@ -81,7 +82,7 @@ class TruePose(Observer):
         is_next = self._row_tick == tick - self._row_ticks
         self._row_tick, self._row_s = tick, session.time_of(tick)
         # Reports come in batches. The one that came soonest ties the board's clock to ours.
-        delay_s = session.board.port.now_s() - self._row_s
+        delay_s = session.board.port.now_s() - session.time_of(session.board.order.newest_tick)
         slipped_s = self._least_delay_s + _CLOCK_DRIFT / ROW_HZ
         is_late = delay_s - slipped_s > _STALEST_S
         self._least_delay_s = min(slipped_s, delay_s) if is_next and not is_late else delay_s
@@ -102,7 +103,9 @@ class TruePose(Observer):
         kept, toward = exp(-1 / ROW_HZ / _CROSSOVER_S), 0.0 * turned
         if age_s is not None:
             rates = self._felt_rates()
-            felt = (rates + self._rates) / 2 / ROW_HZ + (rates - self._rates) * age_s
+            felt = (rates + self._rates) / 2 / ROW_HZ + (rates - self._rates) * (
+                age_s - self.actuators.age_s
+            )
             self._correction += felt - turned
             self._rates = self._speed[3:] = rates
             toward[:2] = self._sag()

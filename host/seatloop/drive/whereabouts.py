@@ -10,6 +10,8 @@ from seatloop.reference.board import ReferenceBoard
 from seatloop.reference.motion import clamp
 from seatloop.ticks.states import State
 
+_POT_SMOOTHING_S = 0.01  # or a pot's noise would seem to rattle the crank across its backlash
+
 
 class Whereabouts:
     """Its lists are in the rig's unit, from neutral."""
@@ -25,6 +27,9 @@ class Whereabouts:
         """Until they have been."""
         self._reason = 0
         self._easing = -expm1(-self._tick_s / profile.plant.lag_s)
+        self.age_s = _POT_SMOOTHING_S * profile.actuators.closes_loop
+        """How late `positions` are."""
+        self._shafts: list[float] = []
         self._model: Model | None = None
         if not profile.actuators.closes_loop:
             kind = profile.actuators.part(Model, ".model")
@@ -42,7 +47,7 @@ class Whereabouts:
         self.are_known = is_following or loop is not None
         self.is_first_look &= not self.are_known
 
-        known = self._in_units(loop.positions(record.inputs.pot_counts)) if loop else []
+        known = self._smoothed(loop.positions(record.inputs.pot_counts)) if loop else []
         if self._model:
             for _ in range(self._model.tick_steps):
                 self._model.step(self.setpoints)
@@ -54,6 +59,12 @@ class Whereabouts:
                 self.positions[index] = known[index] + clamp(position - known[index], slack)
             else:
                 self.positions[index] += self._easing * (self.setpoints[index] - position)
+
+    def _smoothed(self, pots: list[float]) -> list[float]:
+        read, weight = self._in_units(pots), self._tick_s / (self._tick_s + _POT_SMOOTHING_S)
+        pairs = zip(self._shafts or read, read, strict=True)
+        self._shafts = [old + weight * (new - old) for old, new in pairs]
+        return self._shafts
 
     def _go_unbidden(self, state: State | None, reason: int) -> None:
         """The moves that a board makes with no setpoint: homing, and what follows a stop."""
