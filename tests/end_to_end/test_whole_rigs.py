@@ -39,7 +39,16 @@ def sets(*changes):
     ],
 )
 def test_each_actuator_moves_and_agrees_with_the_reference(rig, changes, count, tmp_path):
-    arguments = ("car:slalom", "--end", 4, "--rig", rig, *sets(*changes, *QUICK_RAMPS))
+    arguments = (
+        "car:slalom",
+        "--start",
+        5,
+        "--end",
+        7,
+        "--rig",
+        rig,
+        *sets(*changes, *QUICK_RAMPS),
+    )
     result = seatloop("check", *arguments, "--out", tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
     trace = trace_in(tmp_path)

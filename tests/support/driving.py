@@ -104,7 +104,7 @@ def stepped(feed, folder, faults=(), url="sim://", world=None, vr=None):
     """Its clock moves only as the test steps it, so the machine's speed doesn't matter."""
     folder.mkdir(exist_ok=True)
     with (
-        mock.patch("seatloop.drive.drive._POLL_S", 0.0),
+        mock.patch.multiple("seatloop.drive.drive", _POLL_S=0.0, _AWAY_POLL_S=0.0),
         feed,
         udp_socket() as udp,
         Board(open_port(url, world or feed.profile, faults=faults)) as board,

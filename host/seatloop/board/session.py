@@ -104,6 +104,8 @@ class Session:
         self.tick = -1
         """The last tick that the observers received."""
         self.last_due_tick = -1
+        self.heard_s = board.port.now_s()
+        """When a report last came, by the port's clock."""
         self.latest: TickOutputs | None = None
         self.is_lost = False
         """The board has gone, and takes no more commands."""
@@ -338,7 +340,8 @@ class Session:
     def pump(self, *, wait: bool = True, most: float | None = None) -> bool:
         """Read the link, and hand up to `most` ticks to the observers. True if more is due."""
         if not self._backlog or most is None:
-            self._backlog += self.board.poll(wait=wait)
+            self._backlog += (records := self.board.poll(wait=wait))
+            self.heard_s = self.board.port.now_s() if records else self.heard_s
         if most is None:
             # A virtual board runs in parallel with the host, so take ticks at the pace it makes
             # them.
@@ -362,6 +365,7 @@ class Session:
         self._start(self.start.source, self.start.outputs_enabled, first_tick)
         self.latest, self.halted, self.is_lost = None, None, False
         self.tick = self._quiet_tick = first_tick - 1
+        self.heard_s = self.board.port.now_s()
         for observer in self._observers:
             observer.note_return(self.profile, self.start, first_tick)
 

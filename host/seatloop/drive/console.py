@@ -89,7 +89,7 @@ def showing_status(drive: Drive, stream: TextIO) -> Iterator[None]:
     try:
         with (
             _repeating(lambda: line.show(drive.status), _REFRESH_S),
-            _repeating(lambda: play(alarms.due(drive.status), stream), _REFRESH_S),
+            _repeating(lambda: play(alarms.due(drive.status)), _REFRESH_S),
         ):
             yield
     finally:

@@ -19,7 +19,7 @@ class Search:
     def __init__(self, session: Session) -> None:
         self.is_found = False
         self._session, self._is_given_up = session, False
-        self._lost_tick, self._lost_s = session.tick, session.board.port.now_s()
+        self._lost_tick, self._lost_s = session.tick, session.heard_s
         self._thread = threading.Thread(target=self._search, daemon=True)
         self._thread.start()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
 from time import perf_counter
 from typing import Self
 
@@ -17,6 +18,7 @@ from seatloop.profile import Profile
 from seatloop.run.summary import InputFacts
 
 _LONGEST_SKIP_S = 0.1  # a flood never ends
+_APART_S = 0.01  # the last game's clock may have run ahead of the board's
 
 
 class GameFeed(Feed):
@@ -27,7 +29,7 @@ class GameFeed(Feed):
         self._profile_for = profile_for
         self._offset_s: float | None = None
         self._garage: Garage | None = None
-        self._game = listener.game
+        self._game, self._latest_s = listener.game, -inf
         self._refusals: dict[str, str] = {}
         self._profiles: dict[str, Profile] = {}
         self.games = self._profiles if listener.game is None else None
@@ -78,10 +80,10 @@ class GameFeed(Feed):
         game = self._listener.game or AUTO
         for sample in samples if game == self._game or self._follow(session, game) else ():
             if self._offset_s is None:  # so that all of a run's results share one clock
-                self._offset_s = session.time_s - sample.time_s
+                self._offset_s = max(session.time_s, self._latest_s + _APART_S) - sample.time_s
             # The grip goes in the sample, so that the recording has all that set the cue's scale.
             grip_g = self._garage.grip_g(game, sample.car) if self._garage else None
-            time_s = sample.time_s + self._offset_s
+            time_s = self._latest_s = sample.time_s + self._offset_s
             named = None if self.games is None else game
             sample = replace(sample, time_s=time_s, remembered_grip_g=grip_g, game=named)
             session.send_telemetry(sample)

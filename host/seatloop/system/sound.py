@@ -1,10 +1,10 @@
 """Sounds for a driver who can't see the terminal."""
 
 import contextlib
+import os
 import sys
 import time
 from collections.abc import Sequence
-from typing import TextIO
 
 Tone = tuple[int, float]
 """A pitch in hertz, and a length in seconds."""
@@ -12,7 +12,7 @@ Tone = tuple[int, float]
 _REST_S = 0.08
 
 
-def play(tones: Sequence[Tone], terminal: TextIO) -> None:
+def play(tones: Sequence[Tone]) -> None:
     """Returns when they are over. Only Windows has pitches: elsewhere each rings the bell."""
     for pitch_hz, length_s in tones:
         if sys.platform == "win32":
@@ -21,7 +21,6 @@ def play(tones: Sequence[Tone], terminal: TextIO) -> None:
             with contextlib.suppress(RuntimeError):  # no sound device
                 winsound.Beep(pitch_hz, round(1000 * length_s))
         else:
-            terminal.write("\a")
-            terminal.flush()
+            os.write(2, b"\a")  # past sys.stderr, which escapes control characters
             time.sleep(length_s)
         time.sleep(_REST_S)

@@ -1,6 +1,5 @@
-"""One drive through several games and a reset, worked by the rig's button, and judged at its pins."""
+"""One drive through several games and a reset, worked by the rig's button."""
 
-import io
 import sys
 from itertools import pairwise
 from unittest import mock
@@ -74,9 +73,8 @@ def test_three_games_and_a_reset_give_no_jolt_and_the_recording_replays(evening,
     assert leans["dirt"] > 5 > -5 > leans["f1"]
 
     bench.drive.board.port.board.reset()
-    bench.play(circle("f1", 10, 90))
+    bench.until(lambda: bench.session.is_lost)
     bench.drive.tell(Command.ARM)  # while it is away, which must be forgotten
-    assert "is waited for" in bench.status().why
     bench.until(lambda: not bench.session.is_lost)
     assert bench.play(circle("f1", 20, 200)) == [[None, None]] * 20
     assert bench.status().line().endswith("disarmed: the board is back; press Enter to arm")
@@ -117,7 +115,7 @@ def test_two_games_at_once_are_named_and_only_the_first_drives(evening):
         bench.send(second)
         (pins,) = bench.play([first])
     assert pins[0] > 5
-    assert "DiRT" in (hint := bench.status().hint) and "F1 is ignored" in hint
+    assert "DiRT" in (hint := bench.status().hint) and "F1 25 is ignored" in hint
     summary = bench.finish()
     assert [stint["game"] for stint in summary["games"]] == ["dirt"]
     assert hint in summary["warnings"]
@@ -183,13 +181,13 @@ def test_a_stop_a_fault_and_a_hot_motor_each_have_a_sound_of_their_own():
     assert [len(watch.due(status)) for status in statuses] == [0, 1, 0, 0, 3, 0, 2, 0, 2]
 
 
-def test_windows_gets_pitches_and_others_the_bell(monkeypatch):
-    terminal, winsound = io.StringIO(), mock.Mock()
+def test_windows_gets_pitches_and_others_the_bell(monkeypatch, capfd):
+    winsound = mock.Mock()
     monkeypatch.setitem(sys.modules, "winsound", winsound)
     for platform in ("linux", "win32"):
         with mock.patch.object(sound, "sys", mock.Mock(platform=platform)):
-            sound.play([(440, 0.001), (880, 0.002)], terminal)
-    assert (terminal.getvalue(), winsound.Beep.call_args_list) == (
+            sound.play([(440, 0.001), (880, 0.002)])
+    assert (capfd.readouterr().err, winsound.Beep.call_args_list) == (
         "\a\a",
         [((440, 1),), ((880, 2),)],
     )
@@ -198,8 +196,8 @@ def test_windows_gets_pitches_and_others_the_bell(monkeypatch):
 @pytest.mark.slow
 def test_the_command_sounds_a_reset_and_finds_the_board_again(tmp_path):
     with running(tmp_path, "--from", "car:slalom", "--fault", "reset@0.5") as drive:
-        drive.expect("\a")
-        drive.expect("disarmed: the board is back")
+        drive.expect("The board is lost, and is waited for")
+        drive.expect("(?s)disarmed: the board is back.*\a|\a.*disarmed: the board is back")
         drive.process.terminate()
         assert drive.end() == 1
 

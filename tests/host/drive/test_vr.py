@@ -109,15 +109,15 @@ def test_the_gyroscope_shows_what_the_profile_does_not_know(tmp_path):
 @pytest.mark.parametrize("ending", ["park", "stop", "drive-alarm"])
 def test_it_goes_on_through_parking_and_faults(ending, tmp_path):
     feed = Playback(*slalom("four-post-step"))
-    faults = ["drive-alarm@4"] * (ending == "drive-alarm")
     with (
         mmap.mmap(-1, BLOCK_BYTES) as memory,
-        stepped(feed, tmp_path, faults, vr=Block(memory, 0)) as bench,
+        stepped(feed, tmp_path, vr=Block(memory, 0)) as bench,
     ):
-        bench.start().until(lambda: bench.session.time_s > 3.9)
-        assert abs(degrees(bench.plant.platform.pose[3])) > 0.3
+        bench.start().until(lambda: abs(degrees(bench.plant.platform.pose[3])) > 0.8)
         watch = watching(bench, memory)
-        if not faults:
+        if ending == "drive-alarm":
+            bench.plant.actuators[0].suffer(ending)
+        else:
             bench.drive.tell(Command(ending))
         bench.until(lambda: bench.session.state in (State.DISARMED, State.FAULT))
         bench.wait(1.5)
