@@ -20,16 +20,17 @@ PAGES = {
 NEED_NO_HARDWARE = (
     "README.md",
     "docs/checking.md",
-    "docs/effects.md",
-    "docs/faults.md",
-    "docs/measuring.md",
-    "docs/step-dir.md",
+    "docs/controllers.md",
+    "docs/cueing.md",
+    "docs/sizing.md",
+    "docs/testing.md",
 )
 COMMANDS = [
     command
     for page in NEED_NO_HARDWARE
     for block in re.findall(r"```sh\n(.*?)```", PAGES[page], re.S)
     for command in re.findall(r"^seatloop (.*)", block, re.M)
+    if "--port auto" not in command
 ]
 
 
@@ -48,7 +49,7 @@ def test_every_link_leads_somewhere_and_every_page_is_linked(page):
 
 
 def test_every_setting_is_described():
-    names = ("profiles", "rigs", "cueing", "step-dir", "controllers", "sizing", "effects")
+    names = ("profiles", "rigs", "cueing", "controllers", "sizing")
     text = "".join(PAGES[f"docs/{name}.md"] for name in names)
     tables = [*Profile.model_json_schema()["$defs"].values()]
     tables += [

@@ -1,4 +1,4 @@
-"""Each fault ends as docs/faults.md says: at the pins, and in words."""
+"""Each fault ends as docs/testing.md says: at the pins, and in words."""
 
 import json
 import re
@@ -204,7 +204,7 @@ def test_a_fault_that_never_took_effect_is_an_error(tmp_path, fault):
 
 
 def test_the_manual_lists_every_fault():
-    page = (Path(__file__).parents[2] / "docs" / "faults.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "testing.md").read_text(encoding="utf-8")
     assert FAULTS.keys() <= set(re.findall(r"`([a-z-]+)`", page))
 
 

@@ -24,7 +24,7 @@ from support.browser import browser, read_report  # noqa: F401
 from support.commands import seatloop, summary_in
 from support.laps import lap_of
 
-MANUAL = Path(__file__).parents[3] / "docs" / "sizing.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "results.md"
 
 
 @pytest.fixture(autouse=True)
