@@ -48,6 +48,11 @@ def test_every_link_leads_somewhere_and_every_page_is_linked(page):
     assert page == "README.md" or f"({page})" in PAGES["README.md"]
 
 
+def test_the_manual_stays_short():
+    assert len(PAGES.keys() - {"README.md"}) <= 23
+    assert sum(len(text.split()) for text in PAGES.values()) <= 37_000
+
+
 def test_every_setting_is_described():
     names = ("profiles", "rigs", "cueing", "controllers", "sizing")
     text = "".join(PAGES[f"docs/{name}.md"] for name in names)
