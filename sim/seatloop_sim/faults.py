@@ -79,7 +79,7 @@ class FaultSchedule:
         if idle := [str(fault) for fault in self.faults if not fault.took_effect]:
             raise BoardError(
                 f"--fault {', '.join(idle)} never took effect. Choose a time within the run, and "
-                "a fault that this board, rig and command can suffer (docs/faults.md)."
+                "a fault that this board, rig and command can suffer (docs/testing.md)."
             )
 
     def _at(self, time_s: float, action: Callable[[], object]) -> None:

@@ -1,1 +1,1 @@
-"""`seatloop compare`: which of several results is best. docs/sizing.md has the rules."""
+"""`seatloop compare`: which of several results is best. docs/results.md has the rules."""

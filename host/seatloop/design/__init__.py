@@ -1,1 +1,1 @@
-"""`seatloop design`: finds a rig's dimensions and its cueing. docs/tuning.md has the method."""
+"""`seatloop design`: finds a rig's dimensions and its cueing. docs/rigs.md has the method."""

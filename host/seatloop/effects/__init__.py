@@ -1,4 +1,4 @@
-"""Road effects: small motions that are added to the cueing. docs/effects.md describes them."""
+"""Road effects: small motions that are added to the cueing. docs/cueing.md describes them."""
 
 from seatloop.effects.effect import Effect, Shake
 

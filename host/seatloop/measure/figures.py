@@ -1,4 +1,4 @@
-"""The headline figures. docs/measuring.md defines each."""
+"""The headline figures. docs/sizing.md defines each."""
 
 from dataclasses import dataclass
 from itertools import pairwise

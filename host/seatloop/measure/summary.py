@@ -1,4 +1,4 @@
-"""The summary.json of `seatloop measure`. docs/measuring.md describes its figures."""
+"""The summary.json of `seatloop measure`. docs/results.md describes its figures."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal

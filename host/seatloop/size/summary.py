@@ -1,4 +1,4 @@
-"""The summary.json of `seatloop size`. docs/sizing.md describes its figures."""
+"""The summary.json of `seatloop size`. docs/results.md describes its figures."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -1,1 +1,1 @@
-"""`seatloop tune`: finds the cueing that scores best. docs/tuning.md has the method."""
+"""`seatloop tune`: finds the cueing that scores best. docs/cueing.md has the method."""

@@ -1,6 +1,6 @@
 """Each drive's goal in pulses, and whether the drives hold: from arming to after a stop.
 
-docs/step-dir.md has the rules, and the reason for each.
+docs/controllers.md has the rules, and the reason for each.
 """
 
 import micropython

@@ -1,4 +1,4 @@
-"""Finds each drive's low end. docs/step-dir.md has the rules, and the reason for each."""
+"""Finds each drive's low end. docs/controllers.md has the rules, and the reason for each."""
 
 import micropython
 from micropython import const

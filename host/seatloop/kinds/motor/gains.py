@@ -1,4 +1,4 @@
-"""A motor's PID and feed-forward gains, from its model. docs/measuring.md has the relations."""
+"""A motor's PID and feed-forward gains, from its model. docs/sizing.md has the relations."""
 
 from math import sqrt
 

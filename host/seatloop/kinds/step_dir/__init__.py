@@ -1,4 +1,4 @@
-"""Servo and stepper drives that take step and direction pulses. docs/step-dir.md has the rules."""
+"""Servo and stepper drives that take step and direction pulses. See docs/controllers.md."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
