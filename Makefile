@@ -4,9 +4,18 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal --junitxml=.results/$@.xml
 
-.PHONY: demo test test-long test-windows coverage lint benchmark benchmark-hour campaign \
+# The subjects of the long tests: `make test-long-firmware`, and so on.
+LONG_firmware := tests/firmware tests/rules tests/stored tests/sim
+LONG_boards := tests/hardware tests/host/board tests/host/commission tests/host/selftest
+LONG_inputs := tests/host/games tests/host/inputs
+LONG_driving := tests/host/drive tests/host/judge tests/host/run tests/host/test_*.py
+LONG_sizing := tests/host/lap tests/host/size tests/host/measure tests/host/tune tests/host/design
+LONG_pages := tests/host/compare tests/host/dashboard tests/host/report tests/test_*.py
+LONG_whole := tests/end_to_end
+
+.PHONY: demo test test-long test-windows coverage skips lint benchmark benchmark-hour campaign \
 	false-stops fuzz mutate clean
 
 demo: .venv/installed
@@ -18,6 +27,12 @@ test: .venv/installed-test
 test-long: .venv/installed-test
 	$(PYTEST) -m "long or slow"
 
+test-long-%: .venv/installed-test
+	$(PYTEST) -m "long or slow" $(or $(LONG_$*),$(error $* is no subject: see the Makefile))
+
+skips: .venv/installed
+	$(BIN)/python tests/tools/skips.py .results
+
 test-windows: .venv/installed-wine
 	PYTHONPATH=tests $(BIN)/python tests/tools/under_wine.py $(TESTS)
 
@@ -25,7 +40,8 @@ coverage: .venv/installed-test
 	PYTHONPATH=tests/tools $(PYTEST) -m "not long" --cov -p guest_coverage \
 		tests/firmware tests/rules/test_limits.py tests/rules/test_motors.py tests/rules/test_safety.py \
 		tests/rules/test_homing.py tests/host/board tests/host/drive/test_lost_and_fast.py \
-		tests/host/drive/test_controllers.py tests/end_to_end/test_letting_down.py
+		tests/host/drive/test_controllers.py tests/end_to_end/test_letting_down.py \
+		tests/host/drive/test_evening.py
 
 lint: .venv/installed-lint .stubs/rp2 .stubs/esp32
 	$(BIN)/ruff check .
@@ -45,11 +61,11 @@ benchmark: .venv/installed-test
 	$(BIN)/seatloop benchmark --port emu:// --rig stewart
 	$(BIN)/python tests/benchmarks/pico_rates.py
 	$(BIN)/python tests/benchmarks/udp_latency.py
-	$(BIN)/python tests/benchmarks/against_release.py $(LAP)
 	$(BIN)/python tests/benchmarks/searches.py $(LAP)
 
 benchmark-hour: .venv/installed-test
 	$(BIN)/python tests/benchmarks/long_run.py
+	$(BIN)/python tests/benchmarks/long_drive.py $(LAP)
 
 campaign: .venv/installed-test
 	PYTHONPATH=tests $(BIN)/python tests/tools/fault_campaign.py 10000
@@ -66,7 +82,7 @@ mutate: .venv/installed-test
 	PYTHONPATH=tests $(BIN)/python tests/tools/mutate.py
 
 clean:
-	rm -rf .venv .stubs .windows .*_cache
+	rm -rf .venv .stubs .windows .results .*_cache
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -17,7 +17,9 @@ from seatloop_fw import wire
 from seatloop_sim.boards.runtime import find_micropython
 from support.commands import SEATLOOP, require_micropython, seatloop, served, summary_in
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's files and limits")
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux", reason="other system: needs Linux's files and limits"
+)
 
 HOSTILE = "\x1b]0;owned\x07\x1b[2J\x9b5m\r\x08"
 HOSTILE_IN_TOML = "".join(f"\\u{ord(character):04x}" for character in HOSTILE)

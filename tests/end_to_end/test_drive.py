@@ -16,7 +16,9 @@ from support import captures
 from support.commands import seatloop, summary_in, trace_in
 from support.driving import LOOPBACK, running, udp_socket
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals or a terminal")
+posix_only = pytest.mark.skipif(
+    sys.platform == "win32", reason="other system: needs signals or a terminal"
+)
 
 AS_IF_PHYSICAL = "import seatloop_sim; seatloop_sim.kind_of = lambda *_: 'physical'"
 # Time passes only in sleeps, so the machine's speed doesn't matter, and in steps of 15.6 ms.

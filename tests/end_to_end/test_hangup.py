@@ -10,7 +10,7 @@ import pytest
 
 from support.commands import summary_in, trace_in
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pty")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="other system: needs a pty")
 
 ON_ITS_TERMINAL = """
 import os

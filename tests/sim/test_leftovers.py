@@ -62,7 +62,7 @@ def test_the_next_board_removes_a_killed_ones_folder_and_no_other(tmp_path, monk
     assert list(tmp_path.iterdir()) == [unclaimed]
 
 
-@pytest.mark.skipif(sys.platform != "win32", reason="it takes a job object")
+@pytest.mark.skipif(sys.platform != "win32", reason="other system: needs a job object")
 def test_even_a_board_that_is_not_listening_ends_with_its_owner(tmp_path):
     with board_of_another_process(tmp_path, STUCK) as kill:
         kill()

@@ -62,7 +62,8 @@ def run_tests(arguments: list[str]) -> None:
     shutil.copy(wine.ROOT / "pyproject.toml", project)
     wine.wine(
         wine.PYTHON, "-c", _PYTEST, f"Z:{RECORDINGS}", "-m", "not long", f"--timeout={_ONE_TEST_S}",
-        "--basetemp", project / "temp", *arguments,
+        "--basetemp", project / "temp", f"--junitxml=Z:{wine.ROOT}/.results/test-windows.xml",
+        *arguments,
         cwd=project, timeout_s=_ALL_TESTS_S,
     )  # fmt: skip
 

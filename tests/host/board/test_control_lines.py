@@ -10,7 +10,7 @@ import pytest
 from seatloop.board.port import SerialPort, open_port
 from seatloop.profile import load_profile
 
-fcntl = pytest.importorskip("fcntl", reason="Windows sets both lines in one call")
+fcntl = pytest.importorskip("fcntl", reason="other system: Windows sets both lines in one call")
 termios = pytest.importorskip("termios")
 
 

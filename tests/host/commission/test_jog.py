@@ -98,7 +98,7 @@ def test_a_physical_rig_waits_for_a_key_or_for_arm(monkeypatch, options, moves):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pty")
+@pytest.mark.skipif(sys.platform == "win32", reason="other system: needs a pty")
 def test_at_a_terminal_it_holds_while_it_waits_and_arrows_and_space_act_at_once(tmp_path):
     import termios
 

@@ -66,7 +66,7 @@ def test_a_map_that_its_game_has_left_gives_nothing_and_is_let_go(game, tmp_path
             path.unlink()
     except PermissionError:
         reader.close()
-        pytest.skip("Windows can't remove a file that is open")
+        pytest.skip("other system: Windows can't remove a file that is open")
     assert (reader.packets(2.1), reader.is_open) == ([], False)
     for now_s in (3, 3.02):  # the game has been started again
         mirror(tmp_path, MAPS[game](circling(now_s)))

@@ -157,7 +157,7 @@ def test_a_write_that_fails_leaves_the_old_file_and_is_named(tmp_path):
     assert contents(tmp_path) == {"summary.json": "old"}
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs modes and links")
+@pytest.mark.skipif(sys.platform == "win32", reason="other system: needs modes and links")
 def test_a_file_is_written_through_its_link_and_with_the_usual_mode(tmp_path):
     plain, real, link = (tmp_path / name for name in ("plain", "real", "link"))
     plain.touch()
