@@ -16,6 +16,7 @@ from seatloop.ticks.readings import Reader
 from seatloop.ticks.states import Source
 from seatloop_fw import wire
 from seatloop_sim import MANOEUVRES
+from support import campaign_drives
 from support.commands import require_emulator, seatloop
 from support.mutants import firmware_with
 
@@ -43,6 +44,18 @@ def test_a_rig_holds_1_khz_with_room_to_spare_and_beats_floating_point_tenfold(r
     assert figures["latency_us_max"] <= (2200 if rig == "four-post-step" else 2000)
     assert figures["baseline_compute_us"] > 10 * figures["compute_us"]
     assert figures["baseline_difference_pct"] < 0.1, "the baseline must do the same sums"
+
+
+@pytest.mark.parametrize(("rig", "rate_hz"), [("stewart-step", 1000), ("four-post-full", 500)])
+def test_a_whole_rig_misses_no_deadline_at_the_rate_that_it_ships_with(rig, rate_hz):
+    profile = load_profile(rig=rig, overrides=campaign_drives.QUICK)
+    with Board(open_port("emu://", profile)) as board:
+        campaign_drives.put_slides_at_home(board.port.plant)
+        figures = measure_ticks(board, profile, 1, outputs=True)
+    print(figures)
+    assert (figures["rate_hz"], figures["imu"]) == (rate_hz, "MPU-6050")
+    assert figures["missed_deadlines"] == figures["alloc_bytes_per_tick"] == 0
+    assert figures["flash_cache"] and figures["reports_kept_up"]
 
 
 def test_at_125_mhz_ticks_are_late_and_reports_fall_behind():

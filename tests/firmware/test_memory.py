@@ -13,7 +13,7 @@ from seatloop_sim.boards.virtual import VirtualBoard
 from seatloop_sim.plant.bench import Plant
 from support import esp32_memory
 from support.commands import require_emulator
-from support.extras import with_extras
+from support.extras import SERVO_BELTS, with_extras
 from support.machine_code.mpy import compile_module, firmware_sources
 
 SOURCES = firmware_sources()
@@ -98,6 +98,13 @@ def test_the_machine_code_fits(run):
     """With motors, which take the most, and room for a belt. Every board has the tracker."""
     sources = weigh("esp32", "seat-mover-wiper", *HEAVIEST[run])[1]
     require_code_to_fit(sources | {EXTRAS: SOURCES[EXTRAS]})
+
+
+def test_a_game_also_leaves_room_for_belts_on_servos():
+    changes = ["effects.road=1", *SERVO_BELTS, "pins.servos=[4, 14]"]
+    sources = weigh("esp32", "seat-mover-wiper", Source.TELEMETRY, changes)[1]
+    assert "seatloop_fw.belts" in sources
+    require_code_to_fit(sources)
 
 
 def test_twice_the_machine_code_is_refused_with_the_excess():

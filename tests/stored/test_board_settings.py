@@ -164,3 +164,10 @@ def test_a_word_in_the_middle_of_a_section_is_refused_and_not_misread(tmp_path):
     last = "    STALE_TICKS = word()\n"
     firmware = firmware_with(tmp_path, "settings.py", last, "    NEW = word()\n" + last)
     assert as_a_later_firmware_opens(as_it_was("seat-mover"), firmware) is None
+
+
+def test_version_3_with_belts_of_their_own_kind_opens(tmp_path, monkeypatch):
+    shutil.copy(STORED / "version-3" / store.SETTINGS_FILE, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    profile = load_profile(STORED / "version-3/board.toml", STORED / "version-3/rig.toml")
+    assert with_no_host(store.load_settings()) == with_no_host(compile_settings(profile))

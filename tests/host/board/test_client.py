@@ -36,6 +36,11 @@ def test_another_layout_says_to_reflash(monkeypatch):
         Board(open_port("sim://", PICO))
 
 
+def test_only_a_run_that_was_started_for_it_takes_up_another_game():
+    with armed() as board, pytest.raises(BoardError, match="doesn't know command 1"):
+        board.tune(PICO, wire.SWITCH)
+
+
 def test_a_loaded_profile_serves_a_self_test_whose_errors_come_back():
     with Board(open_port("sim://", PICO)) as board:
         board.load(PICO)
