@@ -52,7 +52,8 @@ def _plant(profile: Profile, fit: Fit, speed: figures.Figure) -> dict[str, float
     plant = {name: fit.values[name] for name in PlantSettings.model_fields if name in fit.values}
     plant["top_speed"] *= fit.values["scale"]
     model_of(profile).amend(plant, speed.value if speed.status == "lower_bound" else None)
-    return plant
+    # A fit that ends on a bound of 0 leaves a trace such as 1e-12.
+    return {name: round(value, 6) + 0.0 for name, value in plant.items()}
 
 
 def _traces(steps: StepResponses, fit: Fit) -> Iterator[dict[str, Any]]:

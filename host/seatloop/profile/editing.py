@@ -21,6 +21,7 @@ from seatloop.profile.loading import (
     text_of,
 )
 from seatloop.system.disk import write_file
+from seatloop.system.words import tidied
 
 Kind = Literal["board", "rig", "game"]
 
@@ -48,7 +49,7 @@ def overriding(keys: Iterable[str], overrides: Sequence[str]) -> str:
 
 
 def write_tables(path: Path, tables: Table) -> None:
-    _replace(path, tomlkit.dumps({"version": PROFILE_VERSION, **tables}))
+    _replace(path, tomlkit.dumps({"version": PROFILE_VERSION, **tidied(tables)}))
 
 
 def write_copy(source: Path, target: Path, changes: Mapping[str, object]) -> None:
@@ -104,7 +105,7 @@ def _set(table: MutableMapping[str, Any], name: str, value: object, path: Path) 
     if value is None:
         table.pop(_spelling(table, key), None)
     else:
-        table[_spelling(table, key)] = list(value) if isinstance(value, tuple) else value
+        table[_spelling(table, key)] = tidied(value)
 
 
 def _spelling(table: Mapping[str, Any], key: str) -> str:

@@ -12,8 +12,26 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
         if isinstance(value, Mapping):
             settings |= flattened(value, f"{prefix}{key}.")
         elif value is not None:
-            settings[prefix + key] = value if isinstance(value, str) else json.dumps(value)
+            settings[prefix + key] = setting_text(value)
     return settings
+
+
+def setting_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(tidied(value))
+
+
+def tidied(value: Any) -> Any:
+    """A setting, list or table without the long tails that arithmetic leaves on its numbers.
+
+    A number that is short enough to have been typed stays exactly as it is.
+    """
+    if isinstance(value, Mapping):
+        return {key: tidied(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [tidied(part) for part in value]
+    if isinstance(value, float) and float(f"{value:.10g}") != value:
+        return float(f"{round(value, 12) + 0.0:.6g}")
+    return value
 
 
 def listed(words: Sequence[str], conjunction: str = "and") -> str:

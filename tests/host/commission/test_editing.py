@@ -7,7 +7,7 @@ import pytest
 from seatloop.dashboard.tuning import Tuning
 from seatloop.errors import ProfileError
 from seatloop.profile import load_profile
-from seatloop.profile.editing import save_settings
+from seatloop.profile.editing import save_settings, write_copy
 from seatloop.profile.loading import SHIPPED, find_file, shipped_names
 from support.commands import seatloop
 
@@ -127,3 +127,13 @@ def test_a_save_that_fails_leaves_the_old_file_and_nothing_else(monkeypatch):
     with pytest.raises(ProfileError, match="No space left"):
         save_settings("rig", None, {"rig.crank_mm": 55})
     assert [path.read_text() for path in Path().iterdir()] == [before]
+
+
+def test_a_computed_number_is_saved_short_and_a_typed_one_exactly(tmp_path):
+    computed = {
+        "plant.top_speed": 389.99999999999994,
+        "rig.joint_mm": (0.1 + 0.2, 1234.5678, 1 / 3),
+    }
+    write_copy(find_file("rig", None), tmp_path / "rig.toml", computed)
+    text = (tmp_path / "rig.toml").read_text()
+    assert "top_speed = 390.0" in text and "joint_mm = [0.3, 1234.5678, 0.333333]" in text
