@@ -143,6 +143,8 @@ def test_a_stop_has_its_reason_and_remedy_on_the_terminal_and_in_the_recording(
     assert result.returncode == 1
     assert summary["stops"][0]["name"] == stop
     assert remedy in result.stdout
+    assert "never armed" not in summary["motion"]["message"]
+    assert ("its homing failed" in summary["motion"]["message"]) == (stop == "homing-failed")
     assert any(event["kind"] == "stop" and remedy in event["message"] for event in events)
 
 

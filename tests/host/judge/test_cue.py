@@ -178,3 +178,8 @@ def test_pauses_and_the_second_after_a_hit_are_not_scored(tmp_path):
     samples[200:250] = [pushed(n / 50, interruption=Interruption.PAUSE) for n in range(200, 250)]
     ramps_s, impact_s = 3 * 0.2, 0.15
     assert checked(tmp_path, samples)["cue"]["scored_s"] == approx(4 - ramps_s - impact_s, abs=0.15)
+
+
+def test_a_car_that_stands_and_shivers_gives_no_score():
+    cue = verdict_on(car_at, car_at=lambda time_s: 0.005 - 0.001 * car_at(time_s))
+    assert (cue.score, "never moved" in cue.message) == (None, True)

@@ -30,6 +30,8 @@ FELT_HZ = ROW_HZ // 2
 
 _LEAST_S = 0.5
 _LEAST_CHANGES = np.repeat([0.04 * GRAVITY_MPS2, 0.02], 3)  # RMS, for an axis to have a lag
+# A car that stands still leans and shivers a little, and a score of that would be one of noise.
+_LEAST_MOTION = np.repeat([0.02 * GRAVITY_MPS2, 0.02], 3)
 _HARDEST_MPS2 = 6 * GRAVITY_MPS2
 # The correlator's columns: the seat's six axes, then surge and sway after the cueing, then surge
 # and sway after the limiter.
@@ -53,6 +55,7 @@ class CueJudge:
         self._correlator = Correlator(FELT_HZ, len(self._columns))
         self._flaws = np.zeros((len(Flaw), len(AXES)))
         self._rows = self._ages_s = 0.0
+        self._has_moved = False
 
     def tune(self, profile: Profile) -> None:
         self._profile = profile
@@ -73,6 +76,7 @@ class CueJudge:
         car = _halved(inner(inner(rows.car)).clip(-_HARDEST_MPS2, _HARDEST_MPS2))
         rows = Rows(*(inner(inner(column))[::2] for column in rows))._replace(car=car)
         counted, seat, head = rows.is_counted > 0, _halved(seat), _halved(head)
+        self._has_moved = self._has_moved or bool((np.abs(car[counted]) > _LEAST_MOTION).any())
         self._swings.add(np.linalg.norm((head - seat)[counted, :3], axis=1) / GRAVITY_MPS2)
         yield
         followers = np.hstack([seat, *(_halved(stage[:, :2]) for stage in stages)])
@@ -95,7 +99,7 @@ class CueJudge:
 
     def verdict(self, *, source_delay_s: float = 0, sensor_delay_s: float = 0) -> CueVerdict:
         """The verdict on the rows so far."""
-        score = self._at_head.score()
+        score = self._at_head.score() if self._has_moved else None
         if self._rows < _LEAST_S * FELT_HZ or score is None:
             cause = "the car never moved" if self._rows and score is None else "the rig hardly ran"
             return CueVerdict(message=f"The cue has no score, because {cause}.")

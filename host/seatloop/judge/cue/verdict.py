@@ -67,7 +67,9 @@ def message_for(
 ) -> str:
     """`each` is the lag of surge and of sway."""
     surge, sway = each
-    late = "This input shows no lag" if lag_ms is None else f"The seat lags by {lag_ms:.0f} ms"
+    late = "Its lag can't be told from this input"
+    if lag_ms is not None:
+        late = f"The seat lags the game by {lag_ms:.0f} ms"
     if surge is not None and sway is not None and abs(surge - sway) > _FAR_APART_MS:
         late += f" ({surge:.0f} in surge, {sway:.0f} in sway)"
     return (

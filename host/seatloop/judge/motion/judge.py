@@ -33,6 +33,7 @@ _METERED_ROWS = 288
 _KEPT_ROWS = _METERED_ROWS + _LOOK_ROWS + MOST_LAG_ROWS
 _FIRST_PULSE_ROWS = 25  # skipped: a servo moved while unpowered may still be returning
 _BLIND_S = 0.05
+_UNSEEN = "This input could not have shown the fault"
 _TRIP_FREE_S = 5.0  # of driving, that clear a motor's trip where there is no IMU to do it
 
 
@@ -42,6 +43,11 @@ class MotionVerdict:
     lag_ms: float | None
     rms_error_deg: float | None
     message: str
+
+    @property
+    def blind_spot(self) -> str:
+        """The message's sentence on what the input couldn't have shown, if it has one."""
+        return "".join(self.message.partition(_UNSEEN)[1:])
 
 
 @dataclass
@@ -87,7 +93,7 @@ class MotionJudge:
         self._rows: list[tuple[Array, list[float]]] = []
         self._kept = (np.empty(0), np.empty(0))
         self._good_rows = self._unmetered_rows = 0
-        self._is_armed = self._was_armed = self._has_followed = False
+        self._is_armed = self._was_engaged = self._has_followed = False
         self._ruled_out = self._inquiry.ruled_out.copy()
 
     def take(self, record: TickRecord, *, is_obeyed: bool = True) -> None:
@@ -111,7 +117,7 @@ class MotionJudge:
         is_seen = is_driving and is_obeyed and record.tick - self._read_tick <= self._blind_ticks
         if not is_seen or not is_next:
             self._break_off()
-        self._was_armed |= is_driving
+        self._was_engaged |= is_driving
 
         force = self._reference.inertial.force_mps2
         if self._is_armed and not is_driving and self._profile.actuators.homes:
@@ -143,26 +149,36 @@ class MotionJudge:
             return MotionVerdict("unmeasured", None, None, self._excuse())
         lag_ms = round(1000 * max(0.0, lag_rows * ROW_S - self._age_s), 1)
         message = (
-            f"The rig follows its command{' again' * bool(self.lapses)}, {lag_ms:.0f} ms late and "
-            f"within {rms_deg:.2f} degrees RMS over {self._lag.rows * ROW_S:.0f} s."
+            f"The rig follows its command{' again' * bool(self.lapses)}, {lag_ms:.0f} ms late. "
+            f"With that lag taken out, it is within {rms_deg:.2f} degrees RMS over "
+            f"{self._lag.rows * ROW_S:.0f} s."
         )
         claims = (self._stories[index].claim for index in np.flatnonzero(~self._ruled_out))
         if unseen := list(dict.fromkeys(claims)):
             others = f", or {len(unseen) - 1} like it" if unseen[1:] else ""
-            message += f' This input could not have shown the fault "{unseen[0]}"{others}.'
+            message += f' {_UNSEEN} "{unseen[0]}"{others}.'
         return MotionVerdict("follows", lag_ms, rms_deg, message)
 
     def _excuse(self) -> str:
         if self._why_not:
             cause = self._why_not
-        elif not self._was_armed:
-            cause = "it was never armed"
+        elif not self._was_engaged:
+            cause = self._why_never_engaged()
         elif self._tick - self._read_tick > self._blind_ticks:
             cause = "the IMU stopped giving readings"
         else:
             cause = "too little was asked of it"
         message = f"The rig's motion is unmeasured, because {cause}."
         return f"{message} {self._feedback.account()}".rstrip() if self._why_not else message
+
+    def _why_never_engaged(self) -> str:
+        if self._armed_tick < 0:
+            return "it was never armed"
+        if not self._profile.actuators.homes:
+            return "its actuators never became ready"
+        if self._reference.supervisor.reason & 15 == wire.HOMING_FAILED:
+            return "its homing failed"
+        return "it is still homing" if self._is_armed else "its homing was cut short"
 
     def _begin_arming(self) -> None:
         """The rig may have been mended or harmed meanwhile, so it is judged afresh."""
