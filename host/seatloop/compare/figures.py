@@ -48,6 +48,7 @@ def run_figures(summary: Stored) -> Figures:
     yield _heat_figure(need.get("heat_pct") for need in summary.get("needs") or ())
     yield from _need_figures(summary)
     yield from _board_figures(summary["board"])
+    yield from _fault_figures(summary)
     yield "peak_braking_g", _amount("Peak braking", firmware["peak_braking_g"], "g")
     yield "peak_cornering_g", _amount("Peak cornering", firmware["peak_cornering_g"], "g")
     yield "crashes", _amount("Crashes", len(firmware["crashes"]))
@@ -80,6 +81,7 @@ def tune_figures(summary: Stored) -> Figures:
 def measure_figures(summary: Stored) -> Figures:
     yield "rig", _fact("Rig", summary["rig"])
     yield from _board_figures(summary["board"])
+    yield from _fault_figures(summary)
     for key, figure in summary.get("figures", {}).items():
         value, uncertainty = _number(figure["value"]), _number(figure["uncertainty"])
         status = str(figure.get("status", "measured"))
@@ -147,6 +149,11 @@ def _board_figures(board: Stored) -> Figures:
     yield "board", _fact("Board", f"{board['kind']} {board['profile']}")
     if folder := board.get("firmware_folder"):
         yield "firmware_folder", _fact("Firmware copy", folder)
+
+
+def _fault_figures(summary: Stored) -> Figures:
+    if faults := summary.get("faults"):
+        yield "faults", _fact("Injected faults", ", ".join(faults))
 
 
 def _largest(values: Iterable[float | None]) -> float | None:

@@ -13,6 +13,7 @@ from seatloop.errors import InputError, SeatloopError
 from seatloop.inputs.source import ByteReader, Source
 from seatloop.profile import Profile
 from seatloop.rig.payload import payload_of
+from seatloop.run.injection import injection_note
 from seatloop.run.summary import LIVE_AXES, LIVE_CAR, LIVE_IMU, SUMMARY_VERSION
 from seatloop.system.words import flattened
 
@@ -125,13 +126,15 @@ def _open_result(name: str, folder: Path) -> Result:
         "payload": summary.get("payload") or _payload_in(summary["profile"]),
         "candidate": {"max_load": summary.get("candidate", {}).get("max_load")},
     }
+    injected = injection_note(summary.get("faults", ()))
+    told = f"{injected} {failure['message'] if failure else ''}".strip()
     return Result(
         name=name,
         folder=folder,
         kind=summary["kind"],
         summary=summary,
         settings=flattened(summary["profile"]) | flattened(options),
-        warnings=([failure["message"]] if failure else []) + summary["warnings"],
+        warnings=([told] if told else []) + summary["warnings"],
         figures=found,
         failure=_failure_of(summary),
         failed_at_s=float(failure["time_s"]) if failure else None,

@@ -59,8 +59,9 @@ def gains_of(
         name = TRIAL_FOLDERS[bool(before)]
         return Gains(settings, before, after, False, f"Their trial was stopped: see {name}.")
     message = (
-        f"With the new gains, the lag goes from {before.lag_ms:.0f} to {after.lag_ms:.0f} ms, and "
-        f"the overshoot from {before.overshoot_pct:.0f} to {after.overshoot_pct:.0f} %."
+        f"With the new gains, the lag at the pot goes from {before.lag_ms:.0f} to "
+        f"{after.lag_ms:.0f} ms, and the overshoot from {before.overshoot_pct:.0f} to "
+        f"{after.overshoot_pct:.0f} %."
     )
     was_calm = before.overshoot_pct < _MOST_OVERSHOOT_PCT
     is_calm = after.overshoot_pct < max(_MOST_OVERSHOOT_PCT, before.overshoot_pct)

@@ -84,6 +84,7 @@ def measure_actuator(
         rig=ran.rig,
         board=ran.board,
         actuator=MeasuredActuator(mode.index + 1, moved, profile.actuators.kind, profile.rig.unit),
+        faults=ran.faults,
         warnings=ran.warnings,
         profile=ran.profile,
     )

@@ -45,6 +45,8 @@ class MeasureSummary:
     board: BoardFacts
     actuator: MeasuredActuator
     figures: dict[str, Figure] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+    """Those that were injected, as `NAME@SECONDS`."""
     warnings: list[str]
     response: list[Point] = field(default_factory=list)
     steps: list[StepTrace] = field(default_factory=list)

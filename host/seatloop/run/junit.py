@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+from seatloop.run.injection import injection_note
 from seatloop.run.summary import RunSummary
 from seatloop.system.disk import write_file
 
@@ -23,7 +24,10 @@ def write_junit(path: Path, summary: RunSummary) -> None:
         element(properties, "property", name=f"board.{name}", value=value)
     for name, value in summary.max_error.items():
         element(properties, "property", name=f"max_error.{name}", value=value)
+    for fault in summary.faults:
+        element(properties, "property", name="injected_fault", value=fault)
     case = element(suite, "testcase", classname="seatloop.check", name=summary.input.name)
     if failure:
-        element(case, "failure", message=failure.message, type=failure.channel)
+        message = f"{injection_note(summary.faults)} {failure.message}".lstrip()
+        element(case, "failure", message=message, type=failure.channel)
     write_file(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
