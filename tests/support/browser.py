@@ -39,9 +39,11 @@ class Visit:
 
 
 @contextlib.contextmanager
-def visit(browser, url, *, width=1200, height=900, dark=False):
+def visit(browser, url, *, width=1200, height=900, dark=False, touch=False):
     context = browser.new_context(
-        viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light"
+        viewport={"width": width, "height": height},
+        color_scheme="dark" if dark else "light",
+        has_touch=touch,
     )
     with context:
         seen = Visit(context.new_page())
@@ -50,6 +52,47 @@ def visit(browser, url, *, width=1200, height=900, dark=False):
         seen.page.on("request", lambda request: seen.requests.append(request.url))
         seen.page.goto(url)
         yield seen
+
+
+@contextlib.contextmanager
+def finger_on(locator, share=0.5):
+    """Touches it, this share of the way across. Yields a function that slides the finger."""
+    locator.evaluate("(part) => part.scrollIntoView({block: 'center'})")
+    box, session = locator.bounding_box(), locator.page.context.new_cdp_session(locator.page)
+    x, y = box["x"] + share * box["width"], box["y"] + box["height"] / 2
+
+    def send(kind, *points):
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    def slide(across, down):
+        for step in range(1, 7):
+            send("touchMove", {"x": x + across * step / 6, "y": y + down * step / 6})
+
+    send("touchStart", {"x": x, "y": y})
+    yield slide
+    send("touchEnd")
+
+
+def least_contrast(page):
+    """Of any text in `main` against what is behind it, by WCAG's ratio."""
+    return page.evaluate(r"""() => {
+        const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+        const paint = (colour, alpha) => {
+            Object.assign(pen, { fillStyle: colour, globalAlpha: alpha }).fillRect(0, 0, 1, 1);
+            const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((c) => (c / 255) ** 2.2);
+            return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+        };
+        const hasText = (part) => [...part.childNodes].some((node) => node.nodeValue?.trim());
+        const parts = [...document.querySelectorAll("main :not(:disabled, script, svg *)")];
+        return Math.min(...parts.filter((at) => hasText(at) && at.checkVisibility()).map((part) => {
+            const styles = [];
+            for (let at = part; at; at = at.parentElement) styles.unshift(getComputedStyle(at));
+            let [alpha, behind] = [1, 0];
+            for (const at of styles) behind = paint(at.backgroundColor, (alpha *= at.opacity));
+            const ink = paint(styles.at(-1).color, alpha);
+            return Math.max(ink / behind, behind / ink);
+        }));
+    }""")
 
 
 @dataclass
@@ -65,7 +108,7 @@ def read_report(browser, folder, **options):
     url = (folder / "report.html").as_uri()
     with visit(browser, url, **options) as seen:
         page = seen.page
-        page.evaluate("dispatchEvent(new Event('beforeprint'))")  # draws what is off the screen
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")  # unfolds and draws everything
         titles = page.locator("figure:has(.chart) figcaption b").all_inner_texts()
         assert page.locator(".chart .cartesianlayer").count() == len(titles)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

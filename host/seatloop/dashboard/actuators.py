@@ -1,52 +1,91 @@
-"""Where each actuator really is, and how far homing has got."""
+"""Where the rig and each actuator really are, what they are told, and how far homing has got."""
 
+import contextlib
 from typing import Any
 
+import numpy as np
+
 from seatloop.board.records import TickRecord
+from seatloop.errors import ProfileError
+from seatloop.rig.mechanics import Mechanics
+from seatloop.rig.payload import payload_of
 from seatloop.run.run import Run
 from seatloop.ticks.states import State
 from seatloop_fw import wire
-from seatloop_sim import SimulatedPort
+
+UNCOMMANDED = (State.DISARMED, State.FAULT, State.HOMING)
+"""In these, the positions that a board reports are only where its next ramp will start."""
+
+_NEWTON_STEPS = 3  # enough for a drawing, and it runs on the drive's thread
 
 
 class ActuatorWatch:
-    def __init__(self) -> None:
+    """Of one run. Positions and commands are from -1 to 1, for the legs and then the extras."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
         self._record: TickRecord | None = None
         self._state = State.DISARMED
         self._at_switch: set[int] = set()
+        self._last_commands = list(run.session.start.positions)
+        self._mechanics: Mechanics | None = None
+        profile = run.session.profile
+        with contextlib.suppress(ProfileError):  # its legs don't fix its pose, so it is drawn level
+            self._mechanics = Mechanics(profile.rig, payload_of(profile))
 
     def take(self, record: TickRecord) -> None:
         self._record = record
-        if record.outputs:
-            state = record.outputs.state
-            if state is State.HOMING and self._state is not State.HOMING:
+        if outputs := record.outputs:
+            if outputs.state is State.HOMING and self._state is not State.HOMING:
                 self._at_switch.clear()
-            self._state = state
+            self._state = outputs.state
+            if outputs.state not in UNCOMMANDED:
+                self._last_commands = outputs.positions
         if self._state is State.HOMING:
             self._at_switch.update(filter(record.inputs.is_home, range(wire.MAX_ACTUATORS)))
 
-    def describe(self, run: Run) -> dict[str, Any]:
-        positions, origin = self._positions(run)
-        return {"positions": positions, "positionsFrom": origin, "homing": self._homing(run)}
+    def describe(self) -> dict[str, Any]:
+        """The page draws the rig from `pose` and `positions`, and from nothing else."""
+        positions, origin = self._positions()
+        return {
+            "pose": self._pose_at(positions),
+            "positions": positions,
+            "positionsFrom": origin,
+            "commands": None if self._state in UNCOMMANDED else self._last_commands,
+            "homing": self._homing(),
+        }
 
-    def _positions(self, run: Run) -> tuple[list[float], str]:
-        """From -1 to 1, with where they came from. A servo or a step drive reports none."""
-        profile, port = run.session.profile, run.session.board.port
-        if (loop := run.comparison.reference.loop) and self._record:
+    def _positions(self) -> tuple[list[float], str]:
+        """The best that is known, and where it came from."""
+        session = self._run.session
+        if (loop := self._run.comparison.reference.loop) and self._record:
             return loop.positions(self._record.inputs.pot_counts), "measured by its sensor"
-        if isinstance(port, SimulatedPort):
-            legs = port.plant.actuators[: profile.leg_count]
-            return [leg.position / profile.rig.travel for leg in legs], "in the simulator"
-        return [], ""
+        if session.simulation:
+            actuators = session.simulation.plant.actuators
+            return [
+                actuators[index].position / travel
+                for _, members, travel, *_ in session.profile.limits
+                for index in members
+            ], "in the simulator"
+        return self._last_commands, "as last commanded"
 
-    def _homing(self, run: Run) -> str:
-        profile = run.session.profile
+    def _pose_at(self, positions: list[float]) -> list[float]:
+        """Surge, sway and heave in millimetres, and then roll, pitch and yaw in radians."""
+        if not self._mechanics:
+            return [0.0] * 6
+        profile = self._run.session.profile
+        legs = np.array([positions[: profile.leg_count]]) * profile.rig.travel
+        pose = np.nan_to_num(self._mechanics.poses_at(legs, _NEWTON_STEPS)[0])
+        return [float(part) for part in pose]
+
+    def _homing(self) -> str:
+        profile = self._run.session.profile
         if not profile.actuators.homes:
             return ""
         if self._state is State.HOMING:
             count = profile.actuator_count
             found = len(self._at_switch.intersection(range(count)))
             return f"Homing: {found} of {count} drives have reached their low end."
-        if self._state in (State.DISARMED, State.FAULT):
+        if self._state in UNCOMMANDED:
             return "The drives find their low ends when you arm the rig."
         return "Homed."

@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from seatloop.board.records import TickRecord
-from seatloop.dashboard.actuators import ActuatorWatch
+from seatloop.dashboard.actuators import UNCOMMANDED, ActuatorWatch
 from seatloop.dashboard.tuning import Tuning
 from seatloop.drive.drive import Command, Drive
 from seatloop.drive.race import ACTIONS, RaceFeed
 from seatloop.errors import InputError, ProfileError
+from seatloop.profile import Profile
 from seatloop.profile.geometry import CrankRig, Rig
 from seatloop.profile.loading import Table
 from seatloop.reference.motion import clamp
+from seatloop.run.injection import injection_note
 from seatloop.run.run import Run
 from seatloop.samples import TelemetrySample
 from seatloop.ticks.states import Source
@@ -32,12 +34,13 @@ _SETTLED_CUE_S = 20
 _SLIDER_AT_REST_S = 0.5
 _CONTROL_RANGES = {"steer": (-1, 1), "throttle": (-1, 1), "brake": (0, 1), "handbrake": (0, 1)}
 
-Point = tuple[float, float, float, float | None, float | None, list[float]]
-"""Time, longitudinal and lateral G, roll and pitch in degrees if measured, and the commands."""
+Point = tuple[float, float, float, float | None, float | None, list[float], bool]
+"""Time, longitudinal and lateral G, roll and pitch in degrees if measured, the board's positions,
+and whether those are commands."""
 
 
 class Desk:
-    """The drive's thread only ever replaces `snapshot`, so it never waits for a page."""
+    """The drive's thread only replaces `snapshot` and `layout`, so it never waits for a page."""
 
     def __init__(
         self,
@@ -58,15 +61,17 @@ class Desk:
         self._race = drive.feed if isinstance(drive.feed, RaceFeed) else None
         self._run: Run | None = None
         self._tuning: Tuning | None = None
+        self._earlier_tunings: list[Tuning] = []
         self._tuning_lock = threading.Lock()
         self._points: deque[Point] = deque(maxlen=_KEPT_POINTS)
         self._rest_point: Point | None = None
         self._next_point_tick = 0
-        self._actuators = ActuatorWatch()
+        self._actuators: ActuatorWatch | None = None
         self._verdicts: dict[str, Any] = {}
         self._judged_s = -inf
-        self.layout = json.dumps(self._describe())
-        """What never changes, as JSON."""
+        self._run_count = 0
+        self.layout = self._describe(drive.feed.profile)
+        """What stays the same for a whole run, as JSON."""
         drive.observers.append(self._publish)
 
     def obey(self, name: str, details: Mapping[str, Any]) -> dict[str, Any]:
@@ -95,7 +100,16 @@ class Desk:
         with self._tuning_lock:
             if self._keeper:
                 self._keeper.cancel()
-            return self._tuning.keep_unsaved(self._folder) if self._tuning and self._folder else ""
+            if not self._folder:
+                return ""
+            tunings = filter(None, [*self._earlier_tunings, self._tuning])
+            return "\n".join(filter(None, [each.keep_unsaved(self._folder) for each in tunings]))
+
+    def conclude(self) -> None:
+        """On the drive's thread, once it is over, so that a page ends on the report's figures."""
+        if self._run and self.snapshot:
+            self._judged_s = -inf
+            self.snapshot = self.snapshot | self._verdicts_of(self._run)
 
     def sliders(self) -> list[dict[str, Any]]:
         return [slider._asdict() for slider in self._tuning.sliders()] if self._tuning else []
@@ -112,10 +126,10 @@ class Desk:
         self._keeper = threading.Timer(_SLIDER_AT_REST_S, keep)
         self._keeper.start()
 
-    def _describe(self) -> dict[str, Any]:
-        board, profile = self._drive.board, self._drive.feed.profile
-        return {
-            "board": f"{board.kind} {profile.board.name}, {profile.board.rate_hz} Hz",
+    def _describe(self, profile: Profile) -> str:
+        layout = {
+            "run": self._run_count,
+            "board": f"{self._drive.board.kind} {profile.board.name}, {profile.board.rate_hz} Hz",
             "rig": shape_of(profile.rig),
             "actuators": [
                 *(f"Actuator {index + 1}" for index in range(profile.leg_count)),
@@ -124,19 +138,30 @@ class Desk:
             "hasCueing": self._drive.feed.source is not Source.AXES,
             "track": asdict(self._race.race.outline) if self._race else None,
         }
+        return json.dumps(layout)
+
+    def _follow(self, run: Run) -> None:
+        """A drive makes a new run for another game, or when it finds its board again."""
+        feed, profile = self._drive.feed, run.session.profile
+        self._run, self._actuators = run, ActuatorWatch(run)
+        self._points.clear()
+        self._rest_point, self._next_point_tick, self._judged_s = None, 0, -inf
+        run.session.watchers.append(self._take_tick)
+        # No page may get the last run's snapshot with this run's layout.
+        self.snapshot = None
+        self._run_count += 1
+        self.layout = self._describe(profile)
+        tuning, game = self._tuning, feed.facts.game
+        if feed.source is not Source.AXES and not (tuning and tuning.is_for(profile, game)):
+            self._earlier_tunings += [tuning] if tuning else []
+            self._tuning = Tuning(profile, *self._choices, game=game, recorded=self._recorded)
 
     def _publish(self) -> None:
         drive, run = self._drive, self._drive.run
         snapshot: dict[str, Any] = {"status": vars(drive.status), "isEnding": drive.is_ending}
         if run and run is not self._run:
-            self._run = run
-            run.session.watchers.append(self._take_tick)
-            if drive.feed.source is not Source.AXES:
-                game = drive.feed.facts.game
-                self._tuning = Tuning(
-                    run.session.profile, *self._choices, game=game, recorded=self._recorded
-                )
-        if run and (latest := run.session.latest):
+            self._follow(run)
+        if run and self._actuators and (latest := run.session.latest):
             comparison, crashes = run.comparison, run.comparison.firmware_crashes.crashes
             snapshot |= {
                 "points": list(self._points),
@@ -145,16 +170,14 @@ class Desk:
                 "peaks": [latest.peak_braking_g, latest.peak_cornering_g],
                 "crashCount": len(crashes),
                 "crashes": [asdict(crash) for crash in crashes[-_LISTED_CRASHES:]],
-                "ticks": comparison.ticks,
                 "limitedTicks": dict(comparison.limited_ticks),
-                "errorPct": comparison.max_error["actuator_pct"],
-                **self._actuators.describe(run),
+                **self._actuators.describe(),
                 **self._verdicts_of(run),
             }
         if run and (fit := run.session.fit) and fit.has_car:
             snapshot["fit"] = {"scale": fit.scale, "grip_g": fit.grip_g}
         if self._race:
-            snapshot["race"] = _standing(self._race.race)
+            snapshot["race"] = _standing(self._race.race) | {"isWaiting": self._race.is_waiting}
         self.snapshot = snapshot
 
     def _verdicts_of(self, run: Run) -> dict[str, Any]:
@@ -165,15 +188,22 @@ class Desk:
             cue = run.cue.verdict()
             is_early = 0 < cue.scored_s < _SETTLED_CUE_S
             message = cue.message + " That is from only a few seconds, so it is rough." * is_early
+            injected = run.session.simulation.faults.faults if run.session.simulation else []
             self._verdicts = {
+                "injected": injection_note([str(each) for each in injected if each.took_effect]),
                 "motion": asdict(run.motion.so_far()),
                 "cue": {"score": cue.score, "lag_ms": cue.lag_ms, "message": message},
             }
-        return self._verdicts
+        agreed = {
+            "ticks": run.comparison.ticks,
+            "errorPct": run.comparison.max_error["actuator_pct"],
+        }
+        return self._verdicts | agreed
 
     def _take_tick(self, record: TickRecord) -> None:
         run, outputs = self._run, record.outputs
-        self._actuators.take(record)
+        if self._actuators:
+            self._actuators.take(record)
         if run and outputs and record.tick >= self._next_point_tick:
             self._next_point_tick = record.tick + run.session.profile.ticks(1 / _POINT_HZ)
             x, y, z = outputs.up
@@ -181,7 +211,8 @@ class Desk:
             tilt = (degrees(atan2(y, z)), -degrees(asin(clamp(x, 1))))
             roll, pitch = tilt if is_measured else (None, None)
             forces = (outputs.long_g, outputs.lateral_g)
-            self._points.append((run.session.time_s, *forces, roll, pitch, outputs.positions))
+            commands = (outputs.positions, outputs.state not in UNCOMMANDED)
+            self._points.append((run.session.time_s, *forces, roll, pitch, *commands))
             self._rest_point = self._rest_point or self._points[0]
 
 

@@ -76,8 +76,9 @@ class Server(socketserver.ThreadingTCPServer):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.closing.set()
         if self._thread:
+            self.desk.conclude()
+            self.closing.set()
             self.shutdown()
             deadline_s = time.perf_counter() + _FAREWELL_S
             for _place in range(MAX_PAGES):  # lets each page hear how the drive ended
@@ -170,14 +171,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send_snapshots(self, desk: Desk) -> None:
         """Always the newest, so a slow page misses some and nothing queues up."""
-        self._event("layout", desk.layout)
-        sent, sent_sliders, sent_s, is_last = None, None, -inf, False
+        sent_layout, is_last = None, False
         while not is_last:
+            if (layout := desk.layout) != sent_layout:
+                sent_layout, sent, sent_sliders, sent_s = layout, None, None, -inf
+                self._event("layout", layout)
             is_last = self.server.closing.wait(_FRAME_S)
             if (sliders := desk.sliders()) != sent_sliders:
                 sent_sliders = sliders
                 self._event("sliders", json.dumps(sliders))
-            if (snapshot := desk.snapshot) and snapshot is not sent:
+            if (snapshot := desk.snapshot) and snapshot is not sent and desk.layout == layout:
                 sent = snapshot
                 points = [point for point in snapshot.get("points", ()) if point[0] > sent_s]
                 sent_s = points[-1][0] if points else sent_s

@@ -32,6 +32,8 @@ class Slider(NamedTuple):
     least: float
     most: float
     step: float
+    saved: float | None = None
+    """The value at the start or at the last save, if the slider has left it."""
 
 
 class Tuning:
@@ -53,16 +55,31 @@ class Tuning:
         """
         self.profile = profile
         self._board, self._rig, self._overrides = board, rig, overrides
+        self._played = game
         self._game = game if game in shipped_names("game") and not recorded else None
         self._recorded = recorded
         self._changes: dict[str, float] = {}
-        self._is_saved = True
         self._kept: Path | None = None
         self._most_gain = {
             name: _most_gain(getattr(profile.cueing, name)) for name in profile.cueing.axes()
         }
+        self._saved = self._values()
+
+    def is_for(self, profile: Profile, game: str | None) -> bool:
+        return (self.profile, self._played) == (profile, game)
 
     def sliders(self) -> list[Slider]:
+        return [
+            each
+            if each.value == self._saved[each.key]
+            else each._replace(saved=self._saved[each.key])
+            for each in self._unmarked()
+        ]
+
+    def _values(self) -> dict[str, float]:
+        return {slider.key: slider.value for slider in self._unmarked()}
+
+    def _unmarked(self) -> list[Slider]:
         cueing = self.profile.cueing
         sliders = [
             Slider("cueing.gain", "Overall gain", "", cueing.gain, 0, 3, 0.05),
@@ -78,7 +95,7 @@ class Tuning:
 
     def change(self, values: Mapping[str, Any]) -> Profile:
         """Raises ProfileError, and changes nothing, if the board couldn't take the result."""
-        keys = [slider.key for slider in self.sliders()]
+        keys = list(self._saved)
         for key, value in values.items():
             if key not in keys or type(value) not in (int, float):
                 raise ProfileError(f"The sliders are {', '.join(keys)}, and each takes a number.")
@@ -86,7 +103,6 @@ class Tuning:
         compile_settings(profile)
         self.profile = profile
         self._changes |= values
-        self._is_saved = False
         return profile
 
     def save(self) -> str:
@@ -101,10 +117,8 @@ class Tuning:
         of_rig = {key: value for key, value in self._changes.items() if key not in of_game}
         paths = [save_settings("rig", self._rig, of_rig)] if of_rig else []
         paths += [save_settings("game", self._game, of_game)] if of_game else []
-        self._is_saved = True
-        if self._kept:
-            with contextlib.suppress(OSError):
-                self._kept.unlink()
+        self._saved = self._values()
+        self._discard_kept()
         use = "The same command now starts with it, when run from this folder."
         if self._recorded:
             use = f"A replayed run brings its own rig, so add --rig {paths[0]} to use it."
@@ -116,7 +130,8 @@ class Tuning:
 
         It has no result's name, so no later run replaces it or sets it aside.
         """
-        if self._is_saved:
+        if self._values() == self._saved:
+            self._discard_kept()
             return ""
         names = (folder / f"tuning-{number}.toml" for number in count(1))
         path = self._kept = self._kept or next(name for name in names if not name.exists())
@@ -135,6 +150,12 @@ class Tuning:
                 f" Remove {hidden} from {game_file(str(self._game))}, which would override it."
             )
         return message + overriding(self._changes, self._overrides)
+
+    def _discard_kept(self) -> None:
+        if self._kept:
+            with contextlib.suppress(OSError):
+                self._kept.unlink()
+            self._kept = None
 
     def _changes_of_game(self) -> dict[str, float]:
         """Those that the game's profile sets, since it overrides the rig's."""

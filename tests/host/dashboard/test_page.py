@@ -6,6 +6,7 @@ import re
 import threading
 import tomllib
 from math import radians
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -15,9 +16,10 @@ from seatloop.dashboard.server import Server
 from seatloop.profile import load_profile
 from seatloop.profile.loading import shipped_names
 from seatloop.reference.kinematics import Kinematics
-from support.browser import browser, read_report, visit  # noqa: F401
+from support.browser import browser, finger_on, least_contrast, read_report, visit  # noqa: F401
 from support.commands import summary_in, trace_in
 from support.driving import LOOPBACK, running
+from support.extras import with_extras
 
 pytestmark = pytest.mark.slow
 
@@ -25,6 +27,10 @@ expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=90_000)
 
 MARKUP = "<img src=x onerror=alert(1)>"
+HOLDS_ITS_FIGURES = """(boxes) => boxes.map((box) =>
+    getComputedStyle(box).backgroundColor !== getComputedStyle(box.parentElement).backgroundColor &&
+    [box, ...box.querySelectorAll("span, output")].every((at) => at.scrollWidth <= at.clientWidth)
+)"""
 
 
 @contextlib.contextmanager
@@ -49,6 +55,10 @@ def another_site():
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield f"http://{LOOPBACK}:{server.server_port}/"
         server.shutdown()
+
+
+def is_throttle(request):
+    return request.url.endswith("/controls") and request.post_data_json["throttle"] == 1
 
 
 def until_speed(page, least_kmh):
@@ -81,8 +91,10 @@ def test_arm_drive_nitro_and_stop_but_never_from_another_site(browser, tmp_path)
                 page.url + "arm",
             )
         page.keyboard.down("ArrowUp")
-        until_speed(page, 5)
+        clock_s = float(page.text_content("#clock").split()[0])
+        page.wait_for_function(f"() => parseFloat(clock.textContent) > {clock_s + 0.5}")
         assert state.text_content() == "disarmed"
+        assert page.text_content("#banner") == "Press Arm to race"
 
         page.click("#arm")
         expect(state).to_have_text("running")
@@ -148,6 +160,7 @@ def test_a_jammed_actuator_is_named_in_red_though_the_rig_runs(browser, tmp_path
         seen.page.click("#arm")
         advice = seen.page.locator("#advice")
         expect(advice).to_contain_text("Actuator 1 is jammed")
+        expect(advice).to_contain_text("Injected with --fault: actuator-jammed@1.")
         expect(advice).to_have_css("--tone", "#ff7b7f")
         drive.process.terminate()
         assert drive.end() == 1
@@ -164,7 +177,8 @@ def test_it_reconnects_to_the_next_drive_which_has_the_saved_tuning(browser, tmp
         expect(page.locator("#verdict")).to_have_class("")  # the race is counting down
         drive.process.terminate()
         expect(state).to_have_text("ended")
-        expect(page.locator("#verdict")).to_have_text("Nothing is being compared.")
+        expect(page.locator("#verdict")).to_have_text(re.compile(r"Final: [\d,]+ ticks agree"))
+        expect(page.locator("#verdict")).to_have_class("")
         assert drive.end() == 0
         with running(tmp_path, "--dashboard-port", urlsplit(page.url).port, *command) as again:
             again.expect("Using your rig-four-post.toml in place of the shipped four-post")
@@ -191,14 +205,7 @@ def test_nothing_is_green_unless_it_is_being_checked(browser, tmp_path):  # noqa
 
 
 @pytest.mark.long
-def test_homing_the_verdicts_and_the_positions_are_shown(browser, tmp_path):  # noqa: F811
-    with opened(browser, tmp_path, "--from", "car", "--rig", "four-post-step") as (_, seen):
-        page, homing = seen.page, seen.page.locator("#homing")
-        expect(homing).to_contain_text("when you arm the rig")
-        page.click("#arm")
-        expect(homing).to_contain_text("of 4 drives")
-        expect(homing).to_have_text("Homed.")
-        expect(page.locator("#positions-from")).to_have_text("position, in the simulator")
+def test_a_motors_position_and_the_verdicts_are_shown(browser, tmp_path):  # noqa: F811
     with opened(browser, tmp_path, "--from", "car:lap", "--rig", "seat-mover-wiper") as (_, seen):
         page = seen.page
         page.click("#arm")
@@ -208,23 +215,101 @@ def test_homing_the_verdicts_and_the_positions_are_shown(browser, tmp_path):  # 
         expect(page.locator("#cue")).to_have_text(re.compile(r"scores \d+ of 100.* by \d+ ms"))
 
 
-@pytest.mark.parametrize("dark", [False, True])
-def test_it_fits_every_window_and_a_stops_remedy_stays_in_sight(browser, tmp_path, dark):  # noqa: F811
-    with opened(browser, tmp_path, "--from", "car", "--rig", "stewart", dark=dark) as (_, seen):
+@pytest.mark.long
+def test_a_step_rig_homes_is_drawn_where_a_stop_holds_it_and_ends_legibly(browser, tmp_path):  # noqa: F811
+    command = ("--from", "car:slalom", "--rig", "four-post-step")
+    with opened(browser, tmp_path, *command) as (drive, seen):
+        page, homing = seen.page, seen.page.locator("#homing")
+        expect(homing).to_contain_text("when you arm the rig")
+        page.click("#arm")
+        expect(homing).to_contain_text("of 4 drives")
+        expect(homing).to_have_text("Homed.")
+        expect(page.locator("#positions-from")).to_have_text("position, in the simulator")
+        # The car pulls away for seconds, so the tilt is still there when the stop arrives.
+        tilted = re.compile("pitch \N{MINUS SIGN}(0\\.[7-9]|[1-9])")
+        expect(page.locator("#pose")).to_have_text(tilted)
+        page.keyboard.press("Space")
+        expect(page.locator("#actuator-0")).to_have_text("none")
+        assert tilted.search(page.text_content("#pose"))
+        assert "100 %" not in page.inner_text("#actuators")
+        assert page.locator("#actuators .bad").count() == 0
+
+        drive.process.terminate()
+        expect(page.locator("#state")).to_have_text("ended")
+        assert drive.end() == 0
+        summary = summary_in(tmp_path / "out")
+        assert f"{summary['ticks']:,} ticks agree" in page.text_content("#verdict")
+        assert summary["motion"]["message"] in page.text_content("#motion")
+        assert summary["cue"]["message"] in page.text_content("#cue")
+        expect(page.get_by_label("Overall gain")).to_be_disabled()
+        for theme in ("light", "dark"):
+            page.emulate_media(color_scheme=theme)
+            assert least_contrast(page) >= 4.5
+
+
+def test_it_fits_every_window_and_a_stops_remedy_stays_in_sight(browser, tmp_path):  # noqa: F811
+    extras = [
+        f"--set={change}" for change in with_extras("four-post", "left_belt", "traction_loss")
+    ]
+    with opened(browser, tmp_path, "--from", "car", "--rig", "four-post", *extras) as (_, seen):
         page = seen.page
         page.click("#arm")
         expect(page.locator("#park")).to_be_enabled()
         page.keyboard.press("Escape")
         expect(page.locator("#state")).to_have_text("stopped")
-        paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
-        assert (int(re.findall(r"\d+", paper)[0]) < 128) == dark
-        for width in (360, 768, 1440):
-            page.set_viewport_size({"width": width, "height": 640})
-            page.evaluate("scrollTo(0, 1e5)")
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-            assert page.locator("header").bounding_box()["height"] < 640 / 5
-            for part in ("#stop", "#advice"):
-                expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        meters = page.inner_text(".meters").split()
+        assert meters == ["Nitro", "100", "%", "Heat", "0", "%", "Draft", "0", "%"]
+        for theme in ("light", "dark"):
+            page.emulate_media(color_scheme=theme)
+            paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
+            assert (int(re.findall(r"\d+", paper)[0]) < 128) == (theme == "dark")
+            assert least_contrast(page) >= 4.5
+            for width in (360, 768, 1440):
+                page.set_viewport_size({"width": width, "height": 640})
+                page.evaluate("scrollTo(0, 1e5)")
+                assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+                assert page.locator("header").bounding_box()["height"] < 640 / 5
+                for part in ("#stop", "#advice"):
+                    expect(page.locator(part)).to_be_in_viewport(ratio=1)
+                assert page.locator(".actuator").evaluate_all(HOLDS_ITS_FIGURES) == [True] * 6
+
+
+def test_only_a_deliberate_act_retunes_and_it_is_marked_until_undone(browser, tmp_path):  # noqa: F811
+    with opened(browser, tmp_path, "--from", "car", width=360, touch=True) as (_, seen):
+        page, gain = seen.page, seen.page.get_by_label("Overall gain")
+        page.tap("#arm")
+        page.get_by_text("Overall gain").click()
+        for _ in range(5):
+            page.keyboard.down("ArrowUp")
+        page.wait_for_event("request", is_throttle)
+        page.keyboard.up("ArrowUp")
+        gain.click(force=True)  # on the track, away from the thumb
+        for share in (1 / 3, 0.9):
+            with finger_on(gain, share) as slide:
+                top = page.evaluate("scrollY")
+                slide(12, 90)
+            page.wait_for_function(f"() => scrollY < {top}")
+        gain.press("End")
+        assert gain.input_value() == "1"
+        assert not [address for address in seen.requests if address.endswith("/tune")]
+
+        for _ in range(5):
+            page.keyboard.down("ArrowUp")  # held, with the focus on the slider
+        page.keyboard.up("ArrowUp")
+        figure = page.locator("[id='cueing.gain.value']")
+        expect(figure).to_have_text("1 \N{RIGHTWARDS ARROW} 1.05")
+        with finger_on(gain, 0.9) as slide:
+            slide(-36, 3)
+        expect(figure).to_have_text(re.compile(r"1 . 0\.\d+"))
+        expect(page.locator("#unsaved")).to_have_text("1 unsaved")
+        page.tap("#undo")
+        expect(figure).to_have_text("1")
+        expect(page.locator("#save")).to_be_disabled()
+
+        with finger_on(page.get_by_role("button", name="Go")):
+            page.wait_for_event("request", is_throttle)
+        page.tap("#stop")
+        expect(page.locator("#state")).to_have_text("stopped")
 
 
 def test_the_keyboard_alone_works_it_and_arrows_either_tune_or_drive(browser, tmp_path):  # noqa: F811
@@ -255,7 +340,7 @@ def test_the_keyboard_alone_works_it_and_arrows_either_tune_or_drive(browser, tm
         tab_to("save")
         page.keyboard.press("Enter")
         expect(page.locator("#saved")).to_contain_text("Saved in")
-        gain.click()
+        gain.click(force=True)
         value = gain.input_value()
         assert (throttle_with_up_held(), gain.input_value()) == (1, value)
 
@@ -265,7 +350,7 @@ def test_the_drawing_finds_the_pose_that_the_reference_began_with(browser):  # n
     find_pose = """async ([rig, positions]) =>
         new (await import("./kinematics.js")).Linkage(rig).poseAt(positions)"""
     with Server() as server:
-        server.serve(None)
+        server.serve(SimpleNamespace(conclude=lambda: None))
         with visit(browser, server.url + "icon.svg") as seen:
             for name in shipped_names("rig"):
                 rig = load_profile("pico", name).rig

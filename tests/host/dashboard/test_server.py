@@ -12,11 +12,14 @@ import pytest
 from seatloop.dashboard.desk import Desk
 from seatloop.dashboard.server import MAX_PAGES, Server, open_server
 from seatloop.dashboard.tuning import Tuning
+from seatloop.drive.drive import Command
 from seatloop.drive.game import GameFeed
 from seatloop.drive.race import RaceFeed
 from seatloop.errors import ProfileError
 from seatloop.games.live.listener import Listener
 from seatloop.profile import load_profile
+from seatloop.profile.loading import with_changes
+from seatloop.reference.kinematics import Kinematics
 from seatloop.ticks.states import State
 from seatloop_sim import Controls
 from support.captures import circle
@@ -195,12 +198,70 @@ def test_nitro_that_was_held_through_a_stall_needs_a_new_press(tmp_path, monkeyp
             return feed.race.nitro.active
 
         feed.race.countdown_s = 0
-        bench.start(arm=False)
+        bench.start()
         assert (fires(False, 2), fires(True)) == (False, True)
         with monkeypatch.context() as stall:
             stall.setattr("seatloop.drive.race.SILENCE_S", -1)
             assert not fires(True)
         assert (fires(True), fires(False), fires(True)) == (False, False, True)
+
+
+def test_the_race_waits_for_the_rig(tmp_path, monkeypatch):
+    feed = RaceFeed(quick_profile())
+    monkeypatch.setattr("seatloop.drive.race.SILENCE_S", 1e6)
+    feed.hold(Controls(throttle=1))
+    feed.race.countdown_s = 0.1
+    with stepped(feed, tmp_path) as bench:
+
+        def race_time_after(command):
+            bench.drive.tell(command)
+            bench.wait(0.3)
+            return feed.race.race_time_s
+
+        bench.start(arm=False).wait(0.3)
+        assert (feed.race.countdown_s, feed.interruption) == (0.1, "countdown")
+        assert race_time_after(Command.ARM) > 0.1
+        assert race_time_after(Command.STOP) == race_time_after(Command.STOP)
+
+
+def test_a_rig_that_reports_no_position_is_drawn_where_it_was_last_sent(dashboard, monkeypatch):
+    bench, desk = dashboard.bench, dashboard.server.desk
+    dashboard.post("/arm")
+    bench.play([packet for _, packet in circle("dirt", 25)])
+    dashboard.post("/stop")
+    bench.wait(0.02)
+    monkeypatch.setattr(bench.session, "simulation", None)
+    bench.status()
+    assert (desk.snapshot["commands"], desk.snapshot["positionsFrom"]) == (
+        None,
+        "as last commanded",
+    )
+    rig = bench.session.profile.rig
+    solved = [unit / rig.travel for unit in Kinematics(rig).solve(desk.snapshot["pose"])[0]]
+    assert solved == pytest.approx(desk.snapshot["positions"], abs=1e-3)
+    assert abs(solved[0]) > 0.1
+
+
+def test_a_page_follows_a_drive_into_its_next_run_and_no_tuning_is_lost(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with stepped(RaceFeed(quick_profile()), tmp_path) as bench, Server() as server:
+        server.serve(desk := Desk(bench.drive, folder=tmp_path))
+        bench.start(arm=False).wait(0.3)
+        bench.status()
+        desk.obey("tune", {"cueing.gain": 0.5})
+        bench.finish()
+        with contextlib.closing(http.client.HTTPConnection(*server.server_address, 30)) as page:
+            page.request("GET", "/events")
+            lines = iter(page.getresponse())
+            assert any(b'"points": [[' in line for line in lines)
+            bench.drive.feed.profile = with_changes(quick_profile(), "rig.name=next")
+            bench.start(arm=False).wait(0.05)
+            bench.status()
+            assert any(b'"name": "next"' in line for line in lines)
+            assert any(b'"points": [[' in line for line in lines)  # though its clock starts anew
+        assert desk.sliders()[0]["value"] == 1
+        assert "tuning-1.toml" in desk.keep_unsaved()
+        bench.finish()
 
 
 def test_the_usual_port_is_taken_if_it_is_free(monkeypatch):

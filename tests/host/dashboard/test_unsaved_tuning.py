@@ -80,3 +80,18 @@ def test_a_slider_that_the_games_profile_sets_is_saved_there():
     tuning.save()
     assert load_profile(game="dirt") == tuning.profile
     assert load_profile().cueing.quickness == 0.5
+
+
+def test_a_slider_is_unsaved_until_it_is_saved_or_put_back():
+    def marks():
+        return {each.key: each.saved for each in tuning.sliders() if each.saved is not None}
+
+    tuning = tuned()
+    assert marks() == {"cueing.gain": 1}
+    assert tuning.keep_unsaved(Path())
+    tuning.change({"cueing.gain": 1})
+    assert (marks(), tuning.keep_unsaved(Path()), [*Path().iterdir()]) == ({}, "", [])
+    tuning.change({"cueing.gain": 0.1 + 0.2})
+    tuning.save()
+    assert marks() == {}
+    assert "gain = 0.3\n" in Path("rig.toml").read_text()

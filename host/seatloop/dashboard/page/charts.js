@@ -58,7 +58,7 @@ export function drawTilt(axis, points, isMeasured) {
     label(pen, `${degrees}°`, left - 6, y(degrees), "right");
   }
   for (const [line, colour] of Object.entries(lines)) {
-    // The line breaks wherever the IMU gave no reading.
+    // The line breaks wherever the IMU gave no reading, or the board no command.
     const paths = [[]];
     for (const point of points) {
       if (point[line]) paths.at(-1).push([x(point.time), y(point[line][axis])]);

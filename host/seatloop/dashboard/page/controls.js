@@ -1,6 +1,6 @@
-// The keyboard and the gamepad. They are sent again and again, so that silence lets them go.
+// The keyboard, the touch keys and the gamepad. They are sent again and again, so that silence lets them go.
 
-import { command, inTurn } from "./page.js";
+import { byId, command, inTurn } from "./page.js";
 
 const PERIOD_MS = 25;
 const STEER_PER_PERIOD = 0.12;
@@ -60,15 +60,23 @@ export function takeControls(speedOf) {
     send("release");
   }
 
+  function press(code) {
+    if (code in HELD) keys.add(code);
+    if (code in ACTIONS) command(ACTIONS[code]);
+  }
+
   on("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.code.startsWith("Arrow") && event.target.matches?.(TAKES_ARROWS)) return;
     if (event.code in HELD) event.preventDefault();
-    if (event.repeat) return; // or a key that was let go would come back by itself
-    if (event.code in HELD) keys.add(event.code);
-    if (event.code in ACTIONS) command(ACTIONS[event.code]);
+    if (!event.repeat) press(event.code); // or a key that was let go would come back by itself
   });
   on("keyup", (event) => keys.delete(event.code));
+  for (const button of byId("touch-keys").children) {
+    button.onpointerdown = () => press(button.dataset.code);
+    button.onpointerup = button.onpointerleave = () => keys.delete(button.dataset.code);
+    button.oncontextmenu = (event) => event.preventDefault(); // which a long press would open
+  }
   // Otherwise a control that was used with the mouse would keep the arrow keys from the car.
   on("pointerup", () => document.activeElement.matches(TAKES_ARROWS) && document.activeElement.blur());
   on("blur", letGo);

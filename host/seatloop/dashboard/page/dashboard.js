@@ -1,16 +1,18 @@
 // Follows the drive's events, and keeps every panel up to date.
 
+import { layOutActuators, showActuators } from "./actuators.js";
 import { drawCircle, drawTilt, WINDOW_S } from "./charts.js";
 import { takeControls } from "./controls.js";
 import { Linkage } from "./kinematics.js";
 import { byId, command, element, signed, write } from "./page.js";
 import { RigView } from "./rig.js";
-import { showSliders } from "./sliders.js";
+import { lockSliders, showSliders } from "./sliders.js";
 import { drawRace } from "./track.js";
-import { showVerdicts, withdrawVerdicts } from "./verdicts.js";
+import { showVerdicts } from "./verdicts.js";
 
 const SILENCE_MS = 3000;
 const RETRY_MS = 1000;
+const AT_AN_END = 0.98;
 const AXES = ["roll", "pitch"];
 const DEGREES = 180 / Math.PI;
 
@@ -51,7 +53,7 @@ function connect() {
   on("end", () => {
     tryAgain(2 * RETRY_MS);
     const { why, remedy } = snapshot?.status ?? {};
-    const next = "The terminal names its report. This page reconnects when you start another drive.";
+    const next = "The figures below are final, and the terminal names the report. This page reconnects when you start another drive.";
     showSilence("ended", remedy ? why : "the drive is over", [remedy, next].filter(Boolean).join("\n"));
   });
   events.onerror = () => {
@@ -72,7 +74,9 @@ function goOffline() {
 function showSilence(state, why, advice) {
   clearTimeout(silence);
   showState(state, why, advice);
-  withdrawVerdicts();
+  if (snapshot) showVerdicts(snapshot, state);
+  lockSliders(true);
+  drawSoon();
   write("hint", "");
   byId("arm").disabled = byId("park").disabled = true;
 }
@@ -97,25 +101,16 @@ function layOut(described) {
   byId("race-card").hidden = !layout.track;
   byId("cueing-card").hidden = byId("forces-card").hidden = !layout.hasCueing;
   byId("sliders").replaceChildren();
-  byId("actuators").replaceChildren();
-  layout.actuators.forEach((textContent, index) => {
-    const gauge = element("div");
-    gauge.append(element("b", { id: `bar-${index}` }), element("i", { id: `mark-${index}` }));
-    const figures = element("output");
-    figures.append(
-      element("span", { id: `actuator-${index}`, className: "commanded" }),
-      element("span", { id: `position-${index}`, className: "measured" }),
-    );
-    byId("actuators").append(element("span", { textContent }), gauge, figures);
-  });
+  layOutActuators(layout.actuators);
   endControls?.();
   endControls = layout.track ? takeControls(() => snapshot?.race.car.speed ?? 0) : null;
 }
 
-function readPoint([time, long, lateral, roll, pitch, positions]) {
+function readPoint([time, long, lateral, roll, pitch, positions, isCommanded]) {
   const pose = linkage.poseAt(positions);
-  const commanded = { roll: pose[3] * DEGREES, pitch: pose[4] * DEGREES };
-  return { time, long, lateral, positions, pose, commanded, measured: roll === null ? null : { roll, pitch } };
+  const reported = { roll: pose[3] * DEGREES, pitch: pose[4] * DEGREES };
+  const measured = roll === null ? null : { roll, pitch };
+  return { time, long, lateral, reported, commanded: isCommanded ? reported : null, measured };
 }
 
 function takeSnapshot(latest) {
@@ -125,16 +120,19 @@ function takeSnapshot(latest) {
   // An IMU is never mounted quite level, so what it was out by at rest is taken off.
   const rest = snapshot.restPoint && readPoint(snapshot.restPoint);
   for (const point of (snapshot.points ?? []).map(readPoint)) {
-    for (const axis of point.measured ? AXES : []) point.measured[axis] -= rest.measured[axis] - rest.commanded[axis];
+    for (const axis of point.measured ? AXES : []) point.measured[axis] -= rest.measured[axis] - rest.reported[axis];
     points.push(point);
   }
   points = points.filter((point) => point.time > points.at(-1).time - WINDOW_S);
 
   const { state, why, remedy, hint, mismatch, motion, imu, heat, source } = snapshot.status;
-  showState(state, why, [remedy, mismatch, motion, imu, heat].filter(Boolean).join("\n"));
+  const advice = [remedy, mismatch, motion, imu, heat].filter(Boolean);
+  if (advice.length && snapshot.injected) advice.unshift(snapshot.injected);
+  showState(state, why, advice.join("\n"));
   byId("advice").classList.toggle("bad", Boolean(mismatch || motion || imu));
   write("hint", hint);
-  showVerdicts(snapshot);
+  showVerdicts(snapshot, state);
+  lockSliders(false);
   write("what", `${source} \u2192 ${layout.rig.name} \u00b7 ${layout.board}`);
   const isAtRest = ["disarmed", "stopped", "fault", "waiting"].includes(state);
   byId("arm").disabled = !isAtRest || snapshot.isEnding;
@@ -153,7 +151,7 @@ function drawSoon() {
     for (const axis of AXES) drawTilt(axis, points, snapshot.isMeasured);
     const measured = snapshot.status.imu ? "no readings from the IMU" : "measured by the IMU";
     write("measured", snapshot.isMeasured ? measured : "no IMU on the rig");
-    if (snapshot.race) drawRace(layout.track, snapshot.race);
+    if (snapshot.race) drawRace(layout.track, snapshot.race, document.body.dataset.state);
     showFit();
     showHealth();
     showCrashes();
@@ -161,20 +159,16 @@ function drawSoon() {
 }
 
 function drawRig() {
-  const { pose = [0, 0, 0, 0, 0, 0], positions = layout.rig.legs.map(() => 0) } = points.at(-1) ?? {};
-  rigView.draw(pose, positions);
-  const heave = layout.rig.freeAxes.includes(2) ? `    heave ${signed(pose[2], 1)} mm` : "";
+  const { legs, freeAxes } = layout.rig;
+  const { pose = [0, 0, 0, 0, 0, 0], positions = layout.actuators.map(() => 0), commands } = snapshot;
+  // A belt's end is its slack, and a parked rig may stand on its ends, so neither is a strain.
+  const isPlaying = ["running", "holding"].includes(snapshot.status.state);
+  const strained = legs.map((_, index) => isPlaying && Math.abs(commands?.[index]) > AT_AN_END);
+  rigView.draw(pose, positions, strained);
+  const heave = freeAxes.includes(2) ? `    heave ${signed(pose[2], 1)} mm` : "";
   write("pose", `roll ${signed(pose[3] * DEGREES, 1)}°    pitch ${signed(pose[4] * DEGREES, 1)}°${heave}`);
-  positions.forEach((position, index) => {
-    byId(`bar-${index}`).style.transform = `scaleX(${position})`;
-    byId(`bar-${index}`).className = Math.abs(position) > 0.98 ? "bad" : "";
-    write(`actuator-${index}`, `${signed(100 * position, 0)} %`);
-    const actual = snapshot.positions?.[index];
-    byId(`mark-${index}`).hidden = actual === undefined;
-    byId(`mark-${index}`).style.left = `${50 + 50 * Math.max(-1, Math.min(1, actual ?? 0))}%`;
-    write(`position-${index}`, actual === undefined ? "" : `${signed(100 * actual, 0)} %`);
-  });
-  write("positions-from", snapshot.positionsFrom ? `position, ${snapshot.positionsFrom}` : "no position sensors");
+  showActuators(commands, positions, strained);
+  write("positions-from", ["position", snapshot.positionsFrom].filter(Boolean).join(", "));
   write("homing", snapshot.homing ?? "");
 }
 

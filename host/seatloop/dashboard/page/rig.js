@@ -79,12 +79,13 @@ export class RigView {
     };
   }
 
-  draw(pose, positions) {
+  /** `strained` says of each leg whether it is being sent to an end of its travel. */
+  draw(pose, positions, strained) {
     const { pen, width, height } = blank("rig");
     const camera = this.#camera(width, height);
     this.#drawFloor(pen, camera);
     const depth = (part) => distance(part.anchor ?? mean(part.line ?? part.ends.flat()), camera.eye);
-    const [legs, [mount, ...seat]] = [this.#legs(pose, positions), this.#platform(pose)];
+    const [legs, [mount, ...seat]] = [this.#legs(pose, positions, strained), this.#platform(pose)];
     // Seen from above, a deck hides its legs. A seat mover's rods are beside its seat.
     for (const layer of this.isSeatMover ? [[...legs, mount, ...seat]] : [legs, [mount], seat]) {
       const parts = layer.map((part) => [depth(part), part]).sort(([a], [b]) => b - a);
@@ -123,12 +124,12 @@ export class RigView {
     fill(pen, [at(1.08, 0.12), at(1.32, 0), at(1.08, -0.12)], colours.blue); // points forward
   }
 
-  #legs(pose, positions) {
+  #legs(pose, positions, strained) {
     const { size, floor, linkage } = this;
     const rod = (line, thickness, colour) => ({ line, width: thickness * size, colour });
     const parts = linkage.rig.legs.flatMap(({ joint, base, heading }, index) => {
       const [top, foot] = [carried(pose, joint), linkage.foot(index, positions[index])];
-      const tone = Math.abs(positions[index]) > 0.98 ? colours.bad : colours.blue;
+      const tone = strained[index] ? colours.bad : colours.blue;
       if (linkage.rig.legKind === "crank") {
         const outward = [-Math.sin(heading), Math.cos(heading), 0];
         const inward = inner(outward, plus(this.centre, base, -1)) > 0 ? 1 : -1;

@@ -7,7 +7,7 @@ const MAP_PIXELS = 110;
 const BODY = [[2.2, 0.6], [1.6, 0.95], [-2.1, 0.95], [-2.1, -0.95], [1.6, -0.95], [2.2, -0.6]];
 const GLASS = [[0.9, 0.7], [-1.1, 0.62], [-1.1, -0.62], [0.9, -0.7]];
 
-export function drawRace(track, race) {
+export function drawRace(track, race, state) {
   const { pen, width, height } = blank("track");
   const { car, rival, nitro } = race;
   pen.save();
@@ -24,14 +24,18 @@ export function drawRace(track, race) {
 
   write("speed", (car.speed * 3.6).toFixed(0));
   write("standing", `P${race.place}    lap ${race.lap} of ${race.laps}    ${race.time.toFixed(1)} s`);
-  write("banner", banner(race));
+  write("banner", banner(race, state));
   write("nitro", nitro.active ? "active" : nitro.cooling ? "cooling" : `${(100 * nitro.charge).toFixed(0)} %`);
-  write("draft", `draft ${(100 * nitro.draft_share).toFixed(0)} %`);
   byId("charge").value = nitro.charge;
-  byId("heat").value = nitro.heat;
+  for (const [id, share] of Object.entries({ heat: nitro.heat, draft: nitro.draft_share })) {
+    byId(id).value = share;
+    write(`${id}-figure`, `${(100 * share).toFixed(0)} %`);
+  }
 }
 
-function banner({ isFocused, isPaused, phase, countdown, place }) {
+function banner({ isWaiting, isFocused, isPaused, phase, countdown, place }, state) {
+  if (state === "ended" || state === "offline") return "";
+  if (isWaiting) return state === "homing" || state === "parking" ? "Waiting for the rig" : "Press Arm to race";
   if (!isFocused) return "Click here to drive";
   if (isPaused) return "Paused";
   if (phase === "countdown") return String(Math.ceil(countdown));
