@@ -6,9 +6,10 @@ from pathlib import Path
 
 from seatloop.design.dimensions import DesignSpace, Ranges, built
 from seatloop.errors import ProfileError
+from seatloop.lap.before import try_before
 from seatloop.lap.search import Found, Search
 from seatloop.lap.summary import TuneSummary
-from seatloop.lap.trial import LIMITS, Figures, Track, Trial
+from seatloop.lap.trial import LIMITS, Figures, Track
 from seatloop.lap.tuning import Tuning
 from seatloop.profile import Profile
 from seatloop.rig.drivetrain import drivetrain_of
@@ -61,7 +62,7 @@ class DesignSummary(TuneSummary):
 @dataclass(frozen=True)
 class _Result:
     tuning: Tuning
-    before: Trial
+    own_track: Track
     space: DesignSpace
     track: Track
     found: Found
@@ -78,14 +79,15 @@ def design(
         start, track = tuning.fitted(own_track)
         search = Search(space := DesignSpace(start, ranges), track, tuning.max_lag_ms, tuning.seed)
         found = search.run(GENERATIONS, lambda at: progress((len(results) + at) * share))
-        results[name] = _Result(tuning, own_track.try_out(tuning.profile)[0], space, track, found)
+        results[name] = _Result(tuning, own_track, space, track, found)
     options = _options(results)
     chosen = next((each for each in options if each.does_the_job), options[-1]).name
     result = results[chosen]
     tuning, designed = result.tuning, result.space.profile_at(result.found.point)
     # The effects are sized by the geometry.
     track = tuning.track(designed) if designed.effects.gains else result.track
-    tuned = tuning.conclude(designed, track, result.before, folder)
+    before = try_before(result.own_track, tuning.profile, folder)
+    tuned = tuning.conclude(designed, track, before, folder)
     if len(options) > 1 and any(each.does_the_job for each in options):
         tuned = replace(
             tuned, message=f"{tuned.message} The weakest that does the job is {chosen}."

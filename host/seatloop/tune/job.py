@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from seatloop.lap.before import try_before
 from seatloop.lap.search import Found, Search
 from seatloop.lap.space import Space
 from seatloop.lap.summary import Choice, TuneSummary
@@ -22,7 +23,7 @@ def tune(tuning: Tuning, folder: Path, progress: Callable[[float], object]) -> T
     """Progress is from 0 to 1."""
     own = tuning.profile
     own_track = tuning.track(own)
-    before, _ = own_track.try_out(own)
+    before = try_before(own_track, own, folder)
     start, track = tuning.fitted(own_track)
     space = Space(start)
     search = Search(space, track, tuning.max_lag_ms, tuning.seed)
