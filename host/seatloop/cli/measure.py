@@ -89,9 +89,12 @@ def _show(summary: "MeasureSummary", folder: Path) -> None:
     from seatloop.report.diagnosis import firmware_note
     from seatloop.report.measure import next_step
     from seatloop.report.measure_figures import figure_text
+    from seatloop.run.injection import injection_note
 
     for warning in summary.warnings:
         click.echo(f"Warning: {warning}", err=True)
+    if summary.faults:
+        click.echo(injection_note(summary.faults))
     if summary.failure:
         click.secho("FAIL", fg="red", bold=True, nl=False)
         click.echo(f"  {summary.failure.message}")

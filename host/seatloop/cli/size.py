@@ -97,12 +97,15 @@ def size(
 
 
 def _show_sizes(summary: "SizeSummary") -> None:
+    from seatloop.report.facts import motor_name
     from seatloop.report.size import finding_rows, need_labels, next_step, size_headline
     from seatloop.system.words import rounded
 
     needs, payload = summary.needs, summary.payload
     place = ", ".join(f"{part:g}" for part in payload.center_mm)
     click.echo(f"Rig: {summary.rig}. Payload: {payload.mass_kg:g} kg, centred at {place} mm.")
+    if name := motor_name(summary.profile):
+        click.echo(f"Motor: {name}.")
     rows = [
         [f"{label}, {unit}", *(rounded(getattr(need, key)) for need in needs)]
         for key, (label, unit) in need_labels(summary).items()

@@ -113,12 +113,14 @@ def tuning_of(
 def tuned_results(
     setup: Setup, tuning: "Tuning", command: str, names: Sequence[str]
 ) -> Iterator[Any]:
+    from seatloop.lap.before import BEFORE_FOLDER
     from seatloop.lap.tuning import CHECK_FOLDER, RIG_FILE
     from seatloop.report import write_run_report
+    from seatloop.run.cue_file import CUE_FILE
     from seatloop.run.folder import files_of_run
 
     _spare_profile_in(setup.out, RIG_FILE, tuning.rig_file)
-    files = (RIG_FILE, *files_of_run(CHECK_FOLDER))
+    files = (RIG_FILE, f"{BEFORE_FOLDER}/{CUE_FILE}", *files_of_run(CHECK_FOLDER))
     with setup.results(f"{command}-{tuning.profile.rig.name}", map(Path, names), files) as results:
         yield results
         write_run_report(results.draft / CHECK_FOLDER)
@@ -126,11 +128,11 @@ def tuned_results(
 
 def show_tuned(summary: "TuneSummary", folder: Path) -> None:
     from seatloop.lap.tuning import RIG_FILE
-    from seatloop.report.tune import figure_rows, next_step, tune_headline
+    from seatloop.report.tune import figure_rows, next_step, tune_headline, tune_sentence
 
     verdict, tone = tune_headline(summary)
     show_table(figure_rows(summary))
-    show_verdict(verdict, tone, summary.message)
+    show_verdict(verdict, tone, tune_sentence(summary))
     show_next_step(next_step(summary))
     click.echo(f"Profile: {(folder / RIG_FILE).resolve()}")
     show_end(summary.warnings, folder)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-SERIES = ("blue", "orange", "teal", "purple", "pink", "olive")
+SERIES = ("blue", "orange", "teal", "purple", "pink", "olive", "brown", "slate")
 """Colours for things of equal rank. page.css also has ink, muted, good, bad and warn."""
 
 Style = Literal["line", "wide", "dashed", "area", "band", "points", "cloud", "bars"]
@@ -68,6 +68,7 @@ class Chart:
     rules: Sequence[Rule] = ()
     shaded: Sequence[tuple[float, float]] = ()
     """Ranges of x to shade."""
+    shade_name: str = ""
     height: int = 220
     timeline: tuple[float, float] | None = None
     """A range of seconds. The charts that have one zoom together."""
@@ -82,6 +83,7 @@ class Chart:
         """Each entry's name, colour and style."""
         entries = [(line.name, line.colour, str(line.style)) for line in self.lines]
         entries += [(rule.name, rule.colour, "dashed") for rule in self.rules]
+        entries += [(self.shade_name, "muted", "band")] * bool(self.shaded)
         return [entry for entry in dict.fromkeys(entries) if entry[0]]
 
     def figure(self) -> dict[str, Any]:
@@ -104,7 +106,12 @@ class Chart:
             "xaxis": x_axis,
             "yaxis": y_axis,
             "shapes": shapes + [_rule(rule) for rule in self.rules],
-            "margin": {"l": 64, "r": 8, "t": 6, "b": 44 if self.x_title else 24},
+            "margin": {
+                "l": 70 if self.y_title or self.y_labels else 52,
+                "r": 12,
+                "t": 6,
+                "b": 44 if self.x_title else 24,
+            },
             "hovermode": "closest" if self.square or self.y_labels else "x unified",
         }
         data = [_trace(line) for line in self.lines]

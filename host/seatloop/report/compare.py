@@ -18,6 +18,7 @@ from seatloop.report.charts import SERIES, Chart, Line, Style
 from seatloop.report.measure_figures import figure_text
 from seatloop.report.page import Cell, Marked, Page, Tone
 from seatloop.report.run import why_not_measured
+from seatloop.report.size import headline
 from seatloop.report.trace import Trace
 from seatloop.run.summary import SUMMARY_VERSION, RunSummary
 from seatloop.system.words import listed, rounded
@@ -30,6 +31,7 @@ _TONES: dict[str, Tone] = {
     "all failed": "bad",
 }
 _ABSENT = "-"
+_MOST_UNFOLDED = 12
 _STYLES: tuple[Style, Style] = ("line", "dashed")
 _LOOKS = [(colour, style) for style, colour in product(_STYLES, SERIES)]
 _RESPONSE = ("frequency_hz", "gain_db", "gain_uncertainty_db", "phase_deg", "phase_uncertainty_deg")
@@ -41,8 +43,8 @@ class _Column:
     def __init__(self, result: Result, look: tuple[str, Style]) -> None:
         self.name, self.figures, self.look = result.name, dict(result.figures), look
         words = self.figures["verdict"].words if "verdict" in self.figures else ""
-        tone: Tone = "warn" if result.unjudged or words == "limited" else "good"
-        self.verdict: Cell = Marked(words, "bad" if result.failure else tone) if words else _ABSENT
+        tone: Tone = "bad" if result.failure else "warn" if words == "limited" else "good"
+        self.verdict: Cell = Marked(*headline(words, result.unjudged, tone)) if words else _ABSENT
         self.trace: Trace | None = None
         self.is_measured = False
         """The trace holds the rig's roll and pitch as the IMU measured them."""
@@ -57,7 +59,7 @@ class _Column:
             miss_deg = None
             if self.trace and self.is_measured:
                 miss_deg = round(self.trace.rms_miss_deg(f"{axis}_deg"), 4)
-            label = f"RMS following error in {axis}"
+            label = f"RMS gap in {axis}, with the lag left in"
             self.figures[f"{axis}_miss_deg"] = Figure(label, miss_deg, "deg")
 
 
@@ -98,13 +100,14 @@ class CompareReport:
         if "tune" in self._kinds:
             figures.text("Scores from `tune` cover only the held-back last third of each input.")
 
-        settings = page.section("Settings that differ")
+        _add_motion(page, self._columns)
+        _add_response(page, self._columns)
+        count = len(self.setting_rows)
+        settings = page.section(f"Settings that differ ({count})", folded=count > _MOST_UNFOLDED)
         if self.setting_rows:
             settings.table(["", *self.names], self.setting_rows)
         else:
             settings.text("All the settings are the same.")
-        _add_motion(page, self._columns)
-        _add_response(page, self._columns)
         page.write(folder / "report.html")
 
 
@@ -162,6 +165,6 @@ def _add_response(page: Page, columns: Sequence[_Column]) -> None:
             phases.append(Line(column.name, hertz, phase_deg, *column.look, phase_error))
     if gains:
         page.section("Frequency response", "Points that were lost in noise are left out.").charts(
-            Chart("Gain, dB", gains, height=260, log_x=True),
+            Chart("Gain, dB", gains, "Frequency, Hz", height=280, log_x=True),
             Chart("Phase, degrees", phases, "Frequency, Hz", height=280, log_x=True),
         )

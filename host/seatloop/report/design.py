@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seatloop.design.job import DesignSummary, Nudge
+from seatloop.design.job import Designed, DesignSummary
 from seatloop.profile import Profile
 from seatloop.report.drawing import views_of
 from seatloop.report.page import Page
@@ -41,15 +41,16 @@ def write_design_report(folder: Path, summary: DesignSummary, before: Profile) -
         )
         section.drawing(views_of(before, Profile.model_validate(summary.profile)))
         section.text(
-            f"{limits_sentence(summary)} The last column shows how much each dimension matters: "
-            "the change of score at another value, with all else as designed."
+            f"{limits_sentence(summary)} The last two columns show how much each dimension "
+            "matters: the change of score at another value, with all else as designed."
         )
         section.table(
-            ("Dimension", "Before", "After", "Range", "At other values"),
+            ("Dimension", "Before", "After", "Range", "If lower", "If higher"),
             [
                 (
                     *(f"{at.label}, `{name}`", f"{at.before:g}", f"{at.after:g}"),
-                    *(f"{at.least:g} to {at.most:g}", "; ".join(map(_nudged, at.nudges))),
+                    f"{at.least:g} to {at.most:g}",
+                    *(_nudged(at, is_higher=is_higher) for is_higher in (False, True)),
                 )
                 for name, at in summary.dimensions.items()
             ],
@@ -65,6 +66,9 @@ def write_design_report(folder: Path, summary: DesignSummary, before: Profile) -
     write_tune_report(folder, summary, add_geometry)
 
 
-def _nudged(nudge: Nudge) -> str:
-    exceeds = f", and past {listed(nudge.exceeds)}" if nudge.exceeds else ""
-    return f"{nudge.score:+.1f} at {nudge.value:g}{exceeds}"
+def _nudged(dimension: Designed, *, is_higher: bool) -> str:
+    for nudge in dimension.nudges:
+        if (nudge.value > dimension.after) == is_higher:
+            exceeds = f", and past {listed(nudge.exceeds)}" if nudge.exceeds else ""
+            return f"{nudge.score + 0.0:+.1f} at {nudge.value:g}{exceeds}"
+    return "can't be built"

@@ -1,6 +1,9 @@
 """What a run's verdict means and what to do next, in words that the page and the terminal share."""
 
+from collections.abc import Sequence
+
 from seatloop.judge.firmware.comparison import Failure
+from seatloop.run.injection import injection_note
 from seatloop.run.summary import BoardFacts, RunSummary
 
 CHANNELS = {
@@ -51,32 +54,37 @@ _REMEDIES = {
         "part of this one. The report's timeline names the threshold."
     ),
 }
+_NEVER_INJECTED = ("input", "borderline", "heat")
 _REPORT_IT = "report it as a bug in seatloop, with the run.mcap beside the report"
 
 
 def failure_sentence(failure: Failure) -> str:
-    opening = "The firmware disagrees with the reference. " if _is_mismatch(failure) else ""
+    opening = "The firmware disagrees with the reference. " if is_mismatch(failure) else ""
     return opening + failure.message
 
 
 def largest_error(summary: RunSummary) -> str:
-    """The channels have different units, so each error is judged against its own tolerance."""
-    errors, tolerances = summary.max_error, summary.tolerance
-    if not summary.ticks:
+    """Nothing, unless a channel exceeded its tolerance.
+
+    The channels have different units, so each error is judged against its own tolerance.
+    """
+    ratios = {name: summary.max_error[name] / summary.tolerance[name] for name in CHANNELS}
+    channel, ratio = max(ratios.items(), key=lambda pair: pair[1])
+    if ratio <= 1 or not summary.ticks:
         return ""
-    channel = max(CHANNELS, key=lambda name: errors[name] / tolerances[name])
-    (name, unit), ratio = CHANNELS[channel], errors[channel] / tolerances[channel]
-    if ratio > 1:
-        return (
-            f"The largest error is in `{channel}` ({name}): {errors[channel]:.4g} {unit}, which is "
-            f"{ratio:,.{0 if ratio >= 10 else 2}f} times its tolerance of {tolerances[channel]:g}."
-        )
-    if not ratio:
-        return "No numeric channel differed from the reference."
+    name, unit = CHANNELS[channel]
     return (
-        "No numeric channel exceeded its tolerance. The largest error is in "
-        f"`{channel}`, at {100 * ratio:.0f} % of its tolerance."
+        f"The largest error is in `{channel}` ({name}): {summary.max_error[channel]:.4g} {unit}, "
+        f"which is {ratio:,.{0 if ratio >= 10 else 2}f} times its tolerance of "
+        f"{summary.tolerance[channel]:g}."
     )
+
+
+def outcome(summary: RunSummary) -> list[str]:
+    """The sentences that come before the three verdicts. A plain pass has none."""
+    failure = summary.failure.message if summary.failure else ""
+    notes = (largest_error(summary), firmware_note(summary.board))
+    return list(filter(None, (injection_note(summary.faults), failure, *notes)))
 
 
 def firmware_note(board: BoardFacts) -> str:
@@ -87,7 +95,7 @@ def firmware_note(board: BoardFacts) -> str:
 
 def next_step(summary: RunSummary) -> str:
     if summary.failure:
-        return step_after_failure(summary.failure, summary.board)
+        return step_after_failure(summary.failure, summary.board, summary.faults)
     board = summary.board
     if summary.mode == "script":
         return "This is the record of a test or a measurement. Read its own result for the outcome."
@@ -105,9 +113,15 @@ def next_step(summary: RunSummary) -> str:
     return "Drive the rig from a game with `seatloop drive`, with the seat empty at first."
 
 
-def step_after_failure(failure: Failure, board: BoardFacts) -> str:
-    if _is_mismatch(failure):
+def step_after_failure(failure: Failure, board: BoardFacts, faults: Sequence[str]) -> str:
+    """`faults` are those that were injected. None excuses a mismatch."""
+    if is_mismatch(failure):
         return _step_after_mismatch(failure, board)
+    if faults and failure.channel not in _NEVER_INJECTED and failure.firmware != "stopped":
+        return (
+            "Run this again without `--fault`. If that passes, nothing needs mending: the advice "
+            "above is for a real rig with this fault."
+        )
     is_firmware_suspect = failure.channel == "samples" or failure.firmware == "firmware-error"
     if board.firmware_folder and is_firmware_suspect:
         return "Run this again without `--firmware`. If that passes, the fault is in your copy."
@@ -120,7 +134,7 @@ def step_after_failure(failure: Failure, board: BoardFacts) -> str:
     return step
 
 
-def _is_mismatch(failure: Failure) -> bool:
+def is_mismatch(failure: Failure) -> bool:
     return failure.reference is not None
 
 

@@ -58,7 +58,7 @@ def _view(before: Profile, after: Profile, axes: list[int]) -> Iterator[Stroke]:
         yield measured(1, joints[:, 1].min(), joints[:, 1].max())
         yield measured(0, min(0, bases[:, 0].min()), max(0, bases[:, 0].max()), 2)
         return
-    yield stroke("point", [center] * 2, f"payload, {center[0]:+.0f}")
+    yield stroke("point", [center] * 2, f"payload, at {center[0]:+.0f}")
     yield stroke("point", [head] * 2, "head")
     yield measured(1, bases[0, 1], joints[0, 1])
     yield measured(1, 0, head[1], 2)

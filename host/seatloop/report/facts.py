@@ -25,8 +25,10 @@ _BOARDS = {
 }
 
 
-def add_what_ran_where(page: Page, board: BoardFacts, rig: str) -> Section:
-    section = page.section("What ran where")
+def add_what_ran_where(
+    page: Page, board: BoardFacts, rig: str, *others: tuple[str, str]
+) -> Section:
+    section = page.section("What ran where", folded=True)
     section.note(f"{board.kind.capitalize()} board. {_BOARDS[board.kind]}", "plain")
     rig += "" if board.kind == "physical" else ", simulated"
     firmware = f"The copy in {board.firmware_folder}," if board.firmware_folder else "Running"
@@ -37,9 +39,14 @@ def add_what_ran_where(page: Page, board: BoardFacts, rig: str) -> Section:
             ("Firmware", f"{firmware} on {board.runtime}, {board.rate_hz:,} ticks a second"),
             ("Rig", f"{rig}, with its outputs {'on' if board.outputs else 'off'}"),
             ("IMU", board.imu or "None answered"),
+            *others,
         ],
     )
     return section
+
+
+def motor_name(profile: Mapping[str, Any]) -> str:
+    return str((profile.get("motor") or {}).get("name") or "")
 
 
 def add_settings(section: Section, profile: Mapping[str, Any]) -> None:

@@ -9,10 +9,15 @@ import numpy as np
 from seatloop.measure.summary import MeasureSummary
 from seatloop.measure.sweep import Point
 from seatloop.report.charts import Chart, Line, Rule
-from seatloop.report.diagnosis import failure_sentence, firmware_note, step_after_failure
+from seatloop.report.diagnosis import (
+    failure_sentence,
+    firmware_note,
+    step_after_failure,
+)
 from seatloop.report.facts import add_settings, add_what_ran_where
 from seatloop.report.measure_figures import figure_text
 from seatloop.report.page import Marked, Page, Tile
+from seatloop.run.injection import injection_note
 from seatloop.system.words import listed
 
 _HEADLINE_FIGURES = ("total_lag_ms", "bandwidth_hz", "top_speed")
@@ -20,7 +25,7 @@ _HEADLINE_FIGURES = ("total_lag_ms", "bandwidth_hz", "top_speed")
 
 def next_step(summary: MeasureSummary) -> str:
     if summary.failure:
-        return step_after_failure(summary.failure, summary.board)
+        return step_after_failure(summary.failure, summary.board, summary.faults)
     return (
         "To see whether this actuator is fast enough for a lap, give the actuator.toml beside the "
         "report to `seatloop size --actuator`. `seatloop compare` ranks it against another."
@@ -31,7 +36,7 @@ def write_measure_report(path: Path, summary: MeasureSummary) -> None:
     actuator, failure = summary.actuator, summary.failure
     subject = f"{summary.rig}, actuator {actuator.number}"
     outcome = failure_sentence(failure) if failure else _sentence(summary)
-    sentence = f"{outcome} {firmware_note(summary.board)}".rstrip()
+    sentence = f"{injection_note(summary.faults)} {outcome} {firmware_note(summary.board)}".strip()
     if failure:
         page = Page("measure", subject, "Not measured", sentence, "bad")
     else:
@@ -70,17 +75,20 @@ def _method(summary: MeasureSummary) -> str:
 def _add_gains(page: Page, summary: MeasureSummary) -> None:
     if not (gains := summary.gains):
         return
+    section = page.section("Gains", gains.message)
+    if gains.is_better:
+        section.text("To use them, copy them into the rig's profile, or measure with `--save`.")
     rows: list[tuple[str, ...]] = []
     for key, value in gains.settings.items():
         table, name = key.split(".")
         rows.append((f"`{key}`", f"{summary.profile[table][name]:g}", f"{value:g}"))
     if gains.before and gains.after:
         both = gains.before, gains.after
-        rows += [
-            ("Lag behind a 1 Hz wave", *(f"{each.lag_ms:.0f} ms" for each in both)),
+        rows[:0] = [
+            ("Lag at the pot, behind a 1 Hz wave", *(f"{each.lag_ms:.0f} ms" for each in both)),
             ("Overshoot of a step", *(f"{each.overshoot_pct:.0f} %" for each in both)),
         ]
-    page.section("Gains", gains.message).table(("", "Before", "After"), rows)
+    section.table(("", "Before", "After"), rows)
 
 
 def _add_sweep(page: Page, summary: MeasureSummary) -> None:
@@ -100,11 +108,12 @@ def _add_sweep(page: Page, summary: MeasureSummary) -> None:
             f"These frequencies were lost in noise, and are shaded: {listing} Hz.", "plain"
         )
     half_gap = (points[1].frequency_hz / points[0].frequency_hz) ** 0.5
-    chart = partial(Chart, log_x=True, shaded=[(hz / half_gap, hz * half_gap) for hz in lost_hz])
+    shaded = [(hz / half_gap, hz * half_gap) for hz in lost_hz]
+    chart = partial(Chart, x_title="Frequency, Hz", log_x=True, shaded=shaded, height=240)
     section.charts(
         chart("Gain, dB", _tone_lines(points, "gain_db", "gain_uncertainty_db"), rules=rules),
         chart("Phase, degrees", _tone_lines(points, "phase_deg", "phase_uncertainty_deg")),
-        chart("Cross-coupling, %", _tone_lines(points, "cross_coupling_pct"), "Hz"),
+        chart("Cross-coupling, %", _tone_lines(points, "cross_coupling_pct")),
     )
     header = ("Hz", f"Amplitude, {summary.actuator.unit}", "Gain, dB", "Phase, degrees", "")
     rows = [
@@ -145,8 +154,7 @@ def _add_steps(page: Page, summary: MeasureSummary) -> None:
             Line("Measured", times_ms, step.measured, "blue", "wide"),
             Line("Fitted", times_ms, step.fitted, "orange"),
         ]
-        x_title = "ms" if step is summary.steps[-1] else ""
-        charts.append(Chart(f"A step of {step.size:.3g} {unit}", lines, x_title))
+        charts.append(Chart(f"Position, {unit}, in a step of {step.size:.3g}", lines, "Time, ms"))
     section.charts(*charts)
 
 
@@ -155,8 +163,9 @@ def _add_plant(page: Page, summary: MeasureSummary) -> None:
         "Fitted actuator",
         "These are in `actuator.toml`. Put its `[plant]` table in a rig profile to simulate this "
         "actuator, or give the file to `seatloop size --actuator`.",
+        folded=True,
     )
     if "friction_duty" in summary.plant:
         section.text("The position loop masks most friction and load, so those fits are rough.")
-    rows = [(f"plant.{name}", f"{value:g}") for name, value in summary.plant.items()]
+    rows = [(f"`plant.{name}`", f"{value:g}") for name, value in summary.plant.items()]
     section.table(("Setting", "Value"), rows)

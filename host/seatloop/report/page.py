@@ -22,6 +22,16 @@ class Tile:
     label: str
     value: str
     note: str = ""
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One of the verdicts that make up a page's own."""
+
+    subject: str
+    words: str
+    tone: Tone
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,7 @@ class Section:
     """A part of a page. Each method appends a block to it."""
 
     heading: str
+    is_folded: bool = False
     blocks: list[tuple[str, Any]] = field(default_factory=list)
 
     def text(self, text: str) -> None:
@@ -72,18 +83,26 @@ class Page:
         """Such as "Check", "lap.csv", "Pass", "Every tick agrees." and "good"."""
         self.kind, self.subject = kind, subject
         self.verdict, self.sentence, self.tone = verdict, sentence, tone
+        self.findings: Sequence[Finding] = ()
         self.next_step = ""
         self.warnings: Sequence[str] = ()
         self.top = Section("")
-        """Comes after the verdict, the next step and the warnings, and before the contents."""
+        """Comes after the verdict, the next step and the warnings, and is never folded."""
         self.sections: list[Section] = []
 
-    def section(self, heading: str, introduction: str = "") -> Section:
-        section = Section(heading)
+    def section(self, heading: str, introduction: str = "", *, folded: bool = False) -> Section:
+        section = Section(heading, folded)
         if introduction:
             section.text(introduction)
         self.sections.append(section)
         return section
+
+    def lead_with(self, *headings: str) -> None:
+        """Puts these sections first, as the evidence for the verdict, and folds the rest."""
+        order = {heading: place for place, heading in enumerate(headings)}
+        self.sections.sort(key=lambda section: order.get(section.heading, len(headings)))
+        for section in self.sections:
+            section.is_folded = section.heading not in order
 
     def write(self, path: Path) -> None:
         blocks = [block for section in (self.top, *self.sections) for block in section.blocks]

@@ -1,6 +1,7 @@
 """The report of a run on a board: what `check`, `demo` and `drive` leave in report.html."""
 
 import contextlib
+import itertools
 import json
 from collections.abc import Iterator
 from dataclasses import astuple
@@ -11,17 +12,26 @@ from pydantic import TypeAdapter
 from seatloop.judge.firmware.crash_log import CrashFacts, DesktopCrashFacts
 from seatloop.profile.actuators import kind_named
 from seatloop.report import diagnosis
-from seatloop.report.cue import add_cue, cue_tiles
+from seatloop.report.cue import CUE, add_cue, cue_tiles
 from seatloop.report.diagnosis import CHANNELS
-from seatloop.report.facts import add_settings, add_what_ran_where
+from seatloop.report.facts import add_settings, add_what_ran_where, motor_name
 from seatloop.report.page import Cell, Marked, Page, Tile
 from seatloop.report.run_charts import PERCENT_OF_TRAVEL, RunCharts, crash_span, crashes_by_tracker
 from seatloop.report.trace import Trace
+from seatloop.report.verdicts import three_verdicts
 from seatloop.run.summary import RunSummary
 from seatloop.system.words import rounded
 
 _MAX_CRASHES_LISTED = 100
 _CROOKED_DEG = 15
+_MOTION, _TIMELINE, _MOTORS, _COUNTS = (
+    "Commanded and measured",
+    "Timeline",
+    "Motors",
+    "Limits and link",
+)
+_AGREEMENT, _AGREEMENT_CHARTS = "Firmware and reference", "Firmware and reference, over time"
+_EVIDENCE = {"motion": _MOTION, "heat": _MOTORS, "ticks": _COUNTS, "samples": _COUNTS}
 _COUNTERS = {
     "rejected_interval": "Samples rejected: too soon or too late after the last",
     "rejected_not_finite": "Samples rejected: not a number",
@@ -61,7 +71,11 @@ def write_run_report(folder: Path) -> None:
     charts = RunCharts(summary, trace) if trace.rows else None
 
     page = _page_with_verdict(summary, charts)
-    add_cue(page, summary.cue, folder, charts.span_s if charts else (0, 1))
+    _add_motion(page, summary, trace, charts)
+    span_s = charts.span_s if charts else None
+    add_cue(page, summary.cue, folder, span_s, rig_lag_ms=summary.motion.lag_ms)
+    if summary.cue_scale:
+        page.section("Fit to the car").text(str(summary.cue_scale))
     _add_timeline(page, summary, charts)
     _add_agreement(page, summary, trace, charts)
     if charts:
@@ -70,31 +84,55 @@ def write_run_report(folder: Path) -> None:
             "The dots are smoothed readings. Peaks come from raw samples and leave out "
             "collisions, so they need not lie on the outline.",
         ).charts(charts.gg())
-    _add_motion(page, summary, trace, charts)
-    if summary.cue_scale:
-        page.section("Fit to the car").text(str(summary.cue_scale))
-    if summary.needs:
-        page.section(
-            "Motors", "Heat is of the rated rise, after half an hour like this run."
-        ).table(
-            ("Motor", "RMS current, A", "RMS torque, N m", "Heat, %"),
-            [
-                (str(number), *("-" if part is None else rounded(part) for part in astuple(need)))
-                for number, need in enumerate(summary.needs, 1)
-            ],
-        )
-    page.section("Limits and link").table(("What was counted", "Count"), _counts(summary))
-    add_settings(add_what_ran_where(page, summary.board, summary.rig), summary.profile)
+    _add_motors(page, summary)
+    page.section(_COUNTS).table(("What was counted", "Count"), _counts(summary))
+    _add_facts(page, summary)
+    page.lead_with(*_evidence(summary))
     page.write(folder / "report.html")
+
+
+def _evidence(summary: RunSummary) -> list[str]:
+    """The sections that show why the verdict is what it is."""
+    failure, motion = summary.failure, summary.motion.verdict
+    if failure and diagnosis.is_mismatch(failure):
+        return [_AGREEMENT, _AGREEMENT_CHARTS]
+    if failure:
+        first = _EVIDENCE.get(failure.channel, _TIMELINE)
+        return [first] + [_MOTION] * (motion == "wrong" and first != _MOTION)
+    if summary.mode == "drive" and summary.cue.score is not None:
+        return [CUE]  # a driver wants to know about the ride before the arithmetic
+    return [_MOTION] * (motion == "follows") + [_AGREEMENT]
+
+
+def _add_motors(page: Page, summary: RunSummary) -> None:
+    if not summary.needs:
+        return
+    named = f"The motor is: {name}. " if (name := motor_name(summary.profile)) else ""
+    page.section(
+        _MOTORS, f"{named}Heat is a share of the rated rise, after half an hour like this run."
+    ).table(
+        ("Motor", "RMS current, A", "RMS torque, N m", "Heat, %"),
+        [
+            (str(number), *("-" if part is None else rounded(part) for part in astuple(need)))
+            for number, need in enumerate(summary.needs, 1)
+        ],
+    )
+
+
+def _add_facts(page: Page, summary: RunSummary) -> None:
+    source = summary.input
+    length_s = max(0, source.end_s - source.start_s)
+    played = ("Input", f"{length_s:,.1f} s and {summary.samples:,} samples: {source.format}")
+    add_settings(add_what_ran_where(page, summary.board, summary.rig, played), summary.profile)
 
 
 def _page_with_verdict(summary: RunSummary, charts: RunCharts | None) -> Page:
     source, board, failure = summary.input, summary.board, summary.failure
     firmware = summary.firmware
     kind = f"{summary.mode} · {summary.rig} · {board.kind} {board.profile}"
-    sentences = [*_verdict_sentences(summary), diagnosis.firmware_note(board)]
-    sentence = " ".join(filter(None, sentences))
+    sentence = " ".join([*diagnosis.outcome(summary), source.carriage]).strip()
     page = Page(kind, source.name, summary.verdict.title(), sentence, "bad" if failure else "good")
+    page.findings = three_verdicts(summary)
     page.next_step, page.warnings = diagnosis.next_step(summary), summary.warnings
     if failure and failure.reference is not None:
         values = (failure.channel, failure.firmware, failure.reference, failure.tolerance)
@@ -108,11 +146,6 @@ def _page_with_verdict(summary: RunSummary, charts: RunCharts | None) -> Page:
     hardest = max(firmware.crashes, key=lambda crash: crash.peak_g, default=None)
     page.top.tiles(
         *cue_tiles(summary.cue),
-        Tile(
-            "Length",
-            f"{max(0, source.end_s - source.start_s):,.1f} s",
-            f"{summary.samples:,} samples, {source.format}",
-        ),
         *(
             Tile(
                 CHANNELS[peak][0],
@@ -130,24 +163,8 @@ def _page_with_verdict(summary: RunSummary, charts: RunCharts | None) -> Page:
     return page
 
 
-def _verdict_sentences(summary: RunSummary) -> list[str]:
-    if summary.failure:
-        return [diagnosis.failure_sentence(summary.failure), diagnosis.largest_error(summary)]
-    errors = summary.max_error
-    agreement = f"The firmware agrees with the reference on all {summary.ticks:,} ticks compared"
-    if summary.mode == "drive":  # a driver wants to know about the ride before the arithmetic
-        cue = summary.cue.message if summary.input.source == "telemetry" else ""
-        return [cue, summary.input.carriage, summary.motion.message, f"{agreement}."]
-    return [
-        f"{agreement}: G within {max(errors['long_g'], errors['lat_g']):.4f} g, and actuators "
-        f"within {errors['actuator_pct']:.3f} % of travel.",
-        summary.input.carriage,
-        summary.motion.message,
-    ]
-
-
 def _add_timeline(page: Page, summary: RunSummary, charts: RunCharts | None) -> None:
-    section = page.section("Timeline")
+    section = page.section(_TIMELINE)
     if charts:
         section.charts(charts.timeline())
     else:
@@ -184,10 +201,10 @@ def _add_timeline(page: Page, summary: RunSummary, charts: RunCharts | None) -> 
     else:
         section.text("No crash was detected.")
 
-    if count := summary.borderline_ticks:
+    if summary.borderline_ticks:
         section.text(
-            f"Borderline ticks: {count:,}. On each, a value lay within rounding of a threshold, "
-            "and the reference took the firmware's decision."
+            f"Borderline ticks: {summary.borderline_ticks:,}. On each, a value lay within rounding "
+            "of a threshold, and the reference took the firmware's decision."
         )
         section.table(
             ("Time", "Decision"),
@@ -220,7 +237,7 @@ def _crash_row(crash: CrashFacts, tracker: str) -> list[Cell]:
 
 def _add_agreement(page: Page, summary: RunSummary, trace: Trace, charts: RunCharts | None) -> None:
     section = page.section(
-        "Firmware and reference",
+        _AGREEMENT,
         "The reference is a separate, floating-point version of the firmware, which runs on this "
         "computer and is given the inputs that each tick used.",
     )
@@ -237,21 +254,22 @@ def _add_agreement(page: Page, summary: RunSummary, trace: Trace, charts: RunCha
         section.table(("Channel", "Largest error", "Tolerance", "Of tolerance"), rows)
     if not charts:
         return
-    section.text(
-        "The table covers every compared tick. The charts show trace.csv"
-        + (", reduced to the extremes of each interval." if trace.signals.is_thinned else ".")
-        + (" Crashes are shaded." if summary.firmware.crashes else "")
+    section = page.section(
+        _AGREEMENT_CHARTS,
+        "The table of errors covers every compared tick. These charts show the trace"
+        + (", reduced to the extremes of each interval." if trace.signals.is_thinned else "."),
     )
     for channel, sign in (("long_g", "braking is negative"), ("lat_g", "right is positive")):
         section.charts(
-            charts.agreement(channel, f"{CHANNELS[channel][0]} ({sign})"),
+            charts.agreement(channel, f"{CHANNELS[channel][0]}, g ({sign})"),
             charts.error({channel: "error"}, "g", tolerances[channel]),
         )
-    numbers = {f"actuator_{n}": str(n) for n in range(1, 7) if f"actuator_{n}" in trace.signals}
+    names = _actuator_names(summary, trace)
+    numbers = {f"actuator_{number}": str(number) for number in names}
     section.charts(
         *(
-            charts.agreement(name, f"Actuator {number}, % of travel", PERCENT_OF_TRAVEL)
-            for name, number in numbers.items()
+            charts.agreement(f"actuator_{number}", f"{name}, % of travel", PERCENT_OF_TRAVEL)
+            for number, name in names.items()
         ),
         charts.error(numbers, "% of travel", tolerances["actuator_pct"], PERCENT_OF_TRAVEL),
     )
@@ -262,25 +280,44 @@ def _add_agreement(page: Page, summary: RunSummary, trace: Trace, charts: RunCha
     )
 
 
+def _actuator_names(summary: RunSummary, trace: Trace) -> dict[int, str]:
+    """By number. The extras come last, in the profile's order."""
+    numbers = list(
+        itertools.takewhile(lambda n: f"actuator_{n}" in trace.signals, itertools.count(1))
+    )
+    fitted = [name for name, extra in summary.profile.get("extras", {}).items() if extra]
+    extras = dict(zip(reversed(numbers), reversed(fitted), strict=False))
+    return {
+        n: f"Actuator {n}" + (f" ({extras[n].replace('_', ' ')})" if n in extras else "")
+        for n in numbers
+    }
+
+
 def _add_motion(page: Page, summary: RunSummary, trace: Trace, charts: RunCharts | None) -> None:
-    section = page.section("Commanded and measured")
-    section.text(summary.motion.message)
-    if why_not_measured(summary, trace) or not charts:
+    section, failure = page.section(_MOTION), summary.failure
+    if not (failure and summary.motion.message in failure.message):
+        section.text(summary.motion.message)
+    if not charts:
         return
-    roll_deg, pitch_deg = trace.rest_deg.values()
-    section.text(
-        f"At rest the IMU read {roll_deg:.1f}° of roll and {pitch_deg:.1f}° of pitch, and these "
-        "offsets are subtracted. The gap between the lines is the following error, which comes "
-        "mostly from the actuators' lag and backlash."
-    )
-    if max(abs(roll_deg), abs(pitch_deg)) > _CROOKED_DEG:
-        section.note("The IMU is far from level, which mixes its axes. Run `seatloop calibrate`.")
-    section.charts(
-        *(
-            charts.measured(tilt, f"{name}, degrees ({trace.rms_miss_deg(tilt):.2f}° RMS apart)")
-            for tilt, name in (("roll_deg", "Roll"), ("pitch_deg", "Pitch"))
+    if not why_not_measured(summary, trace):
+        tilts = {"roll_deg": "Roll, degrees", "pitch_deg": "Pitch, degrees"}
+        section.charts(*(charts.measured(tilt, title) for tilt, title in tilts.items()))
+        roll_deg, pitch_deg = trace.rest_deg.values()
+        gaps = " and ".join(f"{trace.rms_miss_deg(t):.2f}° in {t[:-4]}" for t in tilts)
+        gap = f"With the lag left in, the RMS gap between the lines is {gaps}."
+        if summary.motion.verdict == "wrong":
+            gap = "Where the lines part, the rig didn't do as it was told."
+        section.text(
+            f"{gap} At rest the IMU read {roll_deg:.1f}° of roll and {pitch_deg:.1f}° of pitch, "
+            "and these offsets are subtracted."
         )
-    )
+        if max(abs(roll_deg), abs(pitch_deg)) > _CROOKED_DEG:
+            section.note(
+                "The IMU is far from level, which mixes its axes. Run `seatloop calibrate`."
+            )
+    names = _actuator_names(summary, trace)
+    if pots := [charts.pot(n, name) for n, name in names.items() if f"pot_{n}" in trace.signals]:
+        section.charts(*pots)
 
 
 def why_not_measured(summary: RunSummary, trace: Trace) -> str:

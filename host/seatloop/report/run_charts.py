@@ -1,9 +1,10 @@
 """The charts of a run's report."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from math import nan
 from typing import Any
+
+import numpy as np
 
 from seatloop.judge.firmware.crash_log import CrashFacts
 from seatloop.report.charts import SERIES, Chart, Line, Rule, either_side
@@ -39,6 +40,8 @@ class RunCharts:
         self._summary, self._trace = summary, trace
         failure = summary.failure
         self._rules = [Rule("x", failure.time_s, "first failure", "bad")] if failure else []
+        for name, _, time_s in (fault.partition("@") for fault in summary.faults):
+            self._rules.append(Rule("x", float(time_s), f"{name} injected", "purple"))
         self._crashes = [crash_span(c) for c in summary.firmware.crashes[:_MAX_SHADED]]
         margin_s = (trace.end_s - trace.start_s) / 200 or 0.5
         self.span_s = (trace.start_s - margin_s, trace.end_s + margin_s)
@@ -59,7 +62,7 @@ class RunCharts:
             for (channel, name), colour in zip(channels.items(), SERIES, strict=False)
         ]
         signals = self._trace.signals
-        largest = max(abs(signals[f"error_{channel}"][1]).max() for channel in channels) * scale
+        largest = scale * max(np.nanmax(abs(signals[f"error_{name}"][1])) for name in channels)
         reach = 1.25 * max(tolerance, float(largest))
         return self._over_time(
             f"Firmware minus reference, {unit}",
@@ -76,6 +79,13 @@ class RunCharts:
         ]
         return self._over_time(title, lines, height=200)
 
+    def pot(self, number: int, name: str) -> Chart:
+        lines = [
+            self._line("commanded", f"actuator_{number}", PERCENT_OF_TRAVEL, "blue"),
+            self._line("measured by its pot", f"pot_{number}", PERCENT_OF_TRAVEL, "orange"),
+        ]
+        return self._over_time(f"{name} and its pot, % of travel", lines, height=160)
+
     def close_up(self, channel: str) -> Chart | None:
         rows = self._trace.close_up
         if rows is None or not len(rows) or f"ref_{channel}" not in self._trace.signals:
@@ -84,7 +94,9 @@ class RunCharts:
             Line("reference", rows["time_s"], rows[f"ref_{channel}"], "orange", "wide"),
             Line("firmware", rows["time_s"], rows[channel]),
         ]
-        return Chart(f"{channel} around the failure", lines, "Time, s", rules=self._rules)
+        unit = {"g": "g", "deg": "degrees"}.get(channel.rpartition("_")[2], "from -1 to 1")
+        rules = self._rules[:1]  # a fault may have been injected long before
+        return Chart(f"{channel} around the failure, {unit}", lines, "Time, s", rules=rules)
 
     def gg(self) -> Chart:
         cloud, firmware = self._trace.cloud, self._summary.firmware
@@ -120,15 +132,16 @@ class RunCharts:
         ]
         if stops_s := [stop.time_s for stop in summary.stops]:
             lines.append(Line("stop", stops_s, [0] * len(stops_s), "ink", "points"))
+        has_crashes = any(crashes_by_tracker(summary).values())
         for tracker, crashes in crashes_by_tracker(summary).items():
-            if crashes:
+            if has_crashes:
                 lines.append(_bars("crash", map(crash_span, crashes), len(lanes), "warn"))
-            lanes.append(tracker.capitalize())
+                lanes.append(tracker.capitalize())
         if close_s := [tick.time_s for tick in summary.borderline]:
             lines.append(Line("borderline", close_s, [len(lanes)] * len(close_s), "pink", "points"))
             lanes.append("Borderline")
         return Chart(
-            "States, and each detector's crashes",
+            "States" + ", and each detector's crashes" * has_crashes,
             lines,
             rules=self._rules,
             height=34 + 28 * len(lanes),
@@ -144,10 +157,8 @@ class RunCharts:
     def _over_time(
         self, title: str, lines: Sequence[Line], rules: Sequence[Rule] = (), **options: Any
     ) -> Chart:
-        rules = [*rules, *(replace(rule, name="") for rule in self._rules)]
-        return Chart(
-            title, lines, rules=rules, shaded=self._crashes, timeline=self.span_s, **options
-        )
+        options |= {"shaded": self._crashes, "shade_name": "crash", "timeline": self.span_s}
+        return Chart(title, lines, rules=[*rules, *self._rules], **options)
 
 
 def _bars(name: str, spans: Iterable[tuple[float, float]], lane: int, colour: str) -> Line:

@@ -5,10 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from seatloop.report.facts import add_settings
-from seatloop.report.page import Marked, Page, Tile, Tone
+from seatloop.report.page import Cell, Marked, Page, Tile, Tone
 from seatloop.selftest.checks import Check
 
 TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "unfinished": "warn", "not tested": "warn"}
+
+_HEADINGS = {"fail": "Checks that failed", "pass": "Checks that passed", "not tested": "Not tested"}
+_PARTS = {
+    "kind": "Kind of board",
+    "profile": "Board",
+    "runtime": "Runtime",
+    "machine": "Machine",
+    "imu": "IMU",
+    "rate_hz": "Ticks a second",
+    "system": "Computer",
+}
 
 
 def figure(value: float | str | None, unit: str = "") -> str:
@@ -53,32 +64,39 @@ def write_selftest_report(folder: Path, summary: Mapping[str, Any]) -> None:
     statuses = [check.status for check in checks]
     page.top.tiles(
         Tile("Passed", str(statuses.count("pass"))),
-        Tile("Failed", str(statuses.count("fail"))),
+        Tile("Failed", str(statuses.count("fail")), tone="bad" if "fail" in statuses else "plain"),
         Tile("Not tested", str(statuses.count("not tested"))),
         Tile("Unlike the prediction", str(sum(check.differs for check in checks))),
     )
-    page.section(
-        "Checks",
-        "Predictions come from the emulated Pico and from the IMU's datasheet. A figure that is a "
-        "quarter away from one is marked, and fails nothing.",
-    ).table(
-        ("Check", "Status", "Value", "Limit", "Predicted", "Notes"),
-        [
-            (
-                check.name,
-                Marked(check.status, TONES[check.status]),
-                figure(check.value, check.unit),
-                figure(check.limit),
-                Marked(prediction(check), "warn") if check.differs else prediction(check),
-                f"{check.detail} {check.remedy}".strip(),
-            )
-            for check in checks
-        ],
-    )
-    section = page.section("What ran where")
+    for status, heading in _HEADINGS.items():
+        if rows := [_row(check) for check in checks if check.status == status]:
+            is_folded = status != "fail" and ("fail" in statuses or status != "pass")
+            section = page.section(f"{heading} ({len(rows)})", folded=is_folded)
+            section.table(list(rows[0]), [list(row.values()) for row in rows])
+            if status != "not tested":
+                section.text(
+                    "Predictions come from the emulated Pico and from the IMU's datasheet. A "
+                    "figure that is a quarter away from one is marked, and fails nothing."
+                )
+    section = page.section("What ran where", folded=True)
     facts = {**board, **summary["versions"]}
     section.table(
-        ("Part", "What it was"), [(key, str(fact)) for key, fact in facts.items() if fact]
+        ("Part", "What it was"),
+        [(_PARTS.get(key, key), str(fact)) for key, fact in facts.items() if fact],
     )
     add_settings(section, summary["profile"])
     page.write(folder / "report.html")
+
+
+def _row(check: Check) -> dict[str, Cell]:
+    """By the heading of each column."""
+    notes = f"{check.detail} {check.remedy}".strip()
+    if check.status == "not tested":
+        return {"Check": check.name, "Why not": notes}
+    return {
+        "Check": Marked(check.name, TONES[check.status]),
+        "Value": figure(check.value, check.unit),
+        "Limit": figure(check.limit),
+        "Predicted": Marked(prediction(check), "warn") if check.differs else prediction(check),
+        "Notes": notes,
+    }

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from seatloop.judge.cue.verdict import AXES
 from seatloop.report.charts import SERIES, Chart, Line, Rule, Style, either_side
-from seatloop.report.cue import add_cue, cue_tiles
-from seatloop.report.facts import add_settings
+from seatloop.report.cue import CUE, add_cue, cue_tiles
+from seatloop.report.facts import add_settings, motor_name
 from seatloop.report.page import Marked, Page, Tile, Tone
 from seatloop.report.size_motor import advice_rows, torque_speed_chart
 from seatloop.samples import Vector
@@ -20,6 +20,7 @@ _TONES: dict[str, Tone] = {
     "too hot": "bad",
     "wrong way": "bad",
 }
+_STRENGTH, _NEEDS, _CANDIDATE = "Strength", "What each actuator needs", "The candidate"
 _REMEDIES: dict[Cause, str] = {
     "static load": (
         "Balance the seat over its pivot, or carry the weight on a spring. No cueing can help with "
@@ -128,12 +129,12 @@ def finding_rows(summary: SizeSummary) -> list[tuple[str, str]]:
 
 def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
     (verdict, tone), candidate = size_headline(summary), summary.candidate
-    kind = f"size · {summary.rig} · {candidate.name}"
+    kind = f"size · {summary.rig} · {motor_name(summary.profile) or candidate.name}"
     subject = summary.input.name
     page = Page(kind, subject, verdict.capitalize(), summary.message, tone)
     page.next_step, page.warnings = next_step(summary), summary.warnings
     page.top.tiles(
-        *cue_tiles(summary.cue),
+        *cue_tiles(summary.cue)[:2],
         *(
             Tile(
                 name,
@@ -152,6 +153,8 @@ def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
     add_cue(page, summary.cue, folder, (summary.input.start_s, summary.input.end_s))
     _add_feeling(page, summary, charts)
     _add_assumptions(page, summary)
+    evidence = {"wrong way": [CUE], "limited": [_NEEDS, _CANDIDATE]}
+    page.lead_with(*evidence.get(summary.verdict, [_STRENGTH, _NEEDS]))
     page.write(folder / "report.html")
 
 
@@ -190,7 +193,7 @@ class _Charts:
 
 
 def _add_strength(page: Page, summary: SizeSummary, study: Study) -> None:
-    section = page.section("Strength")
+    section = page.section(_STRENGTH)
     if summary.margins:
         section.table(
             ("Figure", "Needed", "Available", "Unit", "Margin"),
@@ -202,15 +205,15 @@ def _add_strength(page: Page, summary: SizeSummary, study: Study) -> None:
                 for each in summary.margins
             ],
         )
-    for subject, text in finding_rows(summary):
-        section.text(f"{subject}: {text}")
     if summary.motor:
         section.charts(torque_speed_chart(study))
+    if rows := finding_rows(summary):
+        section.table(("Subject", "What to expect"), rows)
 
 
 def _add_needs(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     section = page.section(
-        "What each actuator needs",
+        _NEEDS,
         "Stroke and speed are what the cueing asks for. Acceleration and load are what it takes to "
         "follow the board's setpoints, after its limits. A motor's own torque and current are what "
         "it gives in closed loop. None has a safety margin or the joints' friction in it.",
@@ -250,17 +253,17 @@ def _add_candidate(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     plant, candidate, units = summary.profile["plant"], summary.candidate, summary.units
     unit, shares = units["position"], summary.limited_pct
     section = page.section(
-        "The candidate",
-        f"The candidate's top speed is {plant['top_speed']:.4g} {unit}/s, its lag "
-        f"{1000 * plant['lag_s']:.4g} ms, its delay {1000 * plant['delay_s']:g} ms and its "
-        f"dead band {plant['dead_band']:g} {unit}.",
+        _CANDIDATE,
+        f"The candidate's top speed is {plant['top_speed']:.4g} {unit}/s, its time constant "
+        f"{rounded(1000 * plant['lag_s'])} ms, its delay {rounded(1000 * plant['delay_s'])} ms and "
+        f"its dead band {plant['dead_band']:g} {unit}.",
     )
     rows = [
-        ("Travel", f"{candidate.travel:g} {unit} each way", f"{shares.travel:.2f} %"),
-        ("Speed", f"{candidate.speed_limit:g} {unit}/s", f"{shares.speed:.2f} %"),
+        ("Travel", f"{candidate.travel:g} {unit} each way", f"{shares.travel:.1f} %"),
+        ("Speed", f"{candidate.speed_limit:g} {unit}/s", f"{shares.speed:.1f} %"),
     ]
     if rating := candidate.max_load:
-        rows.append(("Load", f"{rating:g} {units['load']}", f"{shares.load:.2f} %"))
+        rows.append(("Load", f"{rating:g} {units['load']}", f"{shares.load:.1f} %"))
     section.table(("Limit", "Value", "Share of the lap at it"), rows)
     section.charts(
         *(

@@ -55,7 +55,7 @@ def _heat(heat: Heat | None) -> str:
 
 
 def _unpowered(unpowered: Unpowered, unit: str) -> str:
-    gears = f"The gearing is {unpowered.efficiency:.0%} efficient"
+    gears = f"The gearing is {100 * unpowered.efficiency:.0f} % efficient"
     if unpowered.result == "holds":
         return (
             f"The seat holds its position. {gears}, so it self-locks, though vibration can free it."

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seatloop.errors import InputError
-from seatloop.system.envelope import Array, Envelope
+from seatloop.report.gaps import BrokenEnvelope
+from seatloop.system.envelope import Array
 
 Rows = NDArray[Any]
 """Indexed by a column's name."""
@@ -65,13 +66,14 @@ class GgCloud:
 class Trace:
     """For each column with a reference, `signals` has NAME, ref_NAME and error_NAME.
 
-    It also has measured_roll_deg and measured_pitch_deg, relative to the attitude at rest.
+    It also has measured_roll_deg and measured_pitch_deg, relative to the attitude at rest, and
+    each pot_N.
     """
 
     def __init__(self, path: Path, close_up_s: float | None = None) -> None:
         self.rows = 0
         self.start_s = self.end_s = 0.0
-        self.signals = Envelope()
+        self.signals = BrokenEnvelope()
         self.cloud = GgCloud()
         self.states: list[tuple[float, str]] = []
         """The time at which each state began, and its name."""
@@ -92,7 +94,7 @@ class Trace:
         return [(name, start, end) for (start, name), end in zip(self.states, ends_s, strict=False)]
 
     def rms_miss_deg(self, tilt: str) -> float:
-        """The RMS following error, measured minus commanded, while the rig was armed."""
+        """The RMS of measured minus commanded while the rig was armed, with its lag left in."""
         return float(np.sqrt(self._squared_misses[tilt] / max(1, self._armed_rows)))
 
     def _take(self, rows: Rows) -> None:
@@ -107,6 +109,8 @@ class Trace:
             if (reference := f"ref_{name}") in names:
                 signals |= {name: rows[name], reference: rows[reference]}
                 signals[f"error_{name}"] = rows[name] - rows[reference]
+            elif name.startswith("pot_"):
+                signals[name] = rows[name]
         armed = ~np.isin(rows["state"], ("disarmed", "fault"))
         self._armed_rows += int(armed.sum())
         for tilt, rest_deg in self.rest_deg.items():

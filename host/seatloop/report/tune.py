@@ -1,17 +1,76 @@
 """The report of `seatloop tune`."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+from seatloop.lap.before import BEFORE_FOLDER
+from seatloop.lap.demand import RARELY_PCT
+from seatloop.lap.space import MOST_SWING_G
 from seatloop.lap.summary import TuneSummary
 from seatloop.lap.trial import Trial
+from seatloop.report.changes import add_changes
 from seatloop.report.charts import Chart, Line, Rule
 from seatloop.report.cue import add_cue, whole
-from seatloop.report.facts import add_settings
+from seatloop.report.facts import add_settings, motor_name
 from seatloop.report.page import Page, Tile, Tone
 from seatloop.report.size import headline
-from seatloop.system.words import rounded
+from seatloop.system.words import listed, rounded
+
+
+@dataclass(frozen=True)
+class _Limit:
+    """A figure that a tuning must keep within a limit."""
+
+    label: str
+    text: str
+    is_kept: bool
+    breach: str
+    """What a cueing did, if it didn't keep the limit."""
+
+
+def _limits(trial: Trial) -> Iterator[_Limit]:
+    share = f"{trial.limited_pct:.1f} %"
+    breach = f"was at a travel or speed limit for {share} of the time"
+    yield _Limit("At a travel or speed limit", share, trial.limited_pct <= RARELY_PCT, breach)
+    if swing := trial.cue.head_swing_g:
+        size = f"{swing.p99:.2f} g"
+        yield _Limit("Head swing", size, swing.p99 <= MOST_SWING_G, f"swung the head at {size}")
+    for each in trial.margins:
+        name, margin = each.name.lower(), f"{each.margin_pct:+.0f} %"
+        breach = f"had a margin of {margin} in {name}"
+        yield _Limit(f"Margin: {name}", margin, each.margin_pct >= 0, breach)
+
+
+def tune_sentence(summary: TuneSummary) -> str:
+    """The summary's message, and which limits it means."""
+    is_over = summary.verdict == "over its limits"
+    trial, whose = (summary.after, "The best found") if is_over else (summary.before, "Your cueing")
+    breaches = [limit.breach for limit in _limits(trial) if not limit.is_kept]
+    return summary.message + f" {whose} {listed(breaches)}." * bool(breaches)
+
+
+def _tiles(summary: TuneSummary) -> Iterator[Tile]:
+    """The score, the lag, and each limit that either cueing went past. Green is what improved."""
+    old, new = summary.before.held_back, summary.after.held_back
+    gain = round(new.score or 0) - round(old.score or 0)
+    yield Tile("Held-back score", whole(new.score), f"from {whole(old.score)}", _tone(gain))
+    saved_ms = round(old.lag_ms) - round(new.lag_ms) if old.lag_ms and new.lag_ms else 0
+    lags = whole(new.lag_ms, " ms"), f"from {whole(old.lag_ms, ' ms')}"
+    yield Tile("Held-back lag", *lags, _tone(saved_ms))
+    earlier = {limit.label: limit for limit in _limits(summary.before)}
+    for now in _limits(summary.after):
+        was = earlier.get(now.label, now)
+        if not (was.is_kept and now.is_kept):
+            yield Tile(now.label, now.text, f"from {was.text}", "good" if now.is_kept else "bad")
+    loads = (
+        f"{rounded(at.peak_load)} {summary.load_unit}" for at in (summary.after, summary.before)
+    )
+    yield Tile("Peak load", next(loads), f"from {next(loads)}")
+
+
+def _tone(improvement: float) -> Tone:
+    return "good" if improvement > 0 else "plain"
 
 
 def tune_headline(summary: TuneSummary) -> tuple[str, Tone]:
@@ -48,38 +107,30 @@ def figure_rows(summary: TuneSummary) -> list[tuple[str, ...]]:
 
     def figures(trial: Trial) -> dict[str, str]:
         return {
-            "Score": whole(trial.cue.score),
-            "Game to seat": whole(trial.cue.lag_ms, " ms"),
-            "Head swing": f"{swing.p99:.2f} g" if (swing := trial.cue.head_swing_g) else "-",
+            "Score, whole input": whole(trial.cue.score),
+            "Game to seat, whole input": whole(trial.cue.lag_ms, " ms"),
             "Score, held back": whole(trial.held_back.score),
             "Game to seat, held back": whole(trial.held_back.lag_ms, " ms"),
-            "Time at a travel or speed limit": f"{trial.limited_pct:.1f} %",
             "Peak load": f"{rounded(trial.peak_load)} {summary.load_unit}",
-        } | {f"Margin: {each.name.lower()}": f"{each.margin_pct:+.0f} %" for each in trial.margins}
+        } | {limit.label: limit.text for limit in _limits(trial)}
 
     before, after = figures(summary.before), figures(summary.after)
-    return [("", "Before", "After"), *((name, before[name], after[name]) for name in after)]
+    return [
+        ("", "Before", "After"),
+        *((name, before.get(name, "-"), after[name]) for name in after),
+    ]
 
 
 def write_tune_report(
     folder: Path, summary: TuneSummary, add_first: Callable[[Page], None] | None = None
 ) -> None:
-    inputs, before, after = summary.inputs, summary.before, summary.after
+    inputs = summary.inputs
     verdict, tone = tune_headline(summary)
     subject = ", ".join(source.name for source in inputs)
-    page = Page(
-        f"{summary.kind} · {summary.rig}", subject, verdict.capitalize(), summary.message, tone
-    )
+    kind = " · ".join(filter(None, (summary.kind, summary.rig, motor_name(summary.profile))))
+    page = Page(kind, subject, verdict.capitalize(), tune_sentence(summary), tone)
     page.next_step, page.warnings = next_step(summary), summary.warnings
-    page.top.tiles(
-        Tile("Cue score", whole(summary.cue.score), f"from {whole(before.held_back.score)}"),
-        Tile(
-            "Game to seat",
-            whole(summary.cue.lag_ms, " ms"),
-            f"from {whole(before.held_back.lag_ms, ' ms')}",
-        ),
-        Tile("At a limit", f"{after.limited_pct:.1f} %", f"from {before.limited_pct:.1f} %"),
-    )
+    page.top.tiles(*_tiles(summary))
     if add_first:
         add_first(page)
     header, *rows = figure_rows(summary)
@@ -90,22 +141,15 @@ def write_tune_report(
     ).table(header, rows)
     if summary.trade_off:
         _add_trade_off(page, summary)
-    changes = page.section("What changed")
-    if summary.changes:
-        changes.table(
-            ("Setting", "Before", "After"),
-            [
-                (name, *("-" if value is None else json.dumps(value) for value in values))
-                for name, values in summary.changes.items()
-            ],
-        )
-    else:
-        changes.text("No setting changed.")
-    if len(inputs) == 1:
-        add_cue(page, summary.cue, folder, (inputs[0].start_s, inputs[0].end_s))
-    else:  # several laps don't share a time axis, so they get no charts
-        add_cue(page, summary.cue)
-    section = page.section("What ran where")
+    add_changes(page, summary.changes)
+    add_cue(
+        page,
+        summary.cue,
+        None if inputs[1:] else folder,  # several laps don't share a time axis
+        before=folder / BEFORE_FOLDER,
+        opening="This is the result, on the held-back third. ",
+    )
+    section = page.section("What ran where", folded=True)
     section.note(
         "No real rig moved. The scores come from the reference and a model of the actuator. "
         f"{summary.confirmation.message} That check has its own report, in the folder `check`.",
@@ -133,11 +177,12 @@ def _add_trade_off(page: Page, summary: TuneSummary) -> None:
     rules = [Rule("x", summary.max_lag_ms, "--max-lag-ms")]
     page.section(
         "Score against lag",
-        "A quick seat swings the head, so it scores less. The other points come from shorter "
-        "searches, within the same limits. To choose one, give its lag to `--max-lag-ms`.",
+        "A quick seat swings the head, so it scores less. These scores are of the part that the "
+        "search saw. The other points come from shorter searches, within the same limits. To "
+        "choose one, give its lag to `--max-lag-ms`.",
     ).charts(
         Chart(
-            "Score at the head, on the searched part",
+            "Score on the searched part, of 100",
             lines,
             "Game to seat, ms",
             rules=rules,

@@ -1,6 +1,7 @@
 """What the terminal and the report say after each kind of failure."""
 
 import json
+import re
 from dataclasses import asdict
 from html import unescape
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from seatloop.cli.console.terminal import show_summary
+from seatloop.judge.cue.verdict import AXES, AxisCue
 from seatloop.judge.firmware.comparison import Failure
 from seatloop.report import write_run_report
 from seatloop.run.summary import RunSummary
@@ -38,7 +40,7 @@ def told(tmp_path, capsys):
         write_run_report(tmp_path)
         show_summary(TypeAdapter(RunSummary).validate_python(summary), tmp_path)
         header = (tmp_path / "report.html").read_text("utf-8").partition("</header>")[0]
-        page = unescape(header.replace("<code>", "").replace("</code>", ""))
+        page = unescape(re.sub("</?(code|span|b)>", "", header))
         return capsys.readouterr().out.replace("`", ""), page
 
     return tell
@@ -80,14 +82,63 @@ def test_the_largest_error_is_judged_against_each_channels_own_tolerance(told):
         assert "largest error is in lat_g (Lateral G): 0.2 g, which is 40 times" in text
 
 
-def test_a_stop_says_that_the_arithmetic_was_within_tolerance(told):
-    errors = dict.fromkeys(summary_in(RELEASE_1)["max_error"], 0.0) | {"pose_deg": 0.01}
+def verdicts_in(text):
+    found = re.findall(r'(?:^  |<li class="\w+">)(Firmware|Rig|Cue) +([^<\n]*)', text, re.M)
+    return dict(found)
+
+
+def test_a_pass_has_a_short_line_for_each_verdict(told):
+    unseen = 'This input could not have shown the fault "actuators 1 and 2 are swapped".'
+    motion = {"verdict": "follows", "lag_ms": 36.9, "rms_error_deg": 0.04}
+    axes = dict.fromkeys(AXES, asdict(AxisCue(95, 67, 0, 0, 0)))
+    changes = {"ticks": 13_760, "cue": {"score": 95.2, "lag_ms": 67.3, "axes": axes}}
+    terminal, page = told(None, motion=motion | {"message": f"It follows. {unseen}"}, **changes)
+    assert terminal.startswith("PASS  ") and f"\n{unseen}\n" in terminal
+    assert max(map(len, terminal.splitlines()[:4])) < 80
+    for text in (terminal, page):
+        assert verdicts_in(text) == {
+            "Firmware": "agrees with the reference on 13,760 ticks",
+            "Rig": "follows its command, 37 ms late",
+            "Cue": "scores 95 of 100, 67 ms behind the game",
+        }
+
+
+def test_what_was_not_seen_is_no_pass(told):
+    motion = {"verdict": "unmeasured", "lag_ms": None, "rms_error_deg": None}
+    motion["message"] = "The rig's motion is unmeasured, because the outputs were off."
+    for text in told(failure_of("samples"), motion=motion):
+        firmware, *others = verdicts_in(text).values()
+        assert firmware.startswith("unproven")
+        assert others == ["unmeasured, because the outputs were off", "not scored"]
+
+
+@pytest.mark.parametrize(("error_deg", "word"), [(0.01, "agrees"), (0.06, "differs")])
+def test_a_stop_says_whether_the_arithmetic_was_within_tolerance(told, error_deg, word):
+    errors = dict.fromkeys(summary_in(RELEASE_1)["max_error"], 0.0) | {"pose_deg": error_deg}
     for text in told(failure_of("stop", "stalled"), max_error=errors):
-        assert "No numeric channel exceeded its tolerance" in text
-        assert "pose_deg, at 20 % of its tolerance" in text
+        assert verdicts_in(text)["Firmware"].startswith(word)
+        assert ("largest error is in pose_deg" in text) == (word == "differs")
 
 
 def test_no_error_is_named_if_no_tick_was_compared(told):
     for text in told(failure_of("ticks"), ticks=0):
         assert "It went wrong." in text
-        assert "numeric channel" not in text
+        assert "largest error" not in text
+        assert verdicts_in(text)["Firmware"] == "unproven, because no tick was compared"
+
+
+@pytest.mark.parametrize(
+    ("failure", "is_blamed"),
+    [
+        (failure_of("motion"), True),
+        (failure_of("stop", "stalled"), True),
+        (failure_of("stop", "stopped"), False),
+        (failure_of("input"), False),
+        (MISMATCH, False),
+        (None, False),
+    ],
+)
+def test_an_injected_fault_is_named_and_blamed_only_for_what_it_can_cause(told, failure, is_blamed):
+    for text in told(failure, faults=["actuator-jammed@1"]):
+        assert "Injected with --fault: actuator-jammed@1." in text
+        assert ("again without --fault" in text.partition("Next:")[2]) == is_blamed

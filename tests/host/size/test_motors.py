@@ -163,7 +163,7 @@ def test_the_report_draws_the_lap_under_the_motors_line(browser, tmp_path):  # n
     sized(*SHORT, "--rig", "four-post-step")
     report = read_report(browser, tmp_path / "size", width=360)
     assert "Torque at its shaft, N m" in report.charts
-    assert all(f"{subject}: " in report.text for subject in ("Supply", "Heat", "Power off"))
+    assert all(f"{subject}\t" in report.text for subject in ("Supply", "Heat", "Power off"))
 
 
 @pytest.mark.parametrize(("offset_mm", "verdict"), [(-20, "pass"), (-300, "fail")])

@@ -14,6 +14,8 @@ from seatloop.system.printable import printable
 if TYPE_CHECKING:
     from seatloop.run.summary import RunSummary
 
+_COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
+
 
 @contextlib.contextmanager
 def progress_bar(
@@ -46,32 +48,25 @@ def progress_bar(
 
 def show_summary(summary: "RunSummary", folder: Path) -> None:
     from seatloop.report import diagnosis
+    from seatloop.report.facts import motor_name
+    from seatloop.report.verdicts import three_verdicts
 
-    firmware, errors = summary.firmware, summary.max_error
+    firmware, failure, motion = summary.firmware, summary.failure, summary.motion
     for warning in summary.warnings:
         click.echo(f"Warning: {warning}", err=True)
-    if summary.failure:
-        click.secho("FAIL", fg="red", bold=True, nl=False)
-        click.echo(f"  {diagnosis.failure_sentence(summary.failure)}")
-        if largest_error := diagnosis.largest_error(summary):
-            click.echo(largest_error)
-        if summary.motion.message not in summary.failure.message:
-            click.echo(summary.motion.message)
-    else:
-        click.secho("PASS", fg="green", bold=True, nl=False)
-        click.echo(
-            f"  {summary.ticks:,} ticks agree with the reference: G within "
-            f"{max(errors['long_g'], errors['lat_g']):.4f} g, actuators within "
-            f"{errors['actuator_pct']:.3f} % of travel. {summary.motion.message}"
-        )
-    if firmware_note := diagnosis.firmware_note(summary.board):
-        click.echo(firmware_note)
-    if summary.input.source == "telemetry":
-        click.echo(summary.cue.message)
-    elif summary.input.carriage:
-        click.echo(summary.input.carriage)
+    outcome = "\n".join(diagnosis.outcome(summary))
+    show_verdict(summary.verdict, "bad" if failure else "good", outcome or summary.input.name)
+    for each in three_verdicts(summary):
+        click.secho(f"  {each.subject:<10}", fg=_COLOURS.get(each.tone), nl=False)
+        click.echo(each.words)
+    is_untold = motion.verdict == "wrong" and not (failure and motion.message in failure.message)
+    for note in filter(
+        None, (motion.message * is_untold, motion.blind_spot, summary.input.carriage)
+    ):
+        click.echo(note)
     if summary.cue_scale:
         click.echo(str(summary.cue_scale))
+    named = f" ({name})" if (name := motor_name(summary.profile)) else ""
     for number, need in enumerate(summary.needs or (), 1):
         rms = (
             f"{need.rms_current_a:.1f} A" if need.rms_current_a else f"{need.rms_torque_nm:.2f} N m"
@@ -79,7 +74,7 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
         heat = (
             "" if need.heat_pct is None else f", {need.heat_pct:.0f} % of its rated heat in a race"
         )
-        click.echo(f"Motor {number}: {rms} RMS{heat}")
+        click.echo(f"Motor {number}{named}: {rms} RMS{heat}")
     click.echo(
         f"Peaks: braking {firmware.peak_braking_g:.2f} g, "
         f"cornering {firmware.peak_cornering_g:.2f} g"
@@ -94,8 +89,7 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
 
 
 def show_verdict(verdict: str, tone: str, message: str) -> None:
-    colour = {"good": "green", "warn": "yellow", "bad": "red"}.get(tone)
-    click.secho(verdict.upper(), fg=colour, bold=True, nl=False)
+    click.secho(verdict.upper(), fg=_COLOURS.get(tone), bold=True, nl=False)
     click.echo(f"  {message}")
 
 

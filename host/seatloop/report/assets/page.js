@@ -4,7 +4,7 @@
 const charts = [...document.querySelectorAll(".chart")];
 const drawn = new Set();
 const timelines = new Set();
-// On a touch screen, a drag must scroll the page.
+// On a touch screen, a drag must scroll the page, so buttons zoom in its place.
 const canDrag = matchMedia("(any-pointer: fine)").matches;
 let zoom = null;
 
@@ -49,11 +49,14 @@ function zoomTo(range) {
 const KEY_MOVES = { "+": [0.5, 0], "=": [0.5, 0], "-": [2, 0], ArrowLeft: [1, -0.25], ArrowRight: [1, 0.25] };
 
 function takeKey(event) {
-  const chart = event.currentTarget;
-  const move = KEY_MOVES[event.key];
   // With a modifier, these keys belong to the browser's own zoom and history.
-  if (event.ctrlKey || event.metaKey || event.altKey || !(move || event.key === "0")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || !(event.key in KEY_MOVES || event.key === "0")) return;
   event.preventDefault();
+  moveView(event.currentTarget, event.key);
+}
+
+function moveView(chart, key) {
+  const move = KEY_MOVES[key];
   if (!drawn.has(chart)) draw(chart);
   if (!move) return timelines.has(chart) ? zoomTo(null) : draw(chart);
   const [factor, shift] = move;
@@ -76,6 +79,12 @@ const watcher = new IntersectionObserver(
 for (const chart of charts) {
   watcher.observe(chart);
   chart.addEventListener("keydown", takeKey);
+  for (const button of chart.parentElement.querySelectorAll("button")) {
+    button.addEventListener("click", () => moveView(chart, button.dataset.key));
+  }
 }
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawn.forEach(draw));
-addEventListener("beforeprint", () => charts.forEach(draw));
+addEventListener("beforeprint", () => {
+  for (const part of document.querySelectorAll(".part")) part.open = true;
+  charts.forEach(draw);
+});
