@@ -178,7 +178,6 @@ def drive(
             how_to_arm=how_to_arm,
             seconds=seconds or inf,
             vr=block,
-            shows_pose=dashboard,
         )
         if arm:
             loop.tell(Command.ARM)

@@ -98,19 +98,14 @@ def size(
 
 def _show_sizes(summary: "SizeSummary") -> None:
     from seatloop.report.facts import motor_name
-    from seatloop.report.size import finding_rows, need_labels, next_step, size_headline
-    from seatloop.system.words import rounded
+    from seatloop.report.size import finding_rows, need_labels, need_rows, next_step, size_headline
 
-    needs, payload = summary.needs, summary.payload
+    payload = summary.payload
     place = ", ".join(f"{part:g}" for part in payload.center_mm)
     click.echo(f"Rig: {summary.rig}. Payload: {payload.mass_kg:g} kg, centred at {place} mm.")
     if name := motor_name(summary.profile):
         click.echo(f"Motor: {name}.")
-    rows = [
-        [f"{label}, {unit}", *(rounded(getattr(need, key)) for need in needs)]
-        for key, (label, unit) in need_labels(summary).items()
-    ]
-    show_table([["Actuator", *(str(index + 1) for index in range(len(needs)))], *rows])
+    show_table(need_rows(summary, need_labels(summary)))
     for subject, text in finding_rows(summary):
         click.echo(f"{subject}: {text}")
     click.echo(summary.cue.message)

@@ -95,7 +95,7 @@ def tuning_of(
     profile, _ = candidate.with_candidate(
         profiles[0], setup.overrides, actuator, torque=torque, force=force
     )
-    if profile.rig.name != (written := replace(setup, overrides=()).profile()).rig.name:
+    if profile.rig.name != (written := replace(of_rig, overrides=()).profile()).rig.name:
         raise click.UsageError(f"{names[0]} was made with the rig {profile.rig.name}. Give --rig.")
     return Tuning(
         profile=profile,
@@ -123,7 +123,8 @@ def tuned_results(
     files = (RIG_FILE, f"{BEFORE_FOLDER}/{CUE_FILE}", *files_of_run(CHECK_FOLDER))
     with setup.results(f"{command}-{tuning.profile.rig.name}", map(Path, names), files) as results:
         yield results
-        write_run_report(results.draft / CHECK_FOLDER)
+        if (results.draft / CHECK_FOLDER).exists():
+            write_run_report(results.draft / CHECK_FOLDER)
 
 
 def show_tuned(summary: "TuneSummary", folder: Path) -> None:

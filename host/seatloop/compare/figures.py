@@ -140,8 +140,10 @@ def _heat_figure(heats_pct: Iterable[float | None]) -> tuple[str, Figure]:
 
 
 def _need_figures(summary: Stored) -> Figures:
+    needs = summary.get("needs") or []
+    legs = needs[: len(needs) - len(summary.get("extras", ()))]
     for key, (label, unit) in _NEEDS.items():
-        if (most := _largest(need.get(key) for need in summary.get("needs") or ())) is not None:
+        if (most := _largest(need.get(key) for need in legs)) is not None:
             yield key, _amount(f"{label} needed", most, unit.format_map(summary.get("units", {})))
 
 

@@ -3,12 +3,10 @@
 import contextlib
 from typing import Any
 
-import numpy as np
-
 from seatloop.board.records import TickRecord
+from seatloop.drive.drive import Drive
+from seatloop.drive.pose import TruePose
 from seatloop.errors import ProfileError
-from seatloop.rig.mechanics import Mechanics
-from seatloop.rig.payload import payload_of
 from seatloop.run.run import Run
 from seatloop.ticks.states import State
 from seatloop_fw import wire
@@ -16,22 +14,19 @@ from seatloop_fw import wire
 UNCOMMANDED = (State.DISARMED, State.FAULT, State.HOMING)
 """In these, the positions that a board reports are only where its next ramp will start."""
 
-_NEWTON_STEPS = 3  # enough for a drawing, and it runs on the drive's thread
-
 
 class ActuatorWatch:
     """Of one run. Positions and commands are from -1 to 1, for the legs and then the extras."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, drive: Drive) -> None:
         self._run = run
         self._record: TickRecord | None = None
         self._state = State.DISARMED
         self._at_switch: set[int] = set()
         self._last_commands = list(run.session.start.positions)
-        self._mechanics: Mechanics | None = None
-        profile = run.session.profile
+        self._pose: TruePose | None = None
         with contextlib.suppress(ProfileError):  # its legs don't fix its pose, so it is drawn level
-            self._mechanics = Mechanics(profile.rig, payload_of(profile))
+            self._pose = drive.true_pose()
 
     def take(self, record: TickRecord) -> None:
         self._record = record
@@ -48,7 +43,7 @@ class ActuatorWatch:
         """The page draws the rig from `pose` and `positions`, and from nothing else."""
         positions, origin = self._positions()
         return {
-            "pose": self._pose_at(positions),
+            "pose": self._pose.at() if self._pose else (0.0,) * 6,
             "positions": positions,
             "positionsFrom": origin,
             "commands": None if self._state in UNCOMMANDED else self._last_commands,
@@ -59,7 +54,8 @@ class ActuatorWatch:
         """The best that is known, and where it came from."""
         session = self._run.session
         if (loop := self._run.comparison.reference.loop) and self._record:
-            return loop.positions(self._record.inputs.pot_counts), "measured by its sensor"
+            measured = loop.positions(self._record.inputs.pot_counts)
+            return [*measured, *self._last_commands[len(measured) :]], "measured by its sensor"
         if session.simulation:
             actuators = session.simulation.plant.actuators
             return [
@@ -67,23 +63,17 @@ class ActuatorWatch:
                 for _, members, travel, *_ in session.profile.limits
                 for index in members
             ], "in the simulator"
+        if self._pose:
+            pairs = zip(self._pose.actuators.positions, session.profile.travels, strict=True)
+            return [position / travel for position, travel in pairs], "by its model"
         return self._last_commands, "as last commanded"
-
-    def _pose_at(self, positions: list[float]) -> list[float]:
-        """Surge, sway and heave in millimetres, and then roll, pitch and yaw in radians."""
-        if not self._mechanics:
-            return [0.0] * 6
-        profile = self._run.session.profile
-        legs = np.array([positions[: profile.leg_count]]) * profile.rig.travel
-        pose = np.nan_to_num(self._mechanics.poses_at(legs, _NEWTON_STEPS)[0])
-        return [float(part) for part in pose]
 
     def _homing(self) -> str:
         profile = self._run.session.profile
         if not profile.actuators.homes:
             return ""
         if self._state is State.HOMING:
-            count = profile.actuator_count
+            count = profile.leg_bank.actuator_count
             found = len(self._at_switch.intersection(range(count)))
             return f"Homing: {found} of {count} drives have reached their low end."
         if self._state in UNCOMMANDED:

@@ -60,6 +60,7 @@ class Desk:
         self._keeper: threading.Timer | None = None
         self._race = drive.feed if isinstance(drive.feed, RaceFeed) else None
         self._run: Run | None = None
+        self._game: str | None = None
         self._tuning: Tuning | None = None
         self._earlier_tunings: list[Tuning] = []
         self._tuning_lock = threading.Lock()
@@ -141,12 +142,14 @@ class Desk:
         return json.dumps(layout)
 
     def _follow(self, run: Run) -> None:
-        """A drive makes a new run for another game, or when it finds its board again."""
+        """Begin afresh, as the run opens and when another game takes it over."""
         feed, profile = self._drive.feed, run.session.profile
-        self._run, self._actuators = run, ActuatorWatch(run)
+        if run is not self._run:
+            self._actuators = ActuatorWatch(run, self._drive)
+            run.session.watchers.append(self._take_tick)
+        self._run, self._game = run, feed.facts.game
         self._points.clear()
         self._rest_point, self._next_point_tick, self._judged_s = None, 0, -inf
-        run.session.watchers.append(self._take_tick)
         # No page may get the last run's snapshot with this run's layout.
         self.snapshot = None
         self._run_count += 1
@@ -159,7 +162,7 @@ class Desk:
     def _publish(self) -> None:
         drive, run = self._drive, self._drive.run
         snapshot: dict[str, Any] = {"status": vars(drive.status), "isEnding": drive.is_ending}
-        if run and run is not self._run:
+        if run and (run is not self._run or drive.feed.facts.game != self._game):
             self._follow(run)
         if run and self._actuators and (latest := run.session.latest):
             comparison, crashes = run.comparison, run.comparison.firmware_crashes.crashes

@@ -96,7 +96,9 @@ def built(profile: Profile, values: Mapping[str, float]) -> Profile:
             changes[f"payload.{name}_mm"] = (round(x + shift_mm, 1), y, z)
     if profile.motor:
         changes["motor.reduction"] = values["reduction"]
-    rebuilt = within_top_speed(validated(changed(profile, changes).model_dump()))
+    rebuilt = within_top_speed(
+        validated(changed(profile, changes).model_dump(), model=type(profile))
+    )
     if not (rebuilt.motor and rebuilt.actuators.closes_loop):
         return rebuilt
     return changed(rebuilt, model_of(rebuilt).suited(rebuilt, roughly=True))  # its load has changed

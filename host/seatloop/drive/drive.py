@@ -56,7 +56,6 @@ class Drive:
         how_to_arm: str = "",
         seconds: float = inf,
         vr: Block | None = None,
-        shows_pose: bool = False,
     ) -> None:
         """It starts disarmed, and nothing but ARM or the rig's button ever arms it."""
         self.board = board
@@ -64,7 +63,6 @@ class Drive:
         self.run: Run | None = None
         self.status: Status | None = None
         self.is_ending = False
-        self.pose = TruePose(feed.profile) if vr or shows_pose else None
         self.observers: list[Callable[[], object]] = []
         """Called on the loop's thread with each new `status`, so they must be quick."""
         self._folder, self._outputs, self._seconds = folder, outputs, seconds
@@ -74,6 +72,7 @@ class Drive:
         self._tuning: Profile | None = None
         self._is_busy = False
         self._vr = vr
+        self._pose: TruePose | None = None
         self._search: Search | None = None
         self._publish_s = self._vr_s = -inf
 
@@ -84,6 +83,14 @@ class Drive:
     def tune(self, profile: Profile) -> None:
         """Safe from any thread. Of several that come in a rush, the last counts."""
         self._tunings.append(profile)
+
+    def true_pose(self) -> TruePose:
+        """The estimate that VR and the dashboard share. Until it is asked for, it costs nothing."""
+        if not self._pose:
+            self._pose = TruePose(self.feed.profile)
+            if self.run:
+                self._pose.watch(self.run.session, self.run.comparison.reference)
+        return self._pose
 
     def see_through(self) -> RunSummary:
         """Drives, parks, and writes the results however it ends. Returns the summary."""
@@ -119,9 +126,8 @@ class Drive:
         )
         button = Button(session.profile, lambda: self.tell(Command.BUTTON))
         session.watchers += [self._statuses.take_tick, button.take_tick]
-        if self.pose:
-            self.pose = TruePose(session.profile)
-            self.pose.watch(session, self.run.comparison.reference)
+        self._pose, self._vr_s = None, -inf  # the game's profile may have changed the rig
+        self._write_pose()
         return self.run
 
     def warm_up(self, run: Run) -> None:
@@ -228,9 +234,9 @@ class Drive:
             self._tuning = None
 
     def _write_pose(self) -> None:
-        if self._vr and self.pose and self.board.port.now_s() >= self._vr_s + _VR_S:
+        if self._vr and self.board.port.now_s() >= self._vr_s + _VR_S:
             self._vr_s = self.board.port.now_s()
-            self._vr.write(self.pose.at(self._vr.ahead_s + _VR_S / 2))  # it stands that long
+            self._vr.write(self.true_pose().at(self._vr.ahead_s + _VR_S / 2))  # it stands that long
 
     def _publish_when_due(self, run: Run) -> None:
         self._write_pose()

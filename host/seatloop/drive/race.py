@@ -58,7 +58,7 @@ class RaceFeed(Feed):
             controls, heard_s = self._held
             if time.perf_counter() - heard_s > SILENCE_S:
                 controls = None
-            self.is_waiting = session.state not in _READY
+            self.is_waiting = session.is_lost or session.state not in _READY
             race.focused = controls is not None and not self.is_waiting
             # Nitro that was held through a silence must be released before it fires again.
             self._awaits_release = controls is None or (self._awaits_release and controls.nitro)

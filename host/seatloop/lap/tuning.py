@@ -23,6 +23,7 @@ from seatloop.profile.loading import on_any_board
 from seatloop.rig.payload import payload_of
 from seatloop.run.cue_file import CueFile
 from seatloop.run.playing import check_recording
+from seatloop.system.words import rounded
 
 RIG_FILE, CHECK_FOLDER = "rig.toml", "check"
 
@@ -135,8 +136,8 @@ class Tuning:
             )
         if not after.margins:
             yield (
-                f"Strength wasn't judged, and the peak load goes from {before.peak_load:.4g} to "
-                f"{after.peak_load:.4g} {load_unit(tuned)}. To stay within an actuator's, give "
+                f"Strength wasn't judged, and the peak load goes from {rounded(before.peak_load)} to "
+                f"{rounded(after.peak_load)} {load_unit(tuned)}. To stay within an actuator's, give "
                 "--actuator, --torque or --force."
             )
 

@@ -54,6 +54,8 @@ def size_headline(summary: SizeSummary) -> tuple[str, Tone]:
 def next_step(summary: SizeSummary) -> str:
     if summary.cause:
         return _REMEDIES[summary.cause]
+    if summary.verdict == "too weak":  # with no cause among the legs
+        return "Give that belt or slide a stronger actuator, or ask less of it under `[extras]`."
     if summary.verdict == "wrong way":
         return "Check `invert` in the profile's `[cueing]` tables, and size the lap again."
     if summary.verdict == "limited":
@@ -61,6 +63,8 @@ def next_step(summary: SizeSummary) -> str:
             "Try a faster actuator or more travel. To keep this one, run `seatloop tune` with the "
             "same lap and actuator, which fits the cueing to its limits."
         )
+    if "strength" in summary.unjudged and summary.limited_pct.load is not None:
+        return "To judge each belt and slide, give its table under `[extras]` a `max_load`."
     if "strength" in summary.unjudged:
         rating = "--force" if summary.units["load"] == "N" else "--torque"
         return (
@@ -103,8 +107,18 @@ def need_labels(summary: SizeSummary) -> dict[str, tuple[str, str]]:
     return {
         key: label
         for key, label in labels.items()
-        if all(getattr(need, key) is not None for need in summary.needs)
+        if all(getattr(need, key) is not None for need in summary.leg_needs)
     }
+
+
+def need_rows(summary: SizeSummary, labels: dict[str, tuple[str, str]]) -> list[list[str]]:
+    """A heading, and then a row for each requirement."""
+    legs = map(str, range(1, len(summary.leg_needs) + 1))
+    rows = [["Actuator", *legs, *(name.capitalize() for name in summary.extras)]]
+    for key, (name, unit) in labels.items():
+        values = (getattr(need, key) for need in summary.needs)
+        rows.append([f"{name}, {unit}", *("-" if at is None else rounded(at) for at in values)])
+    return rows
 
 
 def finding_rows(summary: SizeSummary) -> list[tuple[str, str]]:
@@ -138,7 +152,7 @@ def write_size_report(folder: Path, summary: SizeSummary, study: Study) -> None:
         *(
             Tile(
                 name,
-                f"{rounded(max(getattr(n, key) for n in summary.needs))} {unit}",
+                f"{rounded(max(getattr(n, key) for n in summary.leg_needs))} {unit}",
                 "the most needed",
             )
             for key, (name, unit) in need_labels(summary).items()
@@ -162,7 +176,7 @@ class _Charts:
     def __init__(self, summary: SizeSummary, study: Study) -> None:
         self._study = study
         self._span_s = (summary.input.start_s, summary.input.end_s)
-        self._numbers = range(1, len(summary.needs) + 1)
+        self._numbers = range(1, len(summary.leg_needs) + 1)
 
     def of_each(self, stem: str, title: str, rules: list[Rule]) -> Chart:
         lines = [self._line(str(n), f"{stem}_{n}", SERIES[n - 1]) for n in self._numbers]
@@ -218,16 +232,11 @@ def _add_needs(page: Page, summary: SizeSummary, charts: _Charts) -> None:
         "follow the board's setpoints, after its limits. A motor's own torque and current are what "
         "it gives in closed loop. None has a safety margin or the joints' friction in it.",
     )
-    needs, units, candidate = summary.needs, summary.units, summary.candidate
+    units, candidate = summary.units, summary.candidate
     labels = need_labels(summary)
     labels = {key: (key.capitalize(), units["position"]) for key in ("lowest", "highest")} | labels
-    section.table(
-        ["Actuator", *(str(number) for number in range(1, len(needs) + 1))],
-        [
-            [f"{name}, {unit}", *(rounded(getattr(need, key)) for need in needs)]
-            for key, (name, unit) in labels.items()
-        ],
-    )
+    heading, *rows = need_rows(summary, labels)
+    section.table(heading, rows)
     speed_unit, rating = labels["peak_speed"][1], candidate.max_load
     section.charts(
         charts.of_each(
@@ -268,7 +277,7 @@ def _add_candidate(page: Page, summary: SizeSummary, charts: _Charts) -> None:
     section.charts(
         *(
             charts.pair(f"Actuator {number}, {unit}", f"wanted_{number}", f"reached_{number}")
-            for number in range(1, len(summary.needs) + 1)
+            for number in range(1, len(summary.leg_needs) + 1)
         )
     )
 

@@ -152,7 +152,8 @@ def write_tune_report(
     section = page.section("What ran where", folded=True)
     section.note(
         "No real rig moved. The scores come from the reference and a model of the actuator. "
-        f"{summary.confirmation.message} That check has its own report, in the folder `check`.",
+        summary.confirmation.message
+        + " That check has its own report, in the folder `check`." * (summary.confirmation.verdict != "not run"),
         "plain",
     )
     add_settings(section, summary.profile)

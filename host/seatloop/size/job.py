@@ -22,6 +22,7 @@ from seatloop.size.causes import Causes
 from seatloop.size.extras import Extras
 from seatloop.size.study import Study
 from seatloop.size.summary import Candidate, Cause, SizeSummary
+from seatloop.system.words import rounded
 
 _POOR_SCORE = 40
 _CAUSES: dict[Cause, str] = {
@@ -67,7 +68,7 @@ def size_lap(
     if cause and cause != worst.cause:
         message += f" The cause is {_CAUSES[cause]}."
     message += (
-        f" The worst load, {demand.peak.load:.4g} {load_unit(profile)} on actuator {worst.actuator}"
+        f" The worst load, {rounded(demand.peak.load)} {load_unit(profile)} on actuator {worst.actuator}"
         f" at {worst.time_s:.1f} s, comes from {_CAUSES[worst.cause]}."
     )
     plant = plant_of(profile, strength_of(profile, 0))

@@ -122,3 +122,7 @@ class SizeSummary:
     felt: Felt
     profile: dict[str, Any]
     warnings: list[str]
+
+    @property
+    def leg_needs(self) -> list[Need]:
+        return self.needs[: len(self.needs) - len(self.extras)]
