@@ -136,9 +136,9 @@ class Tuning:
             )
         if not after.margins:
             yield (
-                f"Strength wasn't judged, and the peak load goes from {rounded(before.peak_load)} to "
-                f"{rounded(after.peak_load)} {load_unit(tuned)}. To stay within an actuator's, give "
-                "--actuator, --torque or --force."
+                f"Strength wasn't judged, and the peak load goes from {rounded(before.peak_load)} "
+                f"to {rounded(after.peak_load)} {load_unit(tuned)}. To stay within an actuator's, "
+                "give --actuator, --torque or --force."
             )
 
     def _judge(

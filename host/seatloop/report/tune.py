@@ -150,10 +150,11 @@ def write_tune_report(
         opening="This is the result, on the held-back third. ",
     )
     section = page.section("What ran where", folded=True)
+    has_run = summary.confirmation.verdict != "not run"
+    where = " That check has its own report, in the folder `check`." * has_run
     section.note(
         "No real rig moved. The scores come from the reference and a model of the actuator. "
-        summary.confirmation.message
-        + " That check has its own report, in the folder `check`." * (summary.confirmation.verdict != "not run"),
+        f"{summary.confirmation.message}{where}",
         "plain",
     )
     add_settings(section, summary.profile)

@@ -68,8 +68,8 @@ def size_lap(
     if cause and cause != worst.cause:
         message += f" The cause is {_CAUSES[cause]}."
     message += (
-        f" The worst load, {rounded(demand.peak.load)} {load_unit(profile)} on actuator {worst.actuator}"
-        f" at {worst.time_s:.1f} s, comes from {_CAUSES[worst.cause]}."
+        f" The worst load, {rounded(demand.peak.load)} {load_unit(profile)} on actuator "
+        f"{worst.actuator} at {worst.time_s:.1f} s, comes from {_CAUSES[worst.cause]}."
     )
     plant = plant_of(profile, strength_of(profile, 0))
     summary = SizeSummary(

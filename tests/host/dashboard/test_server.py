@@ -224,21 +224,21 @@ def test_the_race_waits_for_the_rig(tmp_path, monkeypatch):
         assert race_time_after(Command.STOP) == race_time_after(Command.STOP)
 
 
-def test_a_rig_that_reports_no_position_is_drawn_where_it_was_last_sent(dashboard, monkeypatch):
+def test_a_rig_that_reports_no_position_is_drawn_where_its_model_is(dashboard, monkeypatch):
     bench, desk = dashboard.bench, dashboard.server.desk
     dashboard.post("/arm")
     bench.play([packet for _, packet in circle("dirt", 25)])
     dashboard.post("/stop")
-    bench.wait(0.02)
+    bench.wait(1)
     monkeypatch.setattr(bench.session, "simulation", None)
     bench.status()
     assert (desk.snapshot["commands"], desk.snapshot["positionsFrom"]) == (
         None,
-        "as last commanded",
+        "by its model",
     )
     rig = bench.session.profile.rig
     solved = [unit / rig.travel for unit in Kinematics(rig).solve(desk.snapshot["pose"])[0]]
-    assert solved == pytest.approx(desk.snapshot["positions"], abs=1e-3)
+    assert solved == pytest.approx(desk.snapshot["positions"], abs=0.01)  # the IMU has a say
     assert abs(solved[0]) > 0.1
 
 
