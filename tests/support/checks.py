@@ -2,10 +2,10 @@
 
 from dataclasses import asdict
 from math import sin
-from types import SimpleNamespace
 
 from seatloop.board.client import Board
 from seatloop.board.port import open_port
+from seatloop.inputs import Recording
 from seatloop.profile import load_profile
 from seatloop.run.playing import check_recording
 from support.twins import pushed
@@ -23,11 +23,8 @@ def checked(
     folder, samples, *changes, rig="seat-mover", url="sim://", faults=(), spoil=None, outputs=True
 ):
     """The summary. `spoil(plant)` makes the bench differ from its profile."""
-    profile = load_profile("pico", rig, overrides=(*QUICK, *changes))
-    recording = SimpleNamespace(
-        name="made-up", format="test", game=None, kind="telemetry", warnings=[],
-        samples=lambda: iter(samples),
-    )  # fmt: skip
+    profile = load_profile(rig=rig, overrides=(*QUICK, *changes))
+    recording = Recording("made-up", "test", "telemetry", None, lambda: iter(samples), [])
     with Board(open_port(url, profile, faults=faults)) as board:
         if spoil:
             spoil(board.port.plant)

@@ -152,7 +152,7 @@ def test_a_new_host_finds_the_rig_parked_and_nothing_restarts_it():
 def test_a_servo_starts_from_where_a_stop_left_it_even_for_a_new_host():
     first = armed()
     for _ in range(30):
-        first.send_sample(wire.AXES_FRAME, [8192] * 6)
+        first.send_sample(wire.AXES_FRAME, [8192] * wire.MAX_ACTUATORS)
         wait(first, 0.01)
     first.command(wire.STOP)
     wait(first, 0.01)

@@ -28,7 +28,7 @@ def failures(findings):
 def turns_of(profile):
     """What the simulator's own kinematics make of each move."""
     platform, turns = Platform(profile), []
-    for move in SHARE_OF_TRAVEL * profile.rig.travel * np.eye(profile.actuator_count):
+    for move in SHARE_OF_TRAVEL * profile.rig.travel * np.eye(profile.leg_count):
         poses = []
         for positions in (-move, move):
             for _ in range(30):
@@ -43,7 +43,7 @@ def test_any_one_actuator_that_is_dead_or_reversed_is_named_on_every_rig(rig):
     profile = load_profile(rig=rig)
     sound = turns_of(profile)
     assert {finding.outcome for finding in judge(sound, profile, True)} == {"ok"}
-    for index in range(profile.actuator_count):
+    for index in range(profile.leg_count):
         for factor, word in ((0, "Dead"), (-1, "Reversed")):
             turns = sound.copy()
             turns[index] *= factor

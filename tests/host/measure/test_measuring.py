@@ -118,7 +118,7 @@ def test_one_of_four_posts_moves_against_the_one_diagonally_opposite():
 @pytest.mark.parametrize("name", shipped_names("rig"))
 def test_the_plan_takes_a_minute_and_stays_inside_each_rigs_travel(name):
     profile = load_profile(rig=name, overrides=["board.rate_hz=250"])
-    plan = Plan(profile, Mode(profile.rig, profile.actuator_count - 1).reach)
+    plan = Plan(profile, Mode(profile.rig, profile.leg_count - 1).reach)
     plan.add_probe()
     plan.add_steps_and_tones(profile.rig.speed_limit)
     assert 50 < len(plan.positions) / profile.board.rate_hz < 65
