@@ -59,7 +59,7 @@ def played(profile, lap):
 def study_of(rig, pose_at, seconds, *overrides, max_load=None, **payload):
     """The board commands these poses, with no limit. The rig's own motor is left out."""
     carried = [f"payload.{key}={np.array(value).tolist()}" for key, value in payload.items()]
-    profile = load_profile("pico", rig, overrides=("board.rate_hz=250", *overrides, *carried))
+    profile = load_profile(rig=rig, overrides=("board.rate_hz=250", *overrides, *carried))
     if not any(each.startswith("motor.") for each in overrides):
         profile = without_motor(profile)
     times_s = np.arange(-2 * MARGIN, seconds * ROW_HZ // 2 * 2 + 2 * MARGIN) / ROW_HZ

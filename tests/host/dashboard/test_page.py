@@ -353,7 +353,7 @@ def test_the_drawing_finds_the_pose_that_the_reference_began_with(browser):  # n
         server.serve(SimpleNamespace(conclude=lambda: None))
         with visit(browser, server.url + "icon.svg") as seen:
             for name in shipped_names("rig"):
-                rig = load_profile("pico", name).rig
+                rig = load_profile(rig=name).rig
                 pose = [value * (axis in rig.free_axes) for axis, value in enumerate(wanted)]
                 positions = [unit / rig.travel for unit in Kinematics(rig).solve(pose)[0]]
                 found = seen.page.evaluate(find_pose, [shape_of(rig), positions])

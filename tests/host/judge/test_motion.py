@@ -61,7 +61,7 @@ def require_named(folder, rig, fault, first, second=None):
 @pytest.mark.parametrize("fault", ["jammed", "reversed", "swapped"])
 @pytest.mark.parametrize("rig", RIGS)
 def test_a_bad_actuator_is_named_on_every_rig(tmp_path, rig, fault):
-    last = load_profile(rig=rig).actuator_count - 1
+    last = load_profile(rig=rig).leg_count - 1
     require_named(tmp_path, rig, fault, *((0, last) if fault == "swapped" else (last,)))
 
 
@@ -69,7 +69,7 @@ def test_a_bad_actuator_is_named_on_every_rig(tmp_path, rig, fault):
 @pytest.mark.parametrize("fault", ["jammed", "reversed", "swapped"])
 @pytest.mark.parametrize("rig", RIGS)
 def test_each_other_actuator_is_named_too(tmp_path, rig, fault):
-    for index in range(load_profile(rig=rig).actuator_count - 1):
+    for index in range(load_profile(rig=rig).leg_count - 1):
         require_named(tmp_path, rig, fault, index, index + 1)
 
 
