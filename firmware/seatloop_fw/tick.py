@@ -32,6 +32,7 @@ class Timing(Layout):
     DUE_US = word()  # -1 before the first tick
     USUAL_TICK_US = word()
     BACKLOG = word()
+    BUTTON = word()  # the next tick's input, read once this one's outputs are written
     STARTED_US = word()
     FIRST_US = word()
     MISSED_DEADLINES = word()
@@ -83,6 +84,8 @@ class Tick:
         clear(self.timing, 0, Timing.WORDS)
         self.timing[Timing.PERIOD_US] = 1_000_000 // self._settings[BoardSettings.RATE_HZ]
         self.timing[Timing.DUE_US] = -1
+        # Until it has been read, so that one which is held down from the start is never seen up
+        self.timing[Timing.BUTTON] = wire.BUTTON_DOWN if self._hardware[1] else 0
         self.timing[Timing.USUAL_TICK_US] = _USUAL_TICK_CYCLES // clock_now_mhz()
         self.watchdog.release()
 
@@ -114,13 +117,11 @@ class Tick:
         inbox = ptr32(waiting)
         source = signals[Signal.MODE] & wire.SOURCE_MASK
 
-        inputs = int(take(inbox, signals, sample))
+        inputs = int(take(inbox, signals, sample)) | timing[Timing.BUTTON]
         if timing[Timing.BACKLOG] == _MAX_BACKLOG:
             inputs |= wire.OVERLOADED
         if stop_is_open and stop_is_open():
             inputs |= wire.STOP_OPEN
-        if button_is_up and not button_is_up():
-            inputs |= wire.BUTTON_DOWN
         if source == wire.FROM_INJECTED_IMU and inputs & wire.SAMPLE_TAKEN:
             inputs |= wire.IMU_READ
             for axis in range(6):
@@ -144,6 +145,8 @@ class Tick:
         if self.reporting:
             record(ring, signals, sources)
         signals[Signal.TICK] = (signals[Signal.TICK] + 1) & wire.TICK_MASK
+        if button_is_up:
+            timing[Timing.BUTTON] = 0 if button_is_up() else wire.BUTTON_DOWN
         if sense:
             confirm()
         self.watchdog.feed()

@@ -82,10 +82,11 @@ def test_a_killed_drive_leaves_a_recording_short_of_at_most_a_second(tmp_path):
 
 @pytest.mark.slow
 def test_a_lost_board_gets_its_reason_a_remedy_and_results(tmp_path):
-    arguments = ("--from", "dirt", "--listen", ":0", "--fault", "reset@0.3")
+    arguments = ("--from", "dirt", "--listen", ":0", "--fault", "reset@0.3", "--seconds", 4)
     with running(tmp_path, *arguments) as drive:
         drive.expect("hardware_settings_config.xml")
         drive.expect("The board restarted.*supply of their own")
+        drive.expect("the board is back")
         assert drive.end() == 1
     assert stops_in(tmp_path / "out") == ["board-reset"]
     assert (tmp_path / "out" / "report.html").exists()

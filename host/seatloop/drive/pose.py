@@ -6,6 +6,7 @@ import numpy as np
 
 from seatloop.board.records import TickRecord
 from seatloop.board.session import Observer, Session
+from seatloop.drive.gyroscope import Trim
 from seatloop.drive.whereabouts import Whereabouts
 from seatloop.profile import Profile
 from seatloop.reference.board import ReferenceBoard
@@ -45,6 +46,7 @@ class TruePose(Observer):
         self._asked = self._asked_for()
         self._speed, self._asked_speed = np.zeros(6), np.zeros(6)
         self._correction, self._rates = np.zeros(3), np.zeros(3)
+        self._trim = Trim()
         self._lean_offset: Array | None = None
         self._session: Session | None = None
         self._row_s = self._least_delay_s = 0.0
@@ -102,7 +104,9 @@ class TruePose(Observer):
         """By what the IMU felt and the actuators don't show, such as backlash and flex."""
         kept, toward = exp(-1 / ROW_HZ / _CROSSOVER_S), 0.0 * turned
         if age_s is not None:
-            rates = self._felt_rates()
+            rates = self._trim.applied(raw := self._felt_rates())
+            if self.actuators.is_following:
+                self._trim.learn(raw, turned * ROW_HZ)
             felt = (rates + self._rates) / 2 / ROW_HZ + (rates - self._rates) * (
                 age_s - self.actuators.age_s
             )

@@ -21,8 +21,8 @@ class Whereabouts:
         self._tick_s = 1 / profile.board.rate_hz
         self.setpoints = self._in_units(profile.park_positions)
         self.positions = list(self.setpoints)
-        self.are_known = False
-        """Whether the legs are measured, or driven along their setpoints."""
+        self.is_following = self.are_known = False
+        """Whether the legs are driven along their setpoints; whether they are that, or measured."""
         self.is_first_look = True
         """Until they have been."""
         self._reason = 0
@@ -39,7 +39,7 @@ class Whereabouts:
 
     def take(self, record: TickRecord, reference: ReferenceBoard) -> None:
         supervisor, loop = reference.supervisor, reference.loop
-        is_following = supervisor.driving and supervisor.is_engaged
+        self.is_following = is_following = supervisor.driving and supervisor.is_engaged
         if is_following and record.outputs:
             self.setpoints = self._in_units(record.outputs.positions)
         elif not is_following:

@@ -18,6 +18,7 @@ from seatloop.reference.board import ReferenceBoard
 from seatloop.rig.mechanics import MARGIN, ROW_HZ, Mechanics, motion_of
 from seatloop.rig.payload import payload_of
 from seatloop.run.cue_file import CueFile
+from seatloop.run.slides import Slides, felt_of
 from seatloop.system.envelope import Array
 from seatloop.ticks.states import Source
 from seatloop_fw import wire
@@ -47,6 +48,9 @@ class CueObserver(Observer):
         self._table: list[tuple[float, ...]] = []
         self._work: Iterator[None] = iter(())
         self._rest: Array | None = None
+        self._slides: Slides | None = None
+        if self._is_measured and len(profile.extras.fitted()) > len(profile.belts):
+            self._slides = Slides(profile, start.scales.age_s)
         self._why_not = _why_not(profile, start.source)
         if not self._why_not:
             self._mechanics = Mechanics(profile.rig, payload_of(profile))
@@ -65,6 +69,8 @@ class CueObserver(Observer):
             if self._read_tick is None:
                 return
             felt = board.inertial.force_mps2 + board.inertial.rates_radps
+            if self._slides:
+                felt += self._slides.follow(board.limiter.positions)
             is_heeded = record.tick - self._read_tick <= self._blind_ticks
         car, limiter = (
             self._car.row_of(self._session.time_s, board, is_heeded=is_heeded),
@@ -111,6 +117,8 @@ class CueObserver(Observer):
         commanded = commanded * self._session.profile.rig.travel
         seat = limited = self._mechanics.poses_at(commanded, 1 if self._is_measured else None)
         if self._is_measured:
+            if self._slides:
+                felt = felt[:, :6] - felt_of(felt[:, 6:])
             if self._rest is None:
                 self._rest = self._offset_of(felt[: 4 * MARGIN], commanded[: 4 * MARGIN])
             seat = felt - self._rest

@@ -194,6 +194,7 @@ def test_windows_gets_pitches_and_others_the_bell(monkeypatch, capfd):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="other system: needs the terminal's bell")
 def test_the_command_sounds_a_reset_and_finds_the_board_again(tmp_path):
     with running(tmp_path, "--from", "car:slalom", "--fault", "reset@0.5") as drive:
         drive.expect("The board is lost, and is waited for")
