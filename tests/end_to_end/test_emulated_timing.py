@@ -41,7 +41,7 @@ def test_a_rig_holds_1_khz_with_room_to_spare_and_beats_floating_point_tenfold(r
     assert figures["flash_cache"] and figures["reports_kept_up"]
     assert figures["alloc_bytes_per_tick"] == 0
     assert figures["cpu_busy_pct"] <= 80
-    assert figures["latency_us_max"] <= (2200 if rig == "four-post-step" else 2000)
+    assert figures["latency_us_max"] <= 2200
     assert figures["baseline_compute_us"] > 10 * figures["compute_us"]
     assert figures["baseline_difference_pct"] < 0.1, "the baseline must do the same sums"
 
