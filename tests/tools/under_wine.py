@@ -14,7 +14,6 @@ from support.commands import served
 from support.recordings import FOLDER as RECORDINGS
 
 PLATFORM_TESTS = (
-    "tests/windows",
     "tests/end_to_end/test_drive.py",
     "tests/end_to_end/test_shared_folder.py",
     "tests/host/dashboard/test_server.py",
@@ -31,6 +30,7 @@ PLATFORM_TESTS = (
     "tests/host/run/test_folder.py",
     "tests/sim/test_leftovers.py",
     "tests/stored",
+    "tests/windows",  # last, because Wine keeps a core busy once a COM port has been opened
 )
 _ALL_TESTS_S = 1800
 _ONE_TEST_S = 300

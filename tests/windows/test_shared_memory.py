@@ -90,8 +90,6 @@ def test_the_vr_block_is_read_back_by_its_name():
                 block.close()
                 _, _, heave_mm = struct.unpack_from("<3d", content)
             time.sleep(0.05)
-        assert "type = flypt" in drive.stdout.read()
-    assert (len(content), heave_mm) == (
-        4096,
-        pytest.approx(-47, abs=0.5),
-    )  # it starts at the bottom
+        assert b"type = flypt" in drive.stdout.read()
+    assert len(content) == 4096
+    assert heave_mm == pytest.approx(-47, abs=0.5), "it starts at the bottom"
