@@ -103,6 +103,7 @@ def test_wrong_firmware_fails_and_names_the_channel(tmp_path, module, old, new, 
     assert ElementTree.parse(tmp_path / "out" / "junit.xml").find(".//failure") is not None
 
 
+@pytest.mark.slow
 def test_a_board_that_takes_no_samples_does_not_pass(tmp_path):
     firmware = firmware_with(
         tmp_path, "program.py", "post_sample(inbox, link.fields, arrival_us)", "pass"

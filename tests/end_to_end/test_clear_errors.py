@@ -66,7 +66,7 @@ def assert_full_disk(process):
     assert not re.search("Traceback|Exception ignored", process.stderr)
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [("check", "car"), ("drive", "--from", "car"), ("measure",)])
 def test_a_disk_that_fills_in_mid_run_parks_the_rig_and_leaves_no_verdict(tmp_path, command):
     with served() as port:
@@ -77,7 +77,7 @@ def test_a_disk_that_fills_in_mid_run_parks_the_rig_and_leaves_no_verdict(tmp_pa
     assert not (tmp_path / "out" / "summary.json").exists()
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("size_bytes", "command"),
     [(100, "init"), (100, "check drive.csv"), (10**6, "check drive.csv"), (100, "size drive.csv")],
@@ -114,7 +114,7 @@ def test_a_preset_with_such_a_name_is_refused(tmp_path):
     )
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0, 0.001, 0.5])
 def test_a_cached_micropython_that_is_cut_short_is_named(tmp_path, share):
     require_micropython()
@@ -128,7 +128,7 @@ def test_a_cached_micropython_that_is_cut_short_is_named(tmp_path, share):
     assert f"Delete {cached.parents[1]}," in process.stderr
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [("check",), ("drive", "--from"), ("size",)])
 def test_no_control_character_of_a_file_reaches_the_terminal(tmp_path, command):
     drive = write_drive(tmp_path / f"a{HOSTILE}.csv", "b" + HOSTILE.replace("\r", ""))
@@ -142,6 +142,7 @@ def test_no_control_character_of_a_file_reaches_the_terminal(tmp_path, command):
     assert re.search("\x1b\\[3\\dm\x1b\\[1m[A-Z ]+\x1b\\[0m", shown), "the verdict lost its colour"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ['"{}" = 1', 'rig.geometry = "{}"'])
 def test_nor_through_an_error(tmp_path, line):
     (tmp_path / "rig.toml").write_text(line.format(HOSTILE_IN_TOML))

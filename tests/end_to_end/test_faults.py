@@ -37,7 +37,7 @@ def test_a_slice_of_the_campaign(seed):
     assert run_schedule(**random_schedule(seed)).broken == {}
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mutation", "faults", "is_level", "broken"),
     [
@@ -72,7 +72,7 @@ def test_the_campaign_catches_unsafe_firmware(tmp_path, mutation, faults, is_lev
     assert broken in run_schedule(faults, is_level=is_level, firmware=firmware).broken
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mutation", "fault", "rig", "changes", "broken"),
     [
@@ -116,7 +116,7 @@ def test_the_campaign_catches_what_gravity_does(tmp_path, mutation, fault, rig, 
     assert broken in run_schedule([fault], rig, changes=changes, firmware=firmware).broken
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "options", "stop", "remedy"),
     [
@@ -160,7 +160,7 @@ def test_a_faulty_motors_bridge_is_cut_in_time(fault, within_s, board):
     assert 0.35 < judge.went_off_s - judge.zero_s <= 0.35 + within_s
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "warning"),
     [
@@ -178,7 +178,7 @@ def test_while_a_game_drives_a_bad_frame_or_imu_is_only_a_warning(tmp_path, faul
     assert trace_in(tmp_path)["state"][-50] == "running"
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["unplugged", "stuck", "brown-out", "holds-bus"])
 def test_an_imu_that_drives_the_rig_and_fails_parks_it(tmp_path, how):
     options = ("--set", "imu.off_rig=true", "--fault", f"imu-{how}@1.2", "--out", tmp_path)
@@ -187,17 +187,19 @@ def test_an_imu_that_drives_the_rig_and_fails_parks_it(tmp_path, how):
     assert "parking" in trace_in(tmp_path)["state"]
 
 
+@pytest.mark.slow
 def test_lost_reports_fail_a_check(tmp_path):
     result, summary = check_with("corrupt-report@6.2", tmp_path)
     assert (result.returncode, summary["failure"]["channel"]) == (1, "ticks")
 
 
+@pytest.mark.slow
 def test_the_clock_wrapping_changes_nothing(tmp_path):
     result, summary = check_with("clock-wrap@2", tmp_path)
     assert (result.returncode, summary["warnings"]) == (0, [])
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["reset@500", "pot-loose@6", "power-cut-in-write"])
 def test_a_fault_that_never_took_effect_is_an_error(tmp_path, fault):
     result, _ = check_with(fault, tmp_path)
@@ -230,6 +232,7 @@ def test_the_emulated_pico_keeps_the_same_promises(faults, is_level):
     assert run_schedule(faults, is_level=is_level, url="emu://").broken == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", ["sim://", pytest.param("emu://", marks=pytest.mark.long)])
 def test_an_exception_in_the_tick_turns_the_outputs_off_within_two_ticks(tmp_path, url):
     if url == "emu://":

@@ -83,6 +83,7 @@ def test_an_armed_board_is_flashed_with_its_watchdog_running(url, tmp_path):
             assert not board.identity.watchdog_reset
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", ["sim://", pytest.param("emu://", marks=pytest.mark.long)])
 def test_ctrl_c_gives_a_repl_with_the_outputs_off_and_no_watchdog_left(url):
     if url == "emu://":
@@ -110,6 +111,7 @@ def test_the_virtual_esp32_lets_mpremote_in_while_it_runs(runtime, tmp_path):
     assert text in said
 
 
+@pytest.mark.slow
 def test_ctrl_c_gets_into_an_armed_esp32_through_a_stream_of_frames():
     profile = load_profile("esp32")
     port = open_simulated_port("sim://", profile)

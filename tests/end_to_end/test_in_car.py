@@ -30,6 +30,7 @@ def checked(folder, *arguments):
     return summary_in(folder), last_g, result.stdout + result.stderr
 
 
+@pytest.mark.slow
 def test_a_long_corner_reads_true_and_its_run_replays(tmp_path):
     summary, last_g, said = checked(tmp_path / "first", CORNER.write(tmp_path / "imu.csv"))
     assert last_g == approx((0, CORNER_G), abs=0.01)

@@ -44,7 +44,7 @@ def parked(*changes):
     return rig, angles
 
 
-@pytest.mark.sampled(every=7)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "changes",
     [

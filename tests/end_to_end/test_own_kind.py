@@ -23,6 +23,7 @@ QUICK = ("safety.ramp_s=0.2", "safety.settle_s=0.2", "imu.rest_s=0.1")
 BOARDS = ["sim://", pytest.param("emu://", marks=pytest.mark.long)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", BOARDS)
 def test_it_agrees_with_the_reference_and_follows(tmp_path, url):
     if url == "emu://":
@@ -36,6 +37,7 @@ def test_it_agrees_with_the_reference_and_follows(tmp_path, url):
     assert summary["counters"]["missed_deadlines"] == 0
 
 
+@pytest.mark.slow
 def test_it_waits_until_it_is_ready_then_rises_from_its_park_position_and_goes_back():
     with armed(load_profile("pico", RIG, overrides=QUICK)) as board:
         plant = board.port.plant
@@ -78,7 +80,7 @@ def with_a_mistake(folder, module, line):
     return process.stdout + process.stderr, before.count("\n") + 1
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "line"),
     [

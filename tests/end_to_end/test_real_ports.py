@@ -51,7 +51,7 @@ def seconds_until_off(port, most_s=2.0):
     return port.now_s() - began_s
 
 
-@pytest.mark.sampled(every=7)
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["1.26", "1.28", "1.29"])
 @pytest.mark.parametrize(
     ("board", "rig"), [("esp32", WIPER), ("esp32-s3", WIPER), *((b, "seat-mover") for b in ESP32S)]
@@ -113,6 +113,7 @@ def test_the_emulated_picos_dead_man_falls_within_5_ms_of_a_hang_and_never_befor
             wait(link, 5)
 
 
+@pytest.mark.slow
 def test_with_a_dead_man_the_campaign_makes_no_allowance_for_a_hang():
     for hang_s in (0.3, 0.42, 0.55):
         judge = run_schedule([f"tick-hang@{hang_s}"], WIPER)
@@ -170,6 +171,7 @@ def test_a_disarmed_servo_gets_no_pulse_or_on_an_old_version_only_the_first(boar
     assert sum(steps) * STEP_S <= (0.022 if version == "1.25" else 0)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("version", ["1.26", "1.28", "1.29"])
 @pytest.mark.parametrize("board", ESP32S)
 def test_a_held_bus_costs_an_esp32_no_more_than_its_imu(board, version):
@@ -190,6 +192,7 @@ def test_a_c3_that_stalls_on_a_computer_that_has_stopped_reading_is_not_reset():
         assert link.counters()["missed_deadlines"] > 0
 
 
+@pytest.mark.slow
 def test_an_esp32s_noisy_pots_leave_a_held_rig_about_as_still_as_its_backlash():
     with armed(profile_of("esp32", WIPER)) as link:
         plant, shafts, drives = link.port.plant, [], []
@@ -299,7 +302,7 @@ def test_the_image_is_one_that_boots_on_small_or_slow_flash(chip):
     assert IMAGES[chip].version >= (1, 26)
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["flash", "doctor"])
 @pytest.mark.parametrize(
     ("board", "version", "said"),

@@ -71,7 +71,7 @@ def error_against_gps_g(name, trace):
     return [np.sqrt(np.mean(smoothed(error, 2) ** 2)) for error in errors.T]
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "start_s", "end_s"),
     [
@@ -88,7 +88,7 @@ def test_a_hit_is_a_crash_and_a_landing_or_a_reset_is_not(name, start_s, end_s, 
     assert all(crash["clipped"] == ("nhtsa" in name) for crash in summary["firmware"]["crashes"])
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("hit_s", CRASHES_S["games/dirt2-hits.pcap"][0])
 def test_a_hit_sets_no_peak(hit_s, tmp_path):
     span = ("--start", hit_s - 0.5, "--end", hit_s + 0.5)

@@ -150,7 +150,7 @@ def checksums(runtime, inputs):
     return lines
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize("make_inputs", [real_inputs, extreme_inputs])
 @pytest.mark.parametrize(
     "runtime", ["micropython", "checked", pytest.param("emulated", marks=pytest.mark.long)]

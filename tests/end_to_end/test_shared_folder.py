@@ -26,7 +26,7 @@ def drive_into(folder, *options, recording="run.mcap"):
             process.kill()
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("second", [SECOND, (*SECOND, "--overwrite"), ("size", "car:slalom")])
 def test_the_second_is_refused_and_leaves_the_first_its_files(second, tmp_path):
     with drive_into(tmp_path) as first:
@@ -37,6 +37,7 @@ def test_the_second_is_refused_and_leaves_the_first_its_files(second, tmp_path):
         assert not (tmp_path / "earlier-1").exists()
 
 
+@pytest.mark.slow
 def test_a_killed_run_keeps_no_other_out(tmp_path):
     with drive_into(tmp_path):
         pass

@@ -88,7 +88,7 @@ def test_a_stop_holds_or_releases_as_the_profile_says(on_stop, ends_mm):
         assert heights_mm(board) == approx([ends_mm] * 4, abs=0.5), "a new profile mustn't drop it"
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", ["park", "silence"])
 def test_it_is_at_the_bottom_before_it_is_disabled(cause):
     with homed("sim://") as board:
@@ -101,7 +101,7 @@ def test_it_is_at_the_bottom_before_it_is_disabled(cause):
         assert heights_mm(board) == approx([-47] * 4, abs=0.5)
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.slow
 @pytest.mark.parametrize("homing", ["torque", "switch"])
 def test_check_homes_ahead_of_the_inputs_clock(tmp_path, homing):
     options = ("--rig", RIG, "--set", f"actuators.homing={homing}", "--out", tmp_path)
@@ -179,7 +179,7 @@ def suffer(board, fault, seconds):
             board.poll()
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "wiring"),
     [
@@ -210,6 +210,7 @@ def test_they_hold_while_the_program_is_interrupted_and_restarted_as_flash_does(
         assert heights_mm(board) == approx([0] * 4, abs=1.5)
 
 
+@pytest.mark.slow
 def test_after_an_alarm_the_frame_ends_flat_and_homes_again():
     with homed("sim://") as board:
         hold(board, [0.8] * 4, 0.3)
@@ -238,12 +239,14 @@ def test_homing_from_a_steep_tilt_overloads_a_drive_unless_it_backs_off(tmp_path
         assert reason & 15 == (wire.NO_REASON if backs_off else wire.DRIVE_ALARM)
 
 
+@pytest.mark.slow
 def test_the_doctor_names_a_drive_that_is_not_ready():
     result = seatloop("doctor", "--port", "sim://", "--rig", RIG, "--fault", "drive-alarm@0")
     assert result.returncode == 1
     assert "Drive 1      Its ready line is open." in result.stdout
 
 
+@pytest.mark.slow
 def test_jog_finds_the_high_end_and_a_direction(tmp_path):
     options = ("--port", "sim://", "--rig", RIG, *(f"--set={change}" for change in QUICK))
     result = seatloop("jog", *options, input=f"1{']' * 16}e2rsq", cwd=tmp_path)

@@ -114,6 +114,7 @@ def test_no_constant_is_written_twice():
     ] == []
 
 
+@pytest.mark.slow
 def test_a_signal_is_added_by_its_declaration_alone_and_the_host_sees_that_it_differs(tmp_path):
     firmware = firmware_with(
         tmp_path, "signals.py", "    MODE = word()", "    NEW = word(2)\n    MODE = word()"
@@ -122,6 +123,7 @@ def test_a_signal_is_added_by_its_declaration_alone_and_the_host_sees_that_it_di
         Board(open_port("sim://", PICO, firmware=firmware))
 
 
+@pytest.mark.slow
 def test_a_stage_gains_state_without_a_word_to_the_host(tmp_path):
     firmware = firmware_with(
         tmp_path, "stages/safety.py", "    LIVE = word()", "    NEW = word(2)\n    LIVE = word()"

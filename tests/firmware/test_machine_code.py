@@ -74,7 +74,7 @@ def differences(wanted, found):
                 yield f"{name}[{slot}] is {wrong}, and {right} on CPython"
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 def test_a_crash_gives_the_same_bits(architecture):
     executed = compare(compiled(ARITHMETIC, architecture), architecture, ["crashes, derived"])
     assert ("seatloop_fw.pipeline", "Pipeline.steer") in executed
@@ -89,6 +89,7 @@ def test_every_function_of_the_pipeline_is_executed_and_gives_the_same_bits(arch
     assert not left_out, "add a scenario that reaches these"
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("kind", wire.HOST_FRAMES, ids=chr)
 def test_the_codec_reads_and_writes_the_hosts_frames(architecture, kind):
     """The stages use no pointer to bytes, and those take other instructions."""

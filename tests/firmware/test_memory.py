@@ -80,6 +80,7 @@ def weigh(board_name, rig, source, changes=(), *, emulated=False):
     return heap_bytes, {name: SOURCES[name] for name in SOURCES.keys() & modules}
 
 
+@pytest.mark.slow
 def test_a_board_loads_only_what_its_profile_and_source_use():
     optional = {"from_telemetry", "from_imu", "from_axes", "rest", "car_tilt", "effects", "extras"}
     optional |= {"servo", "motor", "controller"}
@@ -107,6 +108,7 @@ def test_a_game_also_leaves_room_for_belts_on_servos():
     require_code_to_fit(sources)
 
 
+@pytest.mark.slow
 def test_twice_the_machine_code_is_refused_with_the_excess():
     doubled = SOURCES | {f"{name}_again": source for name, source in SOURCES.items()}
     excess_bytes = 2 * code_bytes_of(SOURCES) - esp32_memory.CODE_BUDGET_BYTES

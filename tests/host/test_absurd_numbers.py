@@ -32,6 +32,7 @@ def first_replaced(value, number):
     return None if isinstance(value, str | bool) else number
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("rig", shipped_names("rig"))
 def test_every_key_refuses_an_absurd_number_by_name(rig):
     profile = load_profile(rig=rig)
@@ -42,6 +43,7 @@ def test_every_key_refuses_an_absurd_number_by_name(rig):
         assert len(str(refusal.value)) < LONGEST_MESSAGE
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("rig", shipped_names("rig"))
 def test_what_is_let_through_fits_the_boards_words(rig):
     profile = load_profile(rig=rig)

@@ -118,6 +118,7 @@ def assert_wheels_follow_the_forces(samples):
     assert 5000 < max(sample.rpm for sample in samples) < 15_000
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     "name",
     ["dirt1-teleport-and-hit.pcap", "ac-monza.pcap", "pcars1-dubai.pcap", "forza-laguna-seca.csv"],
@@ -126,6 +127,7 @@ def test_a_real_laps_wheels_follow_its_forces(name):
     assert_wheels_follow_the_forces(open_recording(recording(f"games/{name}")).samples())
 
 
+@pytest.mark.slow
 def test_the_built_in_cars_wheels_follow_its_forces():
     assert_wheels_follow_the_forces(MANOEUVRES["lap"](seed=0))
     assert any(Surface.KERB in sample.surface for sample in MANOEUVRES["kerbs"](seed=0))

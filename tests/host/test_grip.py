@@ -47,6 +47,7 @@ def driven(stretches):
     return read(samples_of(stretches))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("grip_g", "scale"),
     [(0.4, 1.5), (0.6, 1.5), (0.75, 1.2), (0.9, 1), (1.3, 1), (1.8, 1), (3.6, 0.5), (9, 0.2)],

@@ -26,6 +26,7 @@ def compiled(*overrides, board="pico", rig="seat-mover"):
     return compile_settings(load_profile(board, rig, overrides=overrides))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("board", "rig"), list(product(shipped_names("board"), shipped_names("rig")))
 )

@@ -80,6 +80,7 @@ def test_it(seatloop_bench):
     assert (rows[-1][names.index("state")], positions[-1]) == ("disarmed", 0)
 
 
+@pytest.mark.slow
 def test_files_and_manoeuvres_play_one_after_another(run, pytester):
     rows = (f"{step / 100},{30 - 0.04903325 * step},0,0" for step in range(90))
     pytester.makefile(".csv", brake="\n".join(["time_s,vx_mps,vy_mps,yaw_rad", *rows]))
@@ -106,6 +107,7 @@ def test_a_board_that_disagrees_with_the_reference_fails_the_test(run, monkeypat
     result.stdout.fnmatch_lines(["*the reference disagree*actuator_1*"])
 
 
+@pytest.mark.slow
 def test_another_copy_of_the_firmware_is_what_runs(run, pytester):
     firmware_with(
         pytester.path / "mine", "stages/estimator.py", "FORWARD_Q19] >> 3", "FORWARD_Q19] >> 2"
@@ -116,6 +118,7 @@ def test_another_copy_of_the_firmware_is_what_runs(run, pytester):
     result.stdout.fnmatch_lines(["*the reference disagree*long_g*"])
 
 
+@pytest.mark.slow
 def test_a_stop_or_a_fault_counter_that_nobody_asked_for_fails_the_test(run):
     suite = """
 def test_noise(seatloop_bench):
@@ -153,6 +156,7 @@ def test_servos_have_no_pot(seatloop_bench):
     result.stdout.fnmatch_lines(["*pot-loose never took effect*"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wait_s", [1.05, 3])
 def test_a_cable_may_be_pulled_with_the_rig_off_neutral(run, pytester, wait_s):
     suite = f"""
@@ -171,6 +175,7 @@ def test_it(seatloop_bench):
     assert trace["actuator_1"][-1] == trace["ref_actuator_1"][-1] == 0
 
 
+@pytest.mark.slow
 def test_a_physical_rig_moves_only_with_the_option(run, pytester, monkeypatch):
     monkeypatch.setattr(Board, "kind", "physical")
     suite = """

@@ -42,6 +42,7 @@ def test_a_clock_past_the_chips_rating_is_refused(board, clock_mhz):
         advice(board, f"board.clock_mhz={clock_mhz}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("board", ["pico", "esp32"])
 def test_a_virtual_boards_reports_keep_up_and_it_claims_no_flash_cache(board):
     figures = json.loads(seatloop("benchmark", "--json", "--seconds", 0.5, "--board", board).stdout)
@@ -49,6 +50,7 @@ def test_a_virtual_boards_reports_keep_up_and_it_claims_no_flash_cache(board):
     assert figures["clock_mhz"] == {"pico": 200, "esp32": 160}[board]
 
 
+@pytest.mark.slow
 def test_reports_that_fall_behind_are_seen_before_any_is_dropped(tmp_path):
     # This packs four records in five ticks, so by the 250th record 62 more are waiting.
     waiting = "if ring[Ring.READ] == ring[Ring.WRITTEN]:"

@@ -33,6 +33,7 @@ def test_it_is_refused_by_name_and_nothing_is_written(line, tmp_path, monkeypatc
     assert f"{option} would do nothing" in result.stderr or "No such option" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_copy_with_one_more_setting_is_not_told_to_reflash(tmp_path):
     copy = shutil.copytree(Path(seatloop_fw.__file__).parent, tmp_path / "seatloop_fw")
     text = (copy / "settings.py").read_text()

@@ -64,7 +64,7 @@ def assert_alike(firmware, reference):
         assert getattr(firmware, name) == approx(getattr(reference, name), abs=0.005), name
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rig", "source"),
     [*((rig, Source.TELEMETRY) for rig in SERVO_RIGS), ("stewart", Source.IMU)],

@@ -77,7 +77,7 @@ def test_random_profiles_agree(seeds):
     assert sum(trial.furthest > 0.05 for trial in trials) > len(trials) / 3, "too few rigs moved"
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize("case", HARD_CASES)
 def test_the_corners_of_the_ranges_agree(case):
     rig, changes = HARD_CASES[case]

@@ -58,7 +58,7 @@ def error_g(readings, drive, from_s=0):
     return np.sqrt(np.mean(errors**2, axis=0)).max()
 
 
-@pytest.mark.sampled(every=6)
+@pytest.mark.slow
 @pytest.mark.parametrize("name", DRIVES)
 def test_g_is_true_and_the_firmware_agrees_with_the_reference(name):
     drive, from_s = DRIVES[name]
@@ -89,7 +89,7 @@ def test_an_imu_on_the_rig_is_never_taken_to_be_in_a_car(make):
     assert twin.up == approx((0, 0.5, 0.866), abs=0.001)
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_no_readings_overflow_it_and_it_finds_level_again(seed):
     chance, twin = (

@@ -85,6 +85,7 @@ STEP = [  # seconds, surge in mm, tilt in degrees, and tilt held to 3 deg/s
 ]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("limited", [False, True])
 def test_the_response_to_a_step_of_1_mps2(make, limited):
     twin = make(
@@ -121,7 +122,7 @@ def response(twin, frequency_radps, source, output, settle_s=9):
     return abs(total) * 2 / count, degrees(phase(total))
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("frequency_radps", "yaw", "surge", "heave"),
     [
@@ -210,6 +211,7 @@ def test_a_rollover_is_smooth(make):
     assert max(abs(b - a) / 0.01 for a, b in pairwise(speeds[20:])) < 2  # rad/s^2
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("by", ["detector", "gate"])
 def test_a_crash_is_one_bounded_jolt_that_does_not_chatter(make, by):
     twin = make("safety.ramp_s=0.2", "cueing.tilt_rate_dps=200").arm()

@@ -39,6 +39,7 @@ def crashes_of(samples):
     return [len(findings(samples).crashes), *(t.kinds().count(wire.CRASH_STARTED) for t in twins)]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("as_velocity", [True, False])
 @pytest.mark.parametrize(("rate_hz", "helix_rad"), [(60, 0), (60, 0.1), (200, 0.02), (20, 0.05)])
 def test_a_smooth_loop_is_no_crash(rate_hz, helix_rad, as_velocity):

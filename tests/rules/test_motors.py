@@ -266,6 +266,7 @@ def sagged_and_armed(make, load, *overrides):
     return loop
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("load", [0.35, 0.6, -0.5])
 def test_a_motor_that_holds_a_load_is_not_stalled_until_it_jams(make, load):
     loop = sagged_and_armed(make, load)

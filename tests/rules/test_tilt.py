@@ -23,6 +23,7 @@ def test_gravity_is_removed_at_any_tilt(make):
     assert (twin.long_g, twin.lateral_g) == approx((0, 0), abs=0.001)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("board", ["pico", "esp32"])
 @pytest.mark.parametrize("axis", [0, 1], ids=["roll", "pitch"])
 def test_it_follows_whole_turns_by_the_gyroscope(make, board, axis):

@@ -80,6 +80,7 @@ def test_the_processor_pays_for_fetches_and_loads_from_flash_alone(chip):
     assert misses_by_instruction(RAM, FLASH + 128) == [0, 0, 1, 0, 0]
 
 
+@pytest.mark.slow
 def test_every_width_shares_one_cache_which_the_flush_register_empties(chip):
     mcu, misses = chip
     mcu.flash[8:16] = bytes(range(1, 9))

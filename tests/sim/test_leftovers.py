@@ -50,6 +50,7 @@ def board_of_another_process(folder, program=SLEEPING):
                 owner.kill()
 
 
+@pytest.mark.slow
 def test_the_next_board_removes_a_killed_ones_folder_and_no_other(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     (unclaimed := tmp_path / "seatloop-board-new").mkdir()

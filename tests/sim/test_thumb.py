@@ -15,6 +15,7 @@ BLX_LR, PUSH_WITH_LR, SEV = 0x47F0, 0xB5, 0xBF40
 SHIFTS_BY_REGISTER = range(0x4080, 0x4140)
 
 
+@pytest.mark.slow
 def test_each_instruction_gives_the_same_registers_flags_memory_and_cycles():
     mcu, draw = build_rp2040("pico"), random.Random(0)
     core, ram = mcu.core, np.frombuffer(mcu.sram, np.uint8)

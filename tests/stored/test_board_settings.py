@@ -143,6 +143,7 @@ print("opened", json.dumps(store.load_settings()))
     return json.loads(printed.split(b"opened ")[1].split(b"\n")[0])
 
 
+@pytest.mark.slow
 def test_words_appended_to_a_section_and_to_a_kind_need_no_migration(tmp_path):
     last = "    STALE_TICKS = word()\n"
     firmware = firmware_with(tmp_path, "settings.py", last, last + "    NEW = word(2)\n")

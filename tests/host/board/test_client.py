@@ -22,6 +22,7 @@ from support.mutants import firmware_with
 BUS_SERVO_RIG = Path(__file__).parents[3] / "examples" / "bus-servo" / "rig.toml"
 
 
+@pytest.mark.slow
 def test_another_protocol_says_to_reflash(tmp_path):
     firmware = firmware_with(tmp_path, "wire.py", "PROTOCOL_VERSION = 2", "PROTOCOL_VERSION = 1")
     with pytest.raises(BoardError, match=r"protocol 1.*Reflash it: seatloop flash"):

@@ -125,6 +125,7 @@ def test_a_slow_tilt_is_not_rest():
     assert not is_still(noise + np.linspace(0, radians(1.5), 1000)[:, None] * (1, 0, 0))
 
 
+@pytest.mark.slow
 def test_a_simulated_chip_mounted_on_its_side_has_its_own_errors_found_and_stored():
     profile = load_profile("esp32")
     mounting = np.array(rotations.from_angles(radians(90), 0, radians(30)))
@@ -178,6 +179,7 @@ def test_a_power_cut_in_mid_write_keeps_the_old_calibration_and_a_save_outlives_
         port.faults.require_effect()
 
 
+@pytest.mark.slow
 def test_the_command_turns_a_simulated_chip_by_itself():
     result = seatloop("calibrate", "--port", "sim://", "--board", "esp32")
     assert result.returncode == 0

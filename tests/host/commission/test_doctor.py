@@ -65,6 +65,7 @@ def test_any_two_plugs_that_are_swapped_are_named(rig):
             }
 
 
+@pytest.mark.slow
 def test_the_imu_names_three_mistakes_at_once_on_a_hexapod():
     profile = load_profile("pico", "stewart", overrides=QUICK)
     with bench_for(profile) as (bench, plant):
@@ -96,6 +97,7 @@ def test_a_bad_motor_is_found_before_any_loop_closes(fault, word):
     assert max(map(abs, drives)) == pytest.approx(profile.actuators.probe_duty, abs=0.005)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("fault", "subject"),
     [

@@ -75,6 +75,7 @@ def test_either_file_that_release_2_saved_is_found_and_added_to(name):
     assert save_settings("rig", "seat-mover", {"cueing.gain": 0.5}) == Path(name)
 
 
+@pytest.mark.slow
 def test_two_copies_that_disagree_are_named_and_move_no_real_rig():
     as_release_2_saved("rig.toml", "[false, true]", "[true, true]")
     as_release_2_saved("rig-seat-mover.toml", "[cueing]", "[cueing]\ngain = 0.5")

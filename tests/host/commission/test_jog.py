@@ -149,6 +149,7 @@ def test_a_windows_console_gives_arrows_enter_and_stop(monkeypatch):
     assert (keys, stops) == (["c", "+", "-", "\n", "q"], [True, False])
 
 
+@pytest.mark.slow
 def test_a_motor_wired_backwards_is_set_up_from_the_pot_to_the_step():
     profile = load_profile("pico", "seat-mover-wiper", overrides=QUICK)
     with bench_for(profile, faults=["motor-reversed"]) as (bench, plant):

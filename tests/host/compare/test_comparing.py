@@ -91,6 +91,7 @@ def test_a_motor_gains_nothing_by_barely_moving_or_by_having_no_rating(tmp_path)
     assert (summary["verdict"], summary["unjudged"]) == ("not comparable", ["heat"])
 
 
+@pytest.mark.slow
 def test_an_actuator_that_cannot_keep_up_does_not_win_by_smoothing_the_cue(tmp_path):
     for name, top_speed in (("slow", 30), ("quick", 250)):
         options = ("--end", 15, "--mass", 100, "--top-speed", top_speed, "--torque", 200)

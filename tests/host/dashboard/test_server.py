@@ -118,6 +118,7 @@ def test_a_bad_command_is_refused_with_its_reason(idle, path, details, message):
     assert status == 400 and message in said
 
 
+@pytest.mark.slow
 def test_sliders_change_the_motion_in_mid_run_and_save_only_what_moved(dashboard, tmp_path):
     bench, packets = dashboard.bench, [packet for _, packet in circle("dirt", 90)]
     dashboard.post("/arm")
@@ -172,6 +173,7 @@ def test_each_shipped_rig_is_saved_apart_and_found_again_by_its_name(tmp_path, m
     assert load_profile().rig.name == "seat-mover"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", [0, 0.001])
 def test_an_axis_that_starts_with_no_gain_can_be_raised(start, tmp_path):
     changes = [*QUICK_RAMPS, f"cueing.roll_tilt.gain={start}", "cueing.roll.gain=0"]
@@ -187,6 +189,7 @@ def test_an_axis_that_starts_with_no_gain_can_be_raised(start, tmp_path):
         assert bench.run.comparison.failure is None
 
 
+@pytest.mark.slow
 def test_nitro_that_was_held_through_a_stall_needs_a_new_press(tmp_path, monkeypatch):
     feed = RaceFeed(quick_profile())
     monkeypatch.setattr("seatloop.drive.race.SILENCE_S", 1e6)
@@ -224,6 +227,7 @@ def test_the_race_waits_for_the_rig(tmp_path, monkeypatch):
         assert race_time_after(Command.STOP) == race_time_after(Command.STOP)
 
 
+@pytest.mark.slow
 def test_a_rig_that_reports_no_position_is_drawn_where_its_model_is(dashboard, monkeypatch):
     bench, desk = dashboard.bench, dashboard.server.desk
     dashboard.post("/arm")
@@ -242,6 +246,7 @@ def test_a_rig_that_reports_no_position_is_drawn_where_its_model_is(dashboard, m
     assert abs(solved[0]) > 0.1
 
 
+@pytest.mark.slow
 def test_a_page_follows_a_drive_into_its_next_run_and_no_tuning_is_lost(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with stepped(RaceFeed(quick_profile()), tmp_path) as bench, Server() as server:

@@ -202,6 +202,7 @@ def test_an_smc3_that_is_silent_or_has_tripped_is_not_driven(tmp_path, status, s
     assert said in result.stderr
 
 
+@pytest.mark.slow
 def test_a_real_controller_needs_arming_even_from_a_simulated_board(tmp_path):
     with smc3_on_a_socket() as (controller, targets):
         seatloop("drive", *QUICK, "--controller", controller, "--seconds", 0.3, "--out", tmp_path)

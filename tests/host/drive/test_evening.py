@@ -121,6 +121,7 @@ def test_two_games_at_once_are_named_and_only_the_first_drives(evening):
     assert hint in summary["warnings"]
 
 
+@pytest.mark.slow
 def test_a_game_whose_profile_changes_the_rig_is_refused_and_the_drive_goes_on(evening, tmp_path):
     (tmp_path / "game-f1.toml").write_text(f"{F1_PROFILE}[rig]\nspeed_limit_dps = 100\n")
     bench = evening.start()
@@ -145,6 +146,7 @@ def test_a_game_in_its_menu_gives_way_to_one_that_is_driven():
         assert hear(circle("dirt", 10)) == "dirt"
 
 
+@pytest.mark.slow
 def test_the_button_arms_parks_and_clears_and_a_bounce_or_a_held_one_does_nothing(evening):
     evening.plant.button_pressed = True
     bench = evening.start(arm=False)

@@ -54,7 +54,7 @@ def driven(game, folder, console, **options):
         return bench.finish(), trace_in(folder / "out")
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 def test_a_left_turn_leans_the_rig_right_and_is_recorded(game, tmp_path, console):
     summary, trace = driven(game, tmp_path, console)
@@ -65,7 +65,7 @@ def test_a_left_turn_leans_the_rig_right_and_is_recorded(game, tmp_path, console
     assert findings(again.samples()).cornering_g == approx(CORNERING_MPS2 / G, rel=0.01)
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize("game", REPLAYS)
 def test_a_replay_moves_nothing(game, tmp_path, console):
     summary, trace = driven(game, tmp_path, console, **REPLAYS[game])

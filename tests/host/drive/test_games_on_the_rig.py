@@ -56,6 +56,7 @@ def test_loss_duplicates_reordering_and_junk_are_counted_and_never_move_the_rig(
     assert (summary["verdict"], summary["firmware"]["crashes"]) == ("pass", [])
 
 
+@pytest.mark.slow
 def test_motion_comes_back_by_itself_after_a_pause_but_never_after_a_stop(tmp_path):
     packets = packets_of("forza", 130)
     paused = [captures.forza(circling(n / 50), race_on=0) for n in range(30, 50)]
@@ -80,6 +81,7 @@ def test_motion_comes_back_by_itself_after_a_pause_but_never_after_a_stop(tmp_pa
         assert bench.finish()["verdict"] == "pass"
 
 
+@pytest.mark.slow
 def test_a_cable_that_comes_back_does_not_restart_the_rig(tmp_path):
     with stepped_game("dirt", tmp_path, ["cable-pulled@0.3"]) as bench:
         pins = bench.start().play(packets_of("dirt", 100))

@@ -81,6 +81,7 @@ def test_damaged_reports_are_sent_again_and_every_tick_is_checked(tmp_path, boar
     assert summary["lost_ticks"] >= count
 
 
+@pytest.mark.slow
 def test_firmware_that_goes_wrong_just_after_a_damaged_report_is_caught(tmp_path):
     firmware = firmware_with(tmp_path, *WRONG_FROM_TICK_375)
     with live(tmp_path, firmware=firmware, faults=["corrupt-report@1.4"]) as run:
@@ -90,7 +91,7 @@ def test_firmware_that_goes_wrong_just_after_a_damaged_report_is_caught(tmp_path
     assert 1.5 <= failure["time_s"] < 1.52
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.slow
 @pytest.mark.parametrize("is_sound", [True, False])
 def test_reports_that_are_gone_for_good_count_as_unchecked(tmp_path, is_sound):
     firmware = None if is_sound else firmware_with(tmp_path, *WRONG_FROM_TICK_375)
@@ -125,7 +126,7 @@ def test_a_lost_crash_event_is_no_mismatch(tmp_path):
     assert any("crash event was lost" in text for text in summary["warnings"])
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rate_hz", "game_speed", "most_ticks"), [(333, 1, 2), (4000, 1, 2), (3000, 50, 6)]
 )

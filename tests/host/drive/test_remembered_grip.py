@@ -44,6 +44,7 @@ def drive(folder, packets):
         return scales, bench.status().line(), bench.finish()
 
 
+@pytest.mark.slow
 def test_the_next_drive_starts_from_the_grip_and_replays_whatever_is_remembered_later(tmp_path):
     first, *_ = drive(tmp_path / "first", cornering(2.4, 2))
     assert (first[0], Garage([]).grip_g("dirt", CAR)) == (1, approx(2.4, abs=0.02))

@@ -127,6 +127,7 @@ def test_it_goes_on_through_parking_and_faults(ending, tmp_path):
     assert watch.error_deg(watch.written, part=slice(-100, None)) < 0.4
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_file_and_spares_one_that_is_not_a_block(tmp_path):
     arguments = ["drive", "--from", "car:slalom", "--rig", "four-post-step", "--seconds", 0.2]
     result = seatloop(*arguments, "--vr-map", "pose", cwd=tmp_path)

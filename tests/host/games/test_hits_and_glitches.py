@@ -21,6 +21,7 @@ HIT = [25.0] * 60 + [21, 13.5] + [10.0] * 90
 STEADY = [30.0] * 120
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("game", FINDING_HITS)
 @pytest.mark.parametrize(("lag_s", "late"), [(0, 0), (0, 1), (0.06, 0), (0.12, 1)])
 def test_a_hit_is_counted_once_however_its_acceleration_lags(game, lag_s, late):

@@ -59,6 +59,7 @@ def test_from_iracings_real_session_text_and_anew_when_it_changes():
     assert decoder.feed(decoder.copy([Content(changed)])[-1], 0)[-1].car == "ir18"
 
 
+@pytest.mark.slow
 def test_real_captures():
     def cars(game, *place):
         return {sample.car for sample in decode(game, real_packets(*place)[:200])[0]} - {None}

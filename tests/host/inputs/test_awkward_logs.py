@@ -342,6 +342,7 @@ def test_a_log_without_gravity_gets_it_back_or_with_no_unit_either_is_refused(re
         read(table("time,ax,ay,az", (row[:4] for row in rows)))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("write", [phyphox, lambda rows: table(OURS, rows)])
 @pytest.mark.parametrize("column", range(1, 7))
 @pytest.mark.parametrize("row", [0, 120])

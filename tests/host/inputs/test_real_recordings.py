@@ -85,6 +85,7 @@ def test_longitudinal_acceleration_is_the_change_of_speed(name):
     assert_matches(lap["forward"], rate(lap["speed"]) - lap["slide"])
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("name", WITH_POSITIONS)
 def test_braking_is_negative(name):
     lap = seconds_of(name)
@@ -186,6 +187,7 @@ def test_the_ibt_file_reads_as_pyirsdk_reads_it_and_its_velocity_explains_its_ac
     assert_matches([a[0] for _, a in accelerations(samples)], felt[1:], tolerance=0.05)
 
 
+@pytest.mark.slow
 def test_phyphox_axes_agree_with_the_gps_speed_and_the_gyroscope():
     samples = samples_of("phyphox-brisk-drive.zip", "imu")
     gps_path = recording("imu/phyphox-brisk-drive.gps-speed.csv")

@@ -79,6 +79,7 @@ def test_axes_with_very_different_lags_are_each_named():
     assert "(201 in surge, 21 in sway)" in cue.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seconds", [4, 8])
 def test_the_fade_in_is_not_taken_for_a_lag(seconds):
     profile = load_profile("pico-step", "four-post-step")
@@ -92,6 +93,7 @@ def test_a_car_that_never_moves_gives_no_score():
     assert "never moved" in cue.message
 
 
+@pytest.mark.slow
 def test_no_travel_shrinks_the_target():
     """A rig that moves a fifth as far scores as one that is turned down to a fifth."""
     lap, small = lap_of(bends(8)), "cueing.gain=0.2"

@@ -32,6 +32,7 @@ RIGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rig", [WIPER, "four-post-step"])
 def test_the_machine_code_does_what_the_python_does(rig, monkeypatch):
     profile = load_profile("pico", rig, overrides=["effects.road=1", "cueing.gain=3"])

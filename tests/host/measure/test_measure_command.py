@@ -83,6 +83,7 @@ def test_what_cannot_be_measured_is_refused_with_its_cause(arguments, message, t
     assert not (tmp_path / "actuator.toml").exists()
 
 
+@pytest.mark.slow
 def test_a_stop_gives_its_reason_and_no_figures_and_keeps_earlier_results(tmp_path):
     (tmp_path / "actuator.toml").write_text("earlier")
     process = seatloop("measure", *SLOW_TICKS, "--fault", "emergency-stop@0.5", "--out", tmp_path)

@@ -75,6 +75,7 @@ def test_the_figures_are_those_of_the_transfer_function(found):
     assert found["warnings"] == []
 
 
+@pytest.mark.slow
 def test_an_imu_on_its_back_and_a_wrong_scale_are_named_and_spoil_nothing():
     mounting = rotations.from_angles(pi, radians(20), radians(70))
     found = measured(lambda s: 0.7 * lagging(s), mounting=mounting)
@@ -93,6 +94,7 @@ def test_an_actuator_that_is_sluggish_is_not_said_to_be_at_its_top_speed():
     assert "never reached" in found["figures"]["top_speed"]["note"]
 
 
+@pytest.mark.slow
 def test_tones_under_the_noise_are_marked_and_the_rest_are_within_their_uncertainty():
     def steep(s):
         return 1 / (1 + 0.05 * s) ** 3

@@ -66,6 +66,7 @@ def test_a_step_drive_reports_the_torque_that_holds_its_quarter_of_the_weight(tm
     )
 
 
+@pytest.mark.slow
 def test_a_drive_says_so_while_there_is_time_and_does_not_fail(tmp_path):
     profile = load_profile("pico", "seat-mover-wiper", overrides=(*QUICK, *holding(2)))
     facts = InputFacts("still", "a test")

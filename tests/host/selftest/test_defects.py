@@ -65,6 +65,7 @@ def plant_of(examination):
     return examination.board.port.plant
 
 
+@pytest.mark.slow
 def test_one_wrong_bit_is_found_and_its_stage_named(examine):
     old = "        limit(self.limiter, signals)\n"
     new = f"{old}        if signals[Signal.EXTRA_COUNT] and signals[Signal.COMMAND] == wire.PARK:\n"
@@ -74,12 +75,14 @@ def test_one_wrong_bit_is_found_and_its_stage_named(examine):
     assert "with belts and slides: extras" in check.detail and "seatloop flash" in check.remedy
 
 
+@pytest.mark.slow
 def test_a_slow_tick_fails_and_the_rate_that_holds_is_named(examine, as_if_physical):
     slow = ("tick.py", TICK_END, f"{TICK_END}        __import__('time').sleep_ms(3)\n")
     examination = examine(slow, url="sim://?runtime=cpython", changes=["board.rate_hz=1000"])
     assert "Set rate_hz = 250" in failed(timing.check_ticks, examination)["Deadlines"].remedy
 
 
+@pytest.mark.slow
 def test_uneven_ticks_fail_each_figure_that_they_spoil(examine, as_if_physical):
     stall = (
         "        if signals[Signal.TICK] % 20 == 0:\n            __import__('time').sleep_ms(22)\n"
@@ -91,6 +94,7 @@ def test_uneven_ticks_fail_each_figure_that_they_spoil(examine, as_if_physical):
     assert "No lower rate held" in checks["Deadlines"].remedy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("figure", "value", "name"),
     [
@@ -107,6 +111,7 @@ def test_a_figure_over_its_limit_fails_alone(
     assert failed(timing.check_ticks, examine()).keys() - {"Memory"} == {name}
 
 
+@pytest.mark.slow
 def test_a_watchdog_that_bites_a_healthy_board_fails(examine, as_if_physical):
     unfed = ("hal/watchdog.py", "timeout=self._timeout_ms", "timeout=2")
     check = failed(timing.check_ticks, examine(unfed))["Quiet watchdog"]
@@ -129,6 +134,7 @@ def test_a_slow_round_trip_fails(examine, as_if_physical, monkeypatch):
     assert "Half took 2.0 ms" in checks["Round trip"].detail
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("timeout", "value", "words"),
     [("8000", "never", "hard-wired stop"), ("140", 150, "hard-wired stop"), ("50", 80, "early")],
@@ -147,6 +153,7 @@ def test_an_esp32_whose_reset_leaves_its_pins_high_fails(examine):
     assert failed(safety.check_hang, examine(panics, board="esp32")).keys() == {"Outputs"}
 
 
+@pytest.mark.slow
 def test_a_port_that_never_returns_fails(examine, monkeypatch):
     examination, checks = examine(), []
     monkeypatch.setattr("seatloop_sim.boards.board._ENUMERATION_S", 1e6)
@@ -173,6 +180,7 @@ def test_a_silence_is_not_taken_for_a_reset(examine):
         made(safety.check_hang, examination)
 
 
+@pytest.mark.slow
 def test_a_slow_dead_man_fails(examine):
     slow = ("kinds/motor/rp2_dead_man.py", "const(4000)", "const(40000)")
     checks = failed(safety.check_hang, examine(slow))
@@ -228,6 +236,7 @@ def test_a_board_is_not_reset_under_drives_that_would_let_go(examine):
     assert {check.status for check in safety.check_hang(examination)} == {"not tested"}
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("chip", CHIP_NAMES)
 def test_each_chip_as_its_datasheet_has_it_passes(examine, chip):
     checks = made(imu.check_at_rest, examine(url=f"sim://?imu={chip}"))
@@ -296,6 +305,7 @@ def test_the_sample_rate_is_found_from_polled_changes(true_hz, status):
     assert imu.judge_rate(intervals_us, 700, 1000).status == "not tested"
 
 
+@pytest.mark.slow
 def test_a_wrong_estimator_fails_the_lap_and_the_hand(examine):
     old = "            estimator.step(self.estimator, signals)\n"
     examination = examine(

@@ -34,6 +34,7 @@ def zipped_summary(folder):
         return json.loads(archive.read("summary.json"))
 
 
+@pytest.mark.slow
 def test_the_scenarios_reach_every_stage_and_fit_32_bits():
     reached = set()
     sys.setprofile(lambda frame, *_: reached.add((frame.f_code.co_filename, frame.f_code.co_name)))

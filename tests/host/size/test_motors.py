@@ -108,6 +108,7 @@ def test_gears_that_lose_over_half_the_power_hold_with_it_off(torque_nm, result)
     assert sized("car", "--end", 0.2, *options)["motor"]["unpowered"]["result"] == result
 
 
+@pytest.mark.slow
 def test_backlash_changes_neither_the_peak_torque_nor_the_verdict():
     options = (*SHORT, "--rig", "seat-mover-wiper", "--set", "cueing.preset=moderate")
     tight, loose = (sized(*options, "--set", f"plant.dead_band={deg}") for deg in (0, 2))
@@ -151,6 +152,7 @@ def test_a_second_opinion_of_its_strength_is_refused():
     assert "leave out" in size("car", "--actuator", "example-wiper", "--torque", 9).output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", shipped_names("actuator"))
 def test_each_example_says_that_it_is_one_and_can_be_sized(name):
     assert find_file("actuator", name).read_text().startswith("# An example, not a datasheet")

@@ -81,6 +81,7 @@ def test_a_sine_in_a_recording_needs_what_the_washouts_gain_says():
         assert need["peak_load"] - 980.665 == approx(100 * amplitude_m * omega**2, rel=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rig", "board", "key", "speed"),
     [
@@ -102,7 +103,7 @@ def test_the_time_at_the_speed_limit_is_that_of_a_simulated_run(rig, board, key,
     assert predicted["verdict"] == "limited"
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.slow
 @pytest.mark.parametrize("rig", ["seat-mover", "seat-mover-wiper"])
 def test_the_candidate_lags_about_as_much_as_the_simulated_actuator(rig, tmp_path):
     profile = load_profile(rig=rig, overrides=["plant.lag_s=0.06", "plant.delay_s=0.01"])

@@ -52,6 +52,7 @@ def test_four_posts_share_a_weight_as_equal_springs_would():
     assert loads == approx([100 * G * share for share in (0.3, 0.3, 0.2, 0.2)], rel=1e-4)
 
 
+@pytest.mark.slow
 def test_leaning_legs_bear_more_than_a_sixth_each():
     across_mm = sqrt(700**2 + 500**2 - 2 * 700 * 500 * cos(radians(35)))
     expected = 150 * G / 6 * hypot(across_mm, 650) / 650
@@ -151,6 +152,7 @@ def test_the_share_over_the_rating_is_the_share_of_a_sine_above_a_level():
     assert shares.any == shares.load == approx(100 * (0.5 - asin(0.5) / pi), abs=1)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("name", shipped_names("rig"))
 def test_the_quick_loads_are_near_those_of_the_exact_geometry(name):
     """At 1 to 2 Hz on every axis at once, until some leg is at 80 % of its travel."""

@@ -31,10 +31,12 @@ def searched(*changes, seed=1, generations=3):
     return space.profile_at(Search(space, track, 150, seed).run(generations, lambda _: None).point)
 
 
+@pytest.mark.slow
 def test_the_search_repeats_with_its_seed():
     assert searched() == searched() != searched(seed=2)
 
 
+@pytest.mark.slow
 def test_the_result_does_not_depend_on_the_cueing_that_it_starts_from():
     other = ("cueing.preset=gentle", "cueing.roll.gain=2", "cueing.roll_tilt.invert=true")
     crashes = {"crash_hold_s": 0.5, "preset": "smooth"}  # which aren't tuned
@@ -44,6 +46,7 @@ def test_the_result_does_not_depend_on_the_cueing_that_it_starts_from():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rig", ["mine/rig.toml", "stewart"])
 def test_a_users_profile_in_the_folder_is_never_replaced(tmp_path, rig):
     (tmp_path / "mine").mkdir()
@@ -59,6 +62,7 @@ def test_an_input_that_is_too_short_is_refused_with_the_limit(tmp_path):
     assert (result.returncode, "at least 10 s" in result.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_effects_that_take_too_much_of_an_actuator_are_turned_down():
     def fitted(max_load):
         profile = load_profile(overrides=("payload.mass_kg=100", "effects.road=1"))

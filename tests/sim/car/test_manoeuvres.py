@@ -41,6 +41,7 @@ def trace(name, seed=0, rate_hz=100):
     return Trace(name, seed, rate_hz)
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_lap():
     assert list(drive_circuit()) == trace("lap").samples
     assert trace("lap", 1).samples[1000] != trace("lap").samples[1000]

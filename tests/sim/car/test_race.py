@@ -165,6 +165,7 @@ def test_following_the_rival_earns_a_draft_and_nitro_leaves_two_percent_of_it():
     assert race.nitro.draft_share == pytest.approx(0.02)
 
 
+@pytest.mark.slow
 def test_after_the_finish_the_car_pulls_up_and_nitro_is_dead():
     race = Race(laps=1)
     line = race.outline.centre
@@ -181,6 +182,7 @@ def test_after_the_finish_the_car_pulls_up_and_nitro_is_dead():
     assert race.race_time_s == race_time_s
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_mashing_the_keys_never_gets_a_car_through_a_wall(seed):
     race, random = Race(seed), Random(seed)

@@ -39,7 +39,7 @@ def board_with(files, url="sim://"):
     return port
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.slow
 @pytest.mark.parametrize("url", ["sim://", "sim://?runtime=cpython"])
 def test_only_our_changed_files_are_copied_and_all_of_the_users_stay(url):
     old = {"seatloop_fw/store.py": b"# old", "seatloop_fw/wire.mpy": b"M", "seatloop_fw/a.py": b""}
@@ -70,6 +70,7 @@ def test_a_flash_cut_short_starts_nothing_and_is_mended_by_another():
         assert files_on(port) == firmware_files(PROFILE)
 
 
+@pytest.mark.slow
 def test_a_file_that_arrives_damaged_is_named_and_the_firmware_is_not_started():
     port = board_with({"seatloop_fw/store.py": b"# old"})
     port.board.cable.to_board.damage.append(lambda data: data.replace(b"older", b"olden"))
@@ -80,6 +81,7 @@ def test_a_file_that_arrives_damaged_is_named_and_the_firmware_is_not_started():
     assert "seatloop_fw/store.py arrived damaged" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_simulated_board_can_be_named_directly():
     result = seatloop("flash", "--port", "sim://", "--board", "esp32-c3")
     assert "virtual esp32-c3 on sim://" in result.stderr
