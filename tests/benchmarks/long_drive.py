@@ -1,6 +1,6 @@
-"""Memory, disk and the VR pose's error over a long drive: long_drive.py LAP [MINUTES]. POSIX only.
+"""Memory, disk and the VR pose's error over a long drive: long_drive.py LAP [MINUTES [RATE_HZ]].
 
-The lap plays over and over on the virtual wiper rig, as fast as the computer allows.
+The lap plays over and over on the virtual wiper rig, as fast as the computer allows. POSIX only.
 """
 
 import mmap
@@ -34,10 +34,12 @@ def repeated(recording, seconds):
     return replace(recording, samples=samples)
 
 
-def main(name, minutes=60):
+def main(name, minutes=60, rate_hz=1000):
     part_s = 60 * float(minutes) / PARTS
     recording = repeated(open_recording(name), PARTS * part_s)
-    feed = Playback(recording, load_profile(rig="seat-mover-wiper", game=recording.game))
+    rate = [f"board.rate_hz={rate_hz}"]
+    profile = load_profile(rig="seat-mover-wiper", game=recording.game, overrides=rate)
+    feed = Playback(recording, profile)
     feed.is_endless = True  # as a game is
     with (
         tempfile.TemporaryDirectory() as scratch,

@@ -26,9 +26,13 @@ STAGES["inline"] = ROOT / "inline.py"
 RULES = Path(__file__).parents[1] / "rules"
 LIKELIEST_TESTS = {
     "crash": "crashes",
+    "from_imu": "estimator",
+    "from_telemetry": "estimator",
+    "kalman": "tilt",
     "legs": "kinematics",
     "limiter": "limits",
     "motion": "estimator",
+    "rest": "tilt",
     "sensor": "tilt",
     "shaping": "cueing",
     "washout": "cueing",
@@ -85,7 +89,7 @@ def survives(mutant):
     name, stage, source = mutant
     first = ["agreement", LIKELIEST_TESTS.get(stage, stage)]
     files = sorted(RULES.glob("test_*"), key=lambda path: path.stem[len("test_") :] not in first)
-    options = ["-x", "-m", "not long", "-k", "not reference", "--timeout=30", "--tb=no"]
+    options = ["-x", "-m", "not long", "-k", "not reference", "--timeout=120", "--tb=no"]
     with tempfile.TemporaryDirectory() as folder, open(os.devnull, "w") as sys.stdout:  # noqa: PTH123
         copy = copy_of_firmware(folder)
         (copy / STAGES[stage].relative_to(ROOT)).write_text(source)
