@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal --junitxml=.results/$@.xml
+PYTEST = $(BIN)/python -m pytest --numprocesses auto --dist worksteal --junitxml=.results/$@.xml
 
 # The subjects of the long tests: `make test-long-firmware`, and so on.
 LONG_firmware := tests/firmware tests/rules tests/stored tests/sim
