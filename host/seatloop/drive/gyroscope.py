@@ -15,7 +15,9 @@ _LEAST_POWER = radians(0.1) ** 2
 class Trim:
     """Arrays are the rates of roll, pitch and yaw, a row of the mechanics at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_pots: bool) -> None:
+        # With no pots the rig's motion is a model's, whose error would be taken for the gain's.
+        self._most_error = _MOST_GAIN_ERROR * has_pots
         self._smoothed, self._powers = np.zeros((2, 3)), np.zeros((2, 3))
         self._gains, self._offsets = np.ones(3), np.zeros(3)
 
@@ -29,5 +31,5 @@ class Trim:
         self._powers += (self._smoothed**2 - self._powers) / (ROW_HZ * _MEMORY_S)
         felt_power, known_power = self._powers + _LEAST_POWER
         self._gains = np.sqrt(felt_power / known_power).clip(
-            1 - _MOST_GAIN_ERROR, 1 + _MOST_GAIN_ERROR
+            1 - self._most_error, 1 + self._most_error
         )

@@ -46,7 +46,7 @@ class TruePose(Observer):
         self._asked = self._asked_for()
         self._speed, self._asked_speed = np.zeros(6), np.zeros(6)
         self._correction, self._rates = np.zeros(3), np.zeros(3)
-        self._trim = Trim()
+        self._trim = Trim(profile.actuators.closes_loop)
         self._lean_offset: Array | None = None
         self._session: Session | None = None
         self._row_s = self._least_delay_s = 0.0
