@@ -141,6 +141,15 @@ def test_size_covers_belts_and_slides_whatever_the_pins(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_belt_with_less_to_spare_than_the_legs_decides(tmp_path):
+    arguments = ("car:slalom", "--end", 8, "--rig", "four-post-full", "--out", tmp_path)
+    seatloop("size", *arguments, *sets("extras.left_belt.max_load=90"))
+    summary = summary_in(tmp_path)
+    assert summary["margins"][0]["margin_pct"] > 0
+    assert summary["message"].startswith("The left belt's load decides")
+
+
+@pytest.mark.slow
 def test_jog_sets_up_the_belts_and_init_brings_the_rigs_board(tmp_path):
     assert "(pico-step)" in seatloop("init", "--rig", "four-post-full", cwd=tmp_path).stdout
     seatloop("jog", "--belts", "--port", "sim://", input="h]]c2rs", cwd=tmp_path)

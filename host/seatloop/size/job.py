@@ -61,8 +61,8 @@ def size_lap(
     unjudged = demand.unjudged
     if len(extras.margins()) < len(extras.studies) and "strength" not in unjudged:
         unjudged = ["strength", *unjudged]
-    verdict, message = _judge(demand, failed[0] if failed else None, cue, unjudged)
     margins = sorted(margins + extras.margins(), key=lambda margin: margin.margin_pct)
+    verdict, message = _judge(demand, margins, failed[0] if failed else None, cue, unjudged)
     if not failed and margins and margins[0].margin_pct < 0:
         verdict, message = "too weak", _deciding(margins[0])
     if cause and cause != worst.cause:
@@ -107,9 +107,13 @@ def size_lap(
 
 
 def _judge(
-    demand: Demand, failed: Margin | None, cue: CueVerdict, unjudged: list[str]
+    demand: Demand,
+    margins: list[Margin],
+    failed: Margin | None,
+    cue: CueVerdict,
+    unjudged: list[str],
 ) -> tuple[str, str]:
-    shares, margins = demand.shares(), demand.margins()
+    shares = demand.shares()
     if failed and failed.name == HEAT:
         return "too hot", f"It is strong and fast enough, and overheats. {_deciding(failed)}"
     if failed:
