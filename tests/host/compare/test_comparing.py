@@ -47,6 +47,7 @@ def test_two_runs_show_the_slower_actuator_further_from_its_command(browser, mad
     assert "Measured roll, degrees" in report.charts
 
 
+@pytest.mark.slow
 def test_two_candidates_have_the_same_needs_and_another_feel(made, tmp_path):
     figures = compare(tmp_path, made / "size-quick", made / "size-slow" / "report.html")["figures"]
     assert len(set(figures["peak_load"]["values"])) == 1

@@ -41,6 +41,7 @@ def test_it_finds_a_servos_hidden_settings(folder):
     assert all(figure["uncertainty"] > 0 for figure in summary["figures"].values())
 
 
+@pytest.mark.slow
 def test_only_the_chosen_actuator_moves_and_it_ends_parked(folder):
     trace = trace_in(folder / "run")
     assert set(trace["actuator_1"]) == {0}

@@ -118,7 +118,7 @@ def test_at_no_step_of_the_change_is_a_summary_with_another_runs_files(tmp_path,
     assert contents(tmp_path)["summary.json"] == "new"
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize(("cause", "status"), [(KeyboardInterrupt, 130), (SeatloopError, 2)])
 @pytest.mark.parametrize(
     ("command", "cut_at"),

@@ -40,6 +40,7 @@ def holding(rated_a):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rated_a", "verdict"), [(3.9, "pass"), (3.7, "fail")])
 def test_a_check_fails_a_motor_that_would_overheat_in_a_race(tmp_path, rated_a, verdict):
     summary = checked(tmp_path, STILL, *holding(rated_a), rig="seat-mover-wiper")
@@ -59,6 +60,7 @@ def test_a_motor_with_no_rating_is_not_passed_in_silence(tmp_path):
     assert any("heat isn't judged" in warning for warning in summary["warnings"])
 
 
+@pytest.mark.slow
 def test_a_step_drive_reports_the_torque_that_holds_its_quarter_of_the_weight(tmp_path):
     needs = checked(tmp_path, STILL, rig="four-post-step")["needs"]
     assert [need["rms_torque_nm"] for need in needs] == approx(

@@ -149,6 +149,7 @@ def test_a_cable_pulled_in_any_step_leaves_a_readable_zip(step, tmp_path, monkey
     assert with_status(summary, "not tested") >= {"Files", "Tap"}
 
 
+@pytest.mark.slow
 def test_a_silent_board_leaves_a_zip_with_no_path_in_it(tmp_path):
     result = seatloop("selftest", "--port=sim://?blank=yes", "--out", tmp_path)
     summary = zipped_summary(tmp_path)
