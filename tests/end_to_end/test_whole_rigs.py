@@ -150,6 +150,15 @@ def test_a_belt_with_less_to_spare_than_the_legs_decides(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_report_numbers_belts_of_their_own_kind_last(tmp_path):
+    arguments = ("car:slalom", "--end", 1, "--rig", "four-post-full", "--out", tmp_path)
+    seatloop("check", *arguments, *sets("actuators.homing_speed=50"))
+    page = (tmp_path / "report.html").read_text("utf-8")
+    for name in ("4,", "5 (traction loss)", "6 (left belt)", "7 (right belt)"):
+        assert f"Actuator {name}" in page
+
+
+@pytest.mark.slow
 def test_jog_sets_up_the_belts_and_init_brings_the_rigs_board(tmp_path):
     assert "(pico-step)" in seatloop("init", "--rig", "four-post-full", cwd=tmp_path).stdout
     seatloop("jog", "--belts", "--port", "sim://", input="h]]c2rs", cwd=tmp_path)

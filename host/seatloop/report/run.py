@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from seatloop.judge.firmware.crash_log import CrashFacts, DesktopCrashFacts
 from seatloop.profile.actuators import kind_named
+from seatloop.profile.extras import ExtrasSettings
 from seatloop.report import diagnosis
 from seatloop.report.cue import CUE, add_cue, cue_tiles
 from seatloop.report.diagnosis import CHANNELS
@@ -281,11 +282,11 @@ def _add_agreement(page: Page, summary: RunSummary, trace: Trace, charts: RunCha
 
 
 def _actuator_names(summary: RunSummary, trace: Trace) -> dict[int, str]:
-    """By number. The extras come last, in the profile's order."""
+    """By number. The extras come last."""
     numbers = list(
         itertools.takewhile(lambda n: f"actuator_{n}" in trace.signals, itertools.count(1))
     )
-    fitted = [name for name, extra in summary.profile.get("extras", {}).items() if extra]
+    fitted = ExtrasSettings.model_validate(summary.profile.get("extras", {})).fitted()
     extras = dict(zip(reversed(numbers), reversed(fitted), strict=False))
     return {
         n: f"Actuator {n}" + (f" ({extras[n].replace('_', ' ')})" if n in extras else "")
