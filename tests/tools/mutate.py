@@ -11,11 +11,14 @@ import sys
 import tempfile
 import tomllib
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
+import hypothesis.strategies  # noqa: F401 - loaded once here, and not by every mutant
 import pytest
 
-import seatloop.judge.firmware.crash_log  # noqa: F401 - loaded once here, and not by every mutant
+import seatloop.judge.firmware.crash_log
+import seatloop.reference.board  # noqa: F401
 import seatloop_fw
 from support.mutants import copy_of_firmware
 
@@ -85,16 +88,31 @@ def mutants(stage):
         yield name + (f" ({seen[name]})" if seen[name] > 1 else ""), stage, before + new + after
 
 
-def survives(mutant):
+class LikeliestFirst:
+    """A pytest plugin. What caught one mutant of a stage will probably catch its neighbours."""
+
+    def __init__(self, stage, catches):
+        self.stage, self.catches = stage, catches
+
+    def pytest_collection_modifyitems(self, items):
+        latest = {test: n for n, (stage, test) in enumerate(self.catches[:]) if stage == self.stage}
+        files = {f"test_{LIKELIEST_TESTS.get(self.stage, self.stage)}": 0, "test_agreement": 1}
+        items.sort(key=lambda item: (-latest.get(item.nodeid, -1), files.get(item.path.stem, 2)))
+
+    def pytest_runtest_logreport(self, report):
+        if report.failed:
+            self.catches.append((self.stage, report.nodeid))
+
+
+def survives(catches, mutant):
     name, stage, source = mutant
-    first = ["agreement", LIKELIEST_TESTS.get(stage, stage)]
-    files = sorted(RULES.glob("test_*"), key=lambda path: path.stem[len("test_") :] not in first)
-    options = ["-x", "-m", "not long", "-k", "not reference", "--timeout=120", "--tb=no"]
+    options = [RULES, "-x", "-m", "not long", "-k", "not reference", "--timeout=120", "--tb=no"]
+    options += ["-p", "no:cacheprovider"]
     with tempfile.TemporaryDirectory() as folder, open(os.devnull, "w") as sys.stdout:  # noqa: PTH123
         copy = copy_of_firmware(folder)
         (copy / STAGES[stage].relative_to(ROOT)).write_text(source)
         seatloop_fw.__path__[:] = [str(copy)]
-        return name, pytest.main([*map(str, files), *options, "-p", "no:cacheprovider"]) == 0
+        return name, pytest.main([*map(str, options)], [LikeliestFirst(stage, catches)]) == 0
 
 
 if __name__ == "__main__":
@@ -103,9 +121,11 @@ if __name__ == "__main__":
     explained = {name for group in reasons.values() for name in group["mutants"]}
     untouched = ("no mutation", stages[0], STAGES[stages[0]].read_text())
     counts = Counter()
-    with multiprocessing.get_context("fork").Pool(maxtasksperchild=1) as pool:
-        assert pool.apply(survives, [untouched])[1], "the tests fail even with no mutation"
-        for name, survived in pool.imap(survives, [m for stage in stages for m in mutants(stage)]):
+    forking = multiprocessing.get_context("fork")
+    with forking.Manager() as shared, forking.Pool(maxtasksperchild=1) as pool:
+        trial = partial(survives, shared.list())
+        assert pool.apply(trial, [untouched])[1], "the tests fail even with no mutation"
+        for name, survived in pool.imap(trial, [m for stage in stages for m in mutants(stage)]):
             counts["survived" if survived else "caught"] += 1
             if survived != (name in explained):
                 counts["wrong"] += 1

@@ -1,5 +1,7 @@
 """The `[extras]` tables: belts and slides, which move independently of the platform."""
 
+from collections.abc import Mapping
+
 from pydantic import Field, SerializeAsAny, field_validator
 
 from seatloop.profile.actuators import Actuators, as_its_kind
@@ -56,8 +58,12 @@ class ExtrasSettings(Section):
     """The belts' actuators, if they are of another kind than the legs'."""
 
     def fitted(self) -> dict[str, Extra]:
-        """In actuator order. They come after the legs, with belts of their own kind last."""
-        fitted = [(name, extra) for name, extra in self if isinstance(extra, Extra)]
-        return dict(sorted(fitted, key=lambda each: bool(self.belts) and isinstance(each[1], Belt)))
+        return {name: getattr(self, name) for name in in_actuator_order(dict(self))}
 
     _as_its_kind = field_validator("belts", mode="before")(as_its_kind)
+
+
+def in_actuator_order(tables: Mapping[str, object]) -> list[str]:
+    """The extras that are fitted. They come after the legs, with belts of their own kind last."""
+    names = [name for name, table in tables.items() if table and name != "belts"]
+    return sorted(names, key=lambda name: bool(tables.get("belts")) and name.endswith("_belt"))

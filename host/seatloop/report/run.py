@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from seatloop.judge.firmware.crash_log import CrashFacts, DesktopCrashFacts
 from seatloop.profile.actuators import kind_named
-from seatloop.profile.extras import ExtrasSettings
+from seatloop.profile.extras import in_actuator_order
 from seatloop.report import diagnosis
 from seatloop.report.cue import CUE, add_cue, cue_tiles
 from seatloop.report.diagnosis import CHANNELS
@@ -286,7 +286,7 @@ def _actuator_names(summary: RunSummary, trace: Trace) -> dict[int, str]:
     numbers = list(
         itertools.takewhile(lambda n: f"actuator_{n}" in trace.signals, itertools.count(1))
     )
-    fitted = ExtrasSettings.model_validate(summary.profile.get("extras", {})).fitted()
+    fitted = in_actuator_order(summary.profile.get("extras", {}))
     extras = dict(zip(reversed(numbers), reversed(fitted), strict=False))
     return {
         n: f"Actuator {n}" + (f" ({extras[n].replace('_', ' ')})" if n in extras else "")

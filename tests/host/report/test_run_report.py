@@ -143,8 +143,7 @@ def test_eight_actuators_each_have_a_chart_and_a_colour_and_extras_a_name(rewrit
     header += "".join(f",actuator_{n},ref_actuator_{n}" for n in range(3, 9))
     lines = [header, *(row + ",0.1" * 12 for row in rows), ""]
     (tmp_path / "trace.csv").write_text("\n".join(lines))
-    extra = {"travel": 9, "speed_limit": 90}
-    extras = {"left_belt": extra, "right_belt": None, "surge_slide": extra}
+    extras = {"left_belt": {"travel": 9}, "right_belt": None, "surge_slide": {"travel": 9}}
     page = (rewritten(profile={"extras": extras}) / "report.html").read_text("utf-8")
     titles = re.findall(r"<b>Actuator (.*), % of travel", page)
     assert titles == [*"123456", "7 (left belt)", "8 (surge slide)"]
