@@ -19,9 +19,9 @@ def init(board: str | None, rig: str, games: tuple[str, ...]) -> None:
     """
     from seatloop.profile import load_profile
     from seatloop.profile.editing import local_name
-    from seatloop.profile.loading import find_file, read_tables
+    from seatloop.profile.loading import default_board, find_file, read_tables
 
-    board = board or read_tables(find_file("rig", rig)).get("rig", {}).get("default_board", "pico")
+    board = board or default_board(read_tables(find_file("rig", rig)))
     copies = {
         local_name("board", board): find_file("board", board),
         local_name("rig", rig): find_file("rig", rig),

@@ -102,11 +102,15 @@ def own_copies(shipped_rig: str) -> list[Path]:
 
 
 def board_file(choice: str | Path | None, rig_tables: Table) -> Path:
-    """With no choice and no board.toml, the rig says which shipped board it is wired to."""
     if choice is None and not Path("board.toml").is_file():
-        rig = rig_tables.get("rig")
-        choice = str(rig["default_board"]) if _has(rig, ["default_board"]) and rig else None
+        choice = default_board(rig_tables)
     return find_file("board", choice)
+
+
+def default_board(rig_tables: Table) -> str:
+    """The shipped board that a rig is wired to."""
+    is_named = _has(rig_tables, ["rig", "default_board"])
+    return str(rig_tables["rig"]["default_board"]) if is_named else _DEFAULTS["board"]
 
 
 def game_file(game: str) -> Path:

@@ -19,3 +19,10 @@ def test_a_rig_that_the_board_cannot_drive_writes_nothing(tmp_path):
     assert result.returncode == 2
     assert "has 6 actuators" in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_file_whose_rig_is_no_table_is_refused_with_the_cause(tmp_path):
+    (tmp_path / "mine.toml").write_text('version = 1\nrig = "stewart"\n')
+    result = seatloop("init", "--rig", "mine.toml", cwd=tmp_path)
+    assert result.returncode == 2
+    assert "mine.toml" in result.stderr and "Traceback" not in result.stderr
