@@ -55,16 +55,16 @@ def size_lap(
     rig, demand, cue = profile.rig, study.demand, study.cue.verdict()
     if not demand.rows:
         raise InputError(f"{lap.recording.name} lasts under 8 ms here. Size a whole lap.")
-    margins, worst, row_ticks = demand.margins(), causes.worst(demand), profile.ticks(1 / ROW_HZ)
-    failed = sorted((m for m in margins if m.margin_pct < 0), key=lambda m: m.name == HEAT)
-    cause = causes.of(failed[0], demand) if failed else None
+    of_legs, worst, row_ticks = demand.margins(), causes.worst(demand), profile.ticks(1 / ROW_HZ)
+    margins = sorted(of_legs + extras.margins(), key=lambda margin: margin.margin_pct)
+    # Strength decides before heat, and the legs before a belt or a slide.
+    short = (margin for margin in margins if margin.margin_pct < 0)
+    failed = min(short, key=lambda each: (each.name == HEAT, each not in of_legs), default=None)
+    cause = causes.of(failed, demand) if failed and failed in of_legs else None
     unjudged = demand.unjudged
     if len(extras.margins()) < len(extras.studies) and "strength" not in unjudged:
         unjudged = ["strength", *unjudged]
-    margins = sorted(margins + extras.margins(), key=lambda margin: margin.margin_pct)
-    verdict, message = _judge(demand, margins, failed[0] if failed else None, cue, unjudged)
-    if not failed and margins and margins[0].margin_pct < 0:
-        verdict, message = "too weak", _deciding(margins[0])
+    verdict, message = _judge(demand, margins, failed, cue, unjudged)
     if cause and cause != worst.cause:
         message += f" The cause is {_CAUSES[cause]}."
     message += (
@@ -117,7 +117,8 @@ def _judge(
     if failed and failed.name == HEAT:
         return "too hot", f"It is strong and fast enough, and overheats. {_deciding(failed)}"
     if failed:
-        return "too weak", f"{_deciding(failed)} It falls short for {shares.load:.2g} % of the lap."
+        how_long = f" It falls short for {shares.load:.2g} % of the lap."
+        return "too weak", _deciding(failed) + how_long * (failed in demand.margins())
     is_limited = demand.pct_at("board") > RARELY_PCT
     message = f"{_deciding(margins[0])} " if margins and not is_limited else ""
     message += (
