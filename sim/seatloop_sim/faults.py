@@ -75,6 +75,9 @@ class FaultSchedule:
         if self._zero_s is not None and fault.name not in _BEFORE_A_RUN:
             self._at(self._zero_s + fault.time_s, lambda: action(self, fault))
 
+    def in_effect(self) -> list[str]:
+        return [str(fault) for fault in self.faults if fault.took_effect]
+
     def require_effect(self) -> None:
         if idle := [str(fault) for fault in self.faults if not fault.took_effect]:
             raise BoardError(

@@ -153,6 +153,10 @@ class Session:
     def is_at_rest(self) -> bool:
         return self.state in (State.DISARMED, State.FAULT)
 
+    @property
+    def injected_faults(self) -> list[str]:
+        return self.simulation.faults.in_effect() if self.simulation else []
+
     def time_of(self, tick: int) -> float:
         return round(self.start_s + (tick - self.zero_tick) / self._rate_hz, 6)
 

@@ -191,9 +191,8 @@ class Desk:
             cue = run.cue.verdict()
             is_early = 0 < cue.scored_s < _SETTLED_CUE_S
             message = cue.message + " That is from only a few seconds, so it is rough." * is_early
-            injected = run.session.simulation.faults.faults if run.session.simulation else []
             self._verdicts = {
-                "injected": injection_note([str(each) for each in injected if each.took_effect]),
+                "injected": injection_note(run.session.injected_faults),
                 "motion": asdict(run.motion.so_far()),
                 "cue": {"score": cue.score, "lag_ms": cue.lag_ms, "message": message},
             }

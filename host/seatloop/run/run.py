@@ -197,7 +197,6 @@ class Run:
         estimator, source = comparison.reference.estimator, session.start.source
         is_imu = source in (Source.IMU, Source.INJECTED_IMU)
         firmware_folder = session.simulation.firmware_folder if session.simulation else None
-        injected = session.simulation.faults.faults if session.simulation else []
         return RunSummary(
             mode=mode,
             verdict="fail" if comparison.failure else "pass",
@@ -249,7 +248,7 @@ class Run:
             limited_ticks=dict(comparison.limited_ticks),
             counters=counters | {"bad_reports": board.deframer.bad_frames},
             packets=self.packets,
-            faults=[str(fault) for fault in injected if fault.took_effect],
+            faults=session.injected_faults,
             stops=self.stops,
             profile=profile.model_dump(mode="json"),
             warnings=[],
