@@ -42,6 +42,8 @@ class RunCharts:
         self._rules = [Rule("x", failure.time_s, "first failure", "bad")] if failure else []
         for name, _, time_s in (fault.partition("@") for fault in summary.faults):
             self._rules.append(Rule("x", float(time_s), f"{name} injected", "purple"))
+        if summary.games[1:]:
+            self._rules += [Rule("x", each.time_s, each.game, "teal") for each in summary.games]
         self._crashes = [crash_span(c) for c in summary.firmware.crashes[:_MAX_SHADED]]
         margin_s = (trace.end_s - trace.start_s) / 200 or 0.5
         self.span_s = (trace.start_s - margin_s, trace.end_s + margin_s)

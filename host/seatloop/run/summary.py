@@ -8,6 +8,7 @@ from seatloop.judge.cue.verdict import CueVerdict
 from seatloop.judge.firmware.comparison import Borderline, Failure
 from seatloop.judge.firmware.crash_log import CrashFacts, DesktopCrashFacts
 from seatloop.judge.motion.judge import MotionVerdict
+from seatloop.system.words import listed
 
 Mode = Literal["check", "drive", "script"]
 
@@ -133,3 +134,9 @@ class RunSummary:
     profile: dict[str, Any]
     """The settings as plain data, because a later `Profile` may reject an old run's settings."""
     warnings: list[str]
+
+    @property
+    def title(self) -> str:
+        """The input's name, or each game of a drive that followed several."""
+        games = list(dict.fromkeys(stint.game for stint in self.games))
+        return listed(games) if self.mode == "drive" and games[1:] else self.input.name

@@ -11,6 +11,7 @@ from seatloop.drive import alarms
 from seatloop.drive.drive import Command
 from seatloop.drive.status import Status
 from seatloop.games.live.listener import Listener
+from seatloop.report.run import write_run_report
 from seatloop.system import sound
 from seatloop.ticks.states import State
 from support import captures
@@ -83,6 +84,8 @@ def test_three_games_and_a_reset_give_no_jolt_and_the_recording_replays(evening,
     summary = bench.finish()
 
     assert [stint["game"] for stint in summary["games"]] == ["dirt", "f1", "forza"]
+    write_run_report(tmp_path / "out")
+    assert "dirt, f1 and forza</h1>" in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert [stop["name"] for stop in summary["stops"]] == ["board-reset", "parked"]
     assert summary["failure"]["firmware"] == "board-reset"
     assert all(summary["max_error"][key] <= most for key, most in summary["tolerance"].items())

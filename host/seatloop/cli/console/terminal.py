@@ -55,7 +55,7 @@ def show_summary(summary: "RunSummary", folder: Path) -> None:
     for warning in summary.warnings:
         click.echo(f"Warning: {warning}", err=True)
     outcome = "\n".join(diagnosis.outcome(summary))
-    show_verdict(summary.verdict, "bad" if failure else "good", outcome or summary.input.name)
+    show_verdict(summary.verdict, "bad" if failure else "good", outcome or summary.title)
     for each in three_verdicts(summary):
         click.secho(f"  {each.subject:<10}", fg=_COLOURS.get(each.tone), nl=False)
         click.echo(each.words)
