@@ -75,6 +75,20 @@ def test_the_feed_is_of_the_setpoint_after_its_speed_limit(make):
     assert duties_along(twin, 0.2, lambda _: 1).max() == approx(0.2 * 90 / 45, abs=0.002)
 
 
+@pytest.mark.parametrize(("counts_per_tick", "share"), [(2, 1), (1, 0.5), (0, 0), (-1, 0)])
+def test_the_feed_is_effort_only_as_far_as_the_shaft_answers(make, counts_per_tick, share):
+    twin = motors(make, *ONLY_FEED, "actuators.speed_feed_s=0.09").arm(None, axes=[0, 0])
+    speed = 2000 / (45 * 15)  # two counts a tick, in half-travels a second
+    for tick in range(100):
+        twin.pots[0] += counts_per_tick
+        twin.tick(axes=[speed * tick / 1000, 0])
+    assert (twin.duties[0], twin.efforts[0]) == approx(
+        (0.09 * speed, share * 0.09 * speed), abs=0.003
+    )
+    twin.tick(command=wire.STOP)
+    assert twin.efforts == [0, 0]
+
+
 def test_arming_away_from_neutral_gives_no_kick(make):
     twin = motors(make, *ONLY_FEED, *FED, "safety.ramp_s=2")
     twin.pots[0] += 338

@@ -257,6 +257,35 @@ def test_a_shaft_that_has_gained_half_its_counts_gets_longer(motors):
     assert ticks_to_trip(twin, axes=[0.35, 0]) == approx(161, abs=3)
 
 
+def test_the_longer_time_is_earned_again_after_each_gain(motors):
+    twin = motors("rig.speed_limit_dps=4000")
+    for _ in range(2):
+        twin.run(0.05, axes=[0.35, 0])
+        twin.pots[0] += 12
+    assert ticks_to_trip(twin, axes=[0.35, 0]) == approx(151, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("duties", "trips"),
+    [([0.4], False), ([0.4, 0.65], False), ([0.4, 0.75], True), ([0.4, 0.05, 0.4], True)],
+)
+def test_a_motor_strains_at_30_points_over_the_duty_that_holds_it(motors, duties, trips):
+    twin = motors(*ONLY_P)
+    twin.pots[0] += 27  # it moves to 0.04, and comes to rest there
+    for duty in duties:
+        assert twin.state is State.RUNNING
+        twin.run(0.4, axes=[0.04 + duty / 8, 0])
+    assert twin.reason == (wire.STALLED if trips else wire.NO_REASON)
+
+
+@pytest.mark.parametrize(("found", "trips"), [(0.2, True), (0.4, False)])
+def test_the_load_on_a_shaft_that_has_sagged_is_unknown_until_it_moves(make, found, trips):
+    twin = make("safety.ramp_s=0.2", *ONLY_P, rig="seat-mover-wiper", source=Source.AXES)
+    twin.pots[0] += round(found * COUNTS_PER_TRAVEL)
+    twin.arm(source=None, axes=[found, 0]).run(0.4, axes=[found + 0.5 / 8, 0])
+    assert twin.reason == (wire.STALLED if trips else wire.NO_REASON)
+
+
 def sagged_and_armed(make, load, *overrides):
     overrides = (f"plant.load_duty={load}", "board.rate_hz=250", *overrides)
     loop = ClosedLoop(make(*overrides, rig="seat-mover-wiper", source=Source.AXES))

@@ -237,9 +237,10 @@ def test_the_ramp_waits_for_actuators_that_are_not_ready(make, ending, state):
 def test_a_kind_with_a_park_position_is_eased_there_and_back(make, monkeypatch):
     monkeypatch.setattr(Servos, "park_positions", (-0.5, 0.25))
     twin = make("safety.ramp_s=0.2").arm(source=None)
-    twin.tick(command=wire.PARK)
-    twin.run(0.099)
-    assert twin.positions == pytest.approx([-0.25, 0.125], abs=0.001)
-    twin.run(0.4)
-    assert (twin.state, twin.positions) == (State.DISARMED, pytest.approx([-0.5, 0.25], abs=0.001))
-    assert twin.arm(source=None).positions == pytest.approx([0, 0], abs=0.001)
+    for _ in range(2):
+        twin.tick(command=wire.PARK)
+        twin.run(0.099)
+        assert twin.positions == approx([-0.25, 0.125], abs=0.001)
+        twin.run(0.4)
+        assert (twin.state, twin.positions) == (State.DISARMED, approx([-0.5, 0.25], abs=0.001))
+        assert twin.arm(source=None).positions == approx([0, 0], abs=0.001)

@@ -172,6 +172,7 @@ class FirmwareTwin(Twin):
     up = property(lambda self: self.get("up_q14", 3))
     positions = property(lambda self: self.get("position_q14", self.profile.actuator_count))
     duties = property(lambda self: self.get("duty_q10", self.profile.actuator_count))
+    efforts = property(lambda self: self.get("effort_q10", self.profile.actuator_count))
 
     @property
     def pose(self):
@@ -222,5 +223,6 @@ class ReferenceTwin(Twin):
     up = property(lambda self: self.board.inertial.up)
     positions = property(lambda self: self.board.limiter.positions)
     duties = property(lambda self: self.board.loop.duties)
+    efforts = property(lambda self: self.board.loop.efforts)
     pose = property(lambda self: self.board.pose)
     rejections = property(lambda self: self.board.estimator.rejections)
