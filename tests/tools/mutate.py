@@ -31,7 +31,7 @@ LIKELIEST_TESTS = {
     "crash": "crashes",
     "from_imu": "estimator",
     "from_telemetry": "estimator",
-    "kalman": "tilt",
+    "kalman": "car_tilt",
     "legs": "kinematics",
     "limiter": "limits",
     "motion": "estimator",
@@ -95,6 +95,7 @@ class LikeliestFirst:
         self.stage, self.catches = stage, catches
 
     def pytest_collection_modifyitems(self, items):
+        items[:] = [item for item in items if "[reference" not in item.name]
         latest = {test: n for n, (stage, test) in enumerate(self.catches[:]) if stage == self.stage}
         files = {f"test_{LIKELIEST_TESTS.get(self.stage, self.stage)}": 0, "test_agreement": 1}
         items.sort(key=lambda item: (-latest.get(item.nodeid, -1), files.get(item.path.stem, 2)))
@@ -106,7 +107,7 @@ class LikeliestFirst:
 
 def survives(catches, mutant):
     name, stage, source = mutant
-    options = [RULES, "-x", "-m", "not long", "-k", "not reference", "--timeout=120", "--tb=no"]
+    options = [RULES, "-x", "-m", "not long", "--timeout=120", "--tb=no"]
     options += ["-p", "no:cacheprovider"]
     with tempfile.TemporaryDirectory() as folder, open(os.devnull, "w") as sys.stdout:  # noqa: PTH123
         copy = copy_of_firmware(folder)
