@@ -161,6 +161,13 @@ def test_a_faulty_motors_bridge_is_cut_in_time(fault, within_s, board):
 
 
 @pytest.mark.slow
+def test_a_sound_motor_keeps_its_speed_while_a_load_and_a_reversed_motor_carry_it_on():
+    changes = ("plant.load_duty=-0.25", *UNFED, "cueing.swing_g=none")
+    judge = run_schedule(["motor-reversed@0.562"], "seat-mover-wiper", "esp32", changes=changes)
+    assert judge.broken == {}
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "warning"),
     [

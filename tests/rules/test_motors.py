@@ -49,9 +49,10 @@ def test_the_duty_stops_at_its_limit(motors):
 
 
 @pytest.mark.parametrize("way", [1, -1])
-@pytest.mark.parametrize(("counts_per_tick", "share"), [(3, 1), (4, 1 - 21 / 42.2), (6, 0)])
-def test_a_shaft_that_outruns_the_speed_limit_loses_its_drive(motors, way, counts_per_tick, share):
+@pytest.mark.parametrize("counts_per_tick", [3, 4, 5, 6, 8])
+def test_a_shaft_that_outruns_the_speed_limit_is_cut_and_then_braked(motors, way, counts_per_tick):
     """The limit is 3 counts a tick, and a sixteenth of the travel is 42 counts."""
+    share = max(-1, 1 - 21 * (counts_per_tick - 3) / 42.2)
     twin = motors(*ONLY_P, *PATIENT)
     twin.run(0.2, axes=[0.39 * way, 0])
     for _ in range(21):

@@ -17,7 +17,7 @@ _MAX_LEAD_Q15 = const(2 << 15)
 _MAX_FEED_Q14 = const(2 << 14)
 _SAGGED_Q14 = const(1 << 12)
 _UNTIL_IT_MOVES = const(1 << 29)
-_MAX_AHEAD_Q14 = const(1 << 10)  # the duty limit falls to 0 at this lead over `PACER_Q22`
+_FULL_BRAKING_Q22 = const(1 << 19)  # a lead over `PACER_Q22`. At half of it, the duty is 0
 
 
 class Motor(Layout):
@@ -188,8 +188,8 @@ def _control(
     lead_q18 = (measured << 4) - motor[Motor.SMOOTHED_Q18]
     effort = _feed_back(state, signals, motor, measured, error, lead_q18)
     duty, effort = _feed_forward(state, signals, motor, index, lead_q18, effort)
-    most = _pace(state, motor, measured, duty)
-    return _drive(state, signals, index, duty, effort, most)
+    duty, effort = _pace(state, motor, measured, duty, effort)
+    return _drive(state, signals, index, duty, effort)
 
 
 @part
@@ -251,8 +251,8 @@ def _feed_forward(
 
 
 @part
-def _pace(state: ptr32, motor: ptr32, measured: int, duty: int) -> int:
-    """The duty's limit. It falls as the shaft gets ahead of a slew-limited copy of its position.
+def _pace(state: ptr32, motor: ptr32, measured: int, duty: int, effort: int) -> "tuple[int, int]":
+    """Cut the duty, and then brake, as the shaft gets ahead of a slew-limited copy of its position.
 
     The setpoint obeys the speed limit, but a shaft that is catching up could exceed it.
     """
@@ -260,19 +260,21 @@ def _pace(state: ptr32, motor: ptr32, measured: int, duty: int) -> int:
     stride = state[Slot.MAX_STEP_Q22]
     ahead = ahead - stride if ahead > stride else ahead + stride if ahead < -stride else 0
     motor[Motor.PACER_Q22] = (measured << 8) - ahead
-    ahead = (-ahead if duty < 0 else ahead) >> 8
     most = 0 if motor[Motor.IS_IDLE] else state[Slot.MAX_DUTY_Q10]
-    if ahead > 0:
-        most = (most * (_MAX_AHEAD_Q14 - ahead)) >> 10 if ahead < _MAX_AHEAD_Q14 else 0
-    return most
+    ahead = (clamp(ahead, _FULL_BRAKING_Q22) * most) >> 18
+    highest = most - ahead if ahead > 0 else most
+    lowest = -most - ahead if ahead < 0 else -most
+    duty = highest if duty > highest else lowest if duty < lowest else duty
+    effort = highest if effort > highest else lowest if effort < lowest else effort
+    return duty, effort
 
 
 @part
-def _drive(state: ptr32, signals: ptr32, index: int, duty: int, effort: int, most: int) -> int:
+def _drive(state: ptr32, signals: ptr32, index: int, duty: int, effort: int) -> int:
     polarity = state[Slot.POLARITY + index]
     upward = -polarity if state[Slot.POT_SCALE_Q25 + index] < 0 else polarity
-    signals[Signal.DUTY_Q10 + index] = clamp(duty, most) * upward
-    effort = clamp(effort, most) * upward
+    signals[Signal.DUTY_Q10 + index] = duty * upward
+    effort *= upward
     signals[Signal.EFFORT_Q10 + index] = effort
     return effort * polarity
 

@@ -8,7 +8,7 @@ _MAX_ERROR = 0.5
 _MAX_INTEGRAL = 0.25
 _MAX_LEAD = 2
 _MAX_FEED = 2
-_MAX_AHEAD = 1 / 16
+_FULL_BRAKING_LEAD = 1 / 8
 
 
 class Controller:
@@ -54,13 +54,13 @@ class Controller:
             duty = effort + clamp(feed - answer, max(0.0, self._max_duty - abs(effort)))
 
         # The setpoint obeys the speed limit, but a shaft that is catching up could exceed it. So
-        # the duty limit falls as the shaft gets ahead of `_pacer`.
+        # its duty is cut as it gets ahead of `_pacer`, and then it is braked.
         self._pacer += clamp(measured - self._pacer, self._stride)
-        ahead = (measured - self._pacer) / (_MAX_AHEAD if duty >= 0 else -_MAX_AHEAD)
-        most = self._max_duty * (0.5 - clamp(ahead - 0.5, 0.5))
+        cut = self._max_duty * clamp((measured - self._pacer) / _FULL_BRAKING_LEAD, 1.0)
+        room = self._max_duty - abs(cut)  # each way from -cut
         if self._is_fed:
-            self.effort = clamp(effort, most)
-        return clamp(duty, most)
+            self.effort = clamp(effort + cut, room) - cut
+        return clamp(duty + cut, room) - cut
 
     def _feed(self, command: float) -> float:
         """The duty that the setpoint's own motion needs, smoothed as the derivative is."""
