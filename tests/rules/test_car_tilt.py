@@ -1,6 +1,8 @@
 """G from an IMU in a car, against the motion that the readings were worked out from."""
 
 import random
+from array import array
+from math import cos, hypot, radians, sin
 
 import numpy as np
 import pytest
@@ -10,6 +12,8 @@ from seatloop.samples import GRAVITY_MPS2
 from seatloop.ticks.states import Source
 from support.roads import RATE_HZ, lagged, on_road
 from support.twins import FirmwareTwin, ReferenceTwin, profile_with
+
+from seatloop_fw.stages import kalman  # isort: skip
 
 IN_CAR = "imu.carried_by=car"
 _PER_COUNT = np.array([GRAVITY_MPS2 / 2048] * 3 + [np.radians(1 / 16.4)] * 3)
@@ -25,6 +29,7 @@ DRIVES = {
     "a flying start in a corner": (on_road(14, 30, {7: 0.25, 9: -0.25}).sensed(), 3),
     "a flying start on the brakes": (on_road(14, {0: 45, 4: 12}, {4: 0, 5: 0.6}).sensed(), 0),
     "parked on a slope": (on_road(16, {8: 0, 12: 15}, climb=6, bank=4).sensed(), 6),
+    "parked on a steep slope": (on_road(14, 0, climb=12, bank=12).sensed(), 10),
     "a corner in reverse": (on_road(16, {1: 0, 5: -10}, {6: 0, 7: 0.6}).sensed(), 0),
     "a long slide": (on_road(20, **CORNER, slip={7: 0, 8: -35, 15: -35, 16: 0}).sensed(), 0),
     "a spin": (
@@ -68,6 +73,7 @@ def test_g_is_true_and_the_firmware_agrees_with_the_reference(name):
     )
     assert max(error_g(firmware, drive, from_s), error_g(reference, drive, from_s)) < 0.03
     assert np.abs(firmware - reference)[:, 2:].max() < 0.0005
+    assert np.abs(firmware - reference)[:, :2].max() < 0.002
 
 
 @pytest.mark.slow
@@ -102,3 +108,20 @@ def test_no_readings_overflow_it_and_it_finds_level_again(seed):
         twin.run(chance.choice([0.004, 0.1, 1]), counts=counts)
     twin.run(30, counts=[0, 0, 2048, 0, 0, 0])
     assert (twin.long_g, twin.lateral_g) == approx((0, 0), abs=0.05)
+
+
+@pytest.mark.parametrize(("left_g", "is_rejected"), [(5.9, False), (6.1, True)])
+def test_banking_adds_nothing_to_the_size_of_a_sideways_hit(make, left_g, is_rejected):
+    twin, bank = make(IN_CAR, source=Source.IMU, board="esp32"), radians(25)
+    readings_of(twin, on_road(2, 0, bank={0.5: 0, 1.5: 25}))
+    force_g = (0, left_g * cos(bank) + sin(bank), cos(bank) - left_g * sin(bank))
+    twin.tick(counts=[round(2048 * part) for part in force_g] + [0, 0, 0])
+    assert bool(twin.rejections) == is_rejected
+
+
+@pytest.mark.parametrize("variance_q28", [0, 1, 3, 1000, 1 << 28])
+def test_a_measurements_expected_size_holds_however_sure_the_filter_is(variance_q28):
+    state = array("i", [variance_q28] * kalman.Kalman.WORDS)
+    kalman.expect(state, 0, 2048)
+    deviation_q20 = 2**20 * (variance_q28 / 2**28) ** 0.5
+    assert state[kalman.Kalman.SIZE_Q20] == approx(hypot(2048, 2 * deviation_q20), rel=0.002)

@@ -1,7 +1,7 @@
 """The direct cue and road effects. Check values are from their transfer functions."""
 
 from itertools import pairwise
-from math import degrees, exp, radians, sin, tau
+from math import asin, degrees, exp, radians, sin, tan, tau
 
 import pytest
 from pytest import approx
@@ -104,6 +104,26 @@ def test_a_change_of_setting_gives_no_jolt(make, change):
     twin.tune(f"cueing.{change}")
     angles_deg += [degrees(twin.pose[PITCH]), *course(twin, 1.5, braking)]
     assert fastest_dps(twin, angles_deg) <= 1.02 * EASED_DPS
+
+
+def test_the_tilt_is_quick_again_once_a_change_of_setting_has_been_eased_in(make):
+    twin = settled(make, board="esp32")
+    twin.tune("cueing.gain=0.9")
+    twin.run(1.1, pushed)
+    assert fastest_dps(twin, course(twin, 0.1, braking)) > 5 * EASED_DPS
+
+
+def test_at_the_steepest_tilts_gravity_still_gives_the_forces_that_were_asked_for(make):
+    tilts = [f"cueing.{cue}_tilt={{gain=1, limit_deg=15}}" for cue in ("roll", "pitch")]
+    roomy = ("rig.stroke_mm=900", "actuators.us_per_unit=[1, 1, 1, 1]", "cueing.direct=true")
+
+    def source(time_s):
+        return pushed(time_s, -1, 1, damage=0)
+
+    twin = settled(make, *tilts, *roomy, source=source, rig="four-post", board="esp32")
+    twin.run(2, source)
+    # Roll tilts through only the part of gravity that pitch leaves.
+    assert twin.pose[ROLL : PITCH + 1] == approx([asin(tan(radians(15))), radians(15)], abs=5e-5)
 
 
 def test_switching_to_the_direct_cue_starts_from_the_pose_as_it_is(make):

@@ -201,3 +201,11 @@ def test_silence_clears_the_readings(make):
     assert twin.long_g < -0.5
     twin.tick()
     assert twin.long_g == 0
+
+
+def test_a_restart_clears_peaks_that_are_already_shown(make):
+    twin = make()
+    twin.feed(pushed(n / 100, -0.7, 0.4) for n in range(40))
+    assert (twin.peak_braking_g, twin.peak_cornering_g) == approx((0.7, 0.4), abs=0.001)
+    twin.tick(TelemetrySample(time_s=0.4, interruption=Interruption.RESTART))
+    assert (twin.peak_braking_g, twin.peak_cornering_g) == (0, 0)

@@ -52,10 +52,24 @@ def test_the_traction_slide_follows_the_rear_axles_slip(
     assert extras_of(twin)["traction_loss"] == approx(tangent / tan(radians(10)), abs=0.002)
 
 
+def test_the_traction_slide_comes_back_when_a_slide_ends_at_a_creep(make):
+    twin = make(*QUICK).arm(lambda time_s: moving(time_s, 2.3, 0.3, yaw_rad=0, damage=0))
+    assert extras_of(twin)["traction_loss"] > 0.1
+    twin.run(1, lambda time_s: moving(time_s, 1.9, 0.3, yaw_rad=0, damage=0))
+    assert extras_of(twin)["traction_loss"] == approx(0, abs=0.002)
+
+
 def test_the_surge_slide_gives_an_onset_and_creeps_back(make):
     twin = make(*QUICK, "extras.surge_slide.smoothing_s=0.005").arm()
     twin.run(0.5, lambda time_s: pushed(time_s, 0.4, damage=0))
     assert extras_of(twin)["surge_slide"] == approx(0.4 * exp(-1), rel=0.04)
+
+
+def test_a_quick_surge_slide_follows_the_step_response_of_its_two_filters(make):
+    quick = ("extras.surge_slide.smoothing_s=0.005", "extras.surge_slide.return_s=0.1")
+    twin = make(*QUICK, *quick).arm()
+    twin.run(0.2, lambda time_s: pushed(time_s, 0.4, damage=0))
+    assert extras_of(twin)["surge_slide"] == approx(0.4 * exp(-2) * 0.1 / (0.1 - 0.005), rel=0.04)
 
 
 def test_each_keeps_to_its_own_speed_limit_and_holds_no_other_back(make):

@@ -1,6 +1,6 @@
 """Check values are from the closed-form solutions, cross-checked with two other programs."""
 
-from math import radians
+from math import radians, sin
 
 import pytest
 from pytest import approx
@@ -15,11 +15,12 @@ def by_reference(profile, pose):
     return Kinematics(profile.rig).solve(pose)
 
 
-def by_firmware(profile, pose):
+def by_firmware(profile, pose, scale=1):
     twin = FirmwareTwin(profile)
     scaled = [part / profile.rig.unit_mm for part in pose[:3]] + list(pose[3:])
     twin.put("pose_q22", [round(part * 2**22) for part in scaled])
     twin.put("load_q14", [2 << 14])  # as the last tick might have left it
+    twin.put("scale_q14", [round(scale * 2**14)])
     legs.step(twin.pipeline.legs, twin.signals)
     targets = twin.get("target_q14", profile.actuator_count)
     return [target * profile.rig.travel for target in targets], twin.get("load_q14")[0]
@@ -123,3 +124,18 @@ def test_near_and_past_dead_centre_a_crank_stops_short_of_it_and_says_how_far(pi
     (cranks_deg, strain), expected = by_firmware(profile, pose), by_reference(profile, pose)
     assert cranks_deg == approx(expected[0], abs=0.1)
     assert strain == approx(expected[1], abs=0.002)
+
+
+def test_a_pose_that_was_scaled_down_reports_its_strain_well_before_dead_centre():
+    profile, pose = profile_with(), (0, 0, 0, 0, radians(7), 0)
+    assert by_firmware(profile, pose, 0.8)[1] == approx(by_reference(profile, pose)[1], abs=0.002)
+
+
+@pytest.mark.parametrize("roll_rad", [0.00101, 0.00203, 0.00305, 0.00407])
+def test_a_short_stroke_on_a_wide_frame_keeps_its_precision_while_it_heaves(roll_rad):
+    posts = "rig.posts_mm=[[200, 450], [200, -450], [-200, 450], [-200, -450]]"
+    limits = [f"cueing.{cue}.limit_deg=0.2" for cue in ("roll", "pitch", "roll_tilt", "pitch_tilt")]
+    short = ("rig.stroke_mm=20", "cueing.heave.limit_mm=9")
+    profile = profile_with(posts, *short, *limits, rig="four-post")
+    front_left_mm = by_firmware(profile, (0, 0, 5, roll_rad, 0, 0))[0][0]
+    assert front_left_mm == approx(5 + 450 * sin(roll_rad), abs=0.001)

@@ -199,3 +199,11 @@ def test_an_acceleration_limit_holds_through_any_jump_and_is_reached(make, rate_
     changes = np.diff(path_mm[::span], 2) * (rate_hz / span) ** 2
     assert 0.7 * acceleration < abs(changes).max() < 1.02 * acceleration
     assert max(path_mm) <= 50 and path_mm[-1] == approx(50, abs=0.01)
+
+
+@pytest.mark.parametrize("target", [0.25, -0.125])
+def test_with_an_acceleration_limit_a_leg_still_arrives_exactly(make, target):
+    limits = ("board.rate_hz=250", "rig.acceleration_limit=8000")
+    twin = make("safety.ramp_s=0.2", *limits, rig="four-post", source=Source.AXES)
+    twin.arm(None, axes=[0] * 4).run(0.6, axes=[target] * 4)
+    assert twin.positions == approx([target] * 4, abs=ONE_STEP / 2)
