@@ -27,6 +27,9 @@ def stage(flash, code, _):
 
 
 def pytest_configure():
+    from contextlib import suppress
+    from subprocess import TimeoutExpired
+
     from seatloop_sim.boards import virtual
 
     virtual.find_micropython = lambda: None
@@ -35,9 +38,11 @@ def pytest_configure():
     kill = virtual.VirtualBoard._stop_child
 
     def let_it_save_first(board):
-        if board._process:
+        # Python misses a signal that comes just as it starts to wait on a socket, so repeat it.
+        while board._process and board._process.poll() is None:
             board._process.terminate()
-            board._process.wait()
+            with suppress(TimeoutExpired):
+                board._process.wait(1)
         kill(board)
 
     virtual.VirtualBoard._stop_child = let_it_save_first
@@ -54,6 +59,7 @@ def launch():
     real_modules, real_open = dict(sys.modules), open
 
     def save(*_):
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         sys.modules.update(real_modules)
         builtins.open = real_open
         tracer.stop()
