@@ -132,8 +132,8 @@ def _page_with_verdict(summary: RunSummary, charts: RunCharts | None) -> Page:
     firmware = summary.firmware
     kind = f"{summary.mode} · {summary.rig} · {board.kind} {board.profile}"
     sentence = " ".join([*diagnosis.outcome(summary), source.carriage]).strip()
-    tone = "bad" if failure else "good"
-    page = Page(kind, summary.title, summary.verdict.title(), sentence, tone)
+    verdict = summary.verdict.title()
+    page = Page(kind, summary.title, verdict, sentence, "bad" if failure else "good")
     page.findings = three_verdicts(summary)
     page.next_step, page.warnings = diagnosis.next_step(summary), summary.warnings
     if failure and failure.reference is not None:
