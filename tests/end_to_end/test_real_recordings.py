@@ -116,7 +116,7 @@ def test_a_sensor_logger_folder_passes(tmp_path):
     assert checked("imu/sensor-logger", tmp_path)["ticks"] >= 27 * load_profile().board.rate_hz
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize("rig", shipped_names("rig"))
 @pytest.mark.parametrize(
     ("name", "start_s", "end_s"),

@@ -113,7 +113,7 @@ def test_check_homes_ahead_of_the_inputs_clock(tmp_path, homing):
     assert summary_in(tmp_path)["motion"]["verdict"] == "follows"
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.slow
 @pytest.mark.parametrize("time_s", [0, 2.0])
 def test_lost_steps_fail_a_check_and_the_leg_is_named(tmp_path, time_s):
     summary = checked(tmp_path, bends(), rig=RIG, faults=[f"steps-lost@{time_s}"])
@@ -127,6 +127,7 @@ def test_a_leg_that_is_wired_backwards_fails_to_home_and_is_named(tmp_path):
     assert "drive 3" in summary["failure"]["message"]
 
 
+@pytest.mark.slow
 def test_a_traction_slide_homes_with_the_legs_and_parks_in_the_middle(tmp_path):
     plants = []
     changes = (*with_extras(RIG, "traction_loss"), *QUICK)

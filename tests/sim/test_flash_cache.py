@@ -102,6 +102,7 @@ def blank_pico(options=""):
     return open_simulated_port(f"emu://?blank=yes{options}", load_profile()).board
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "cycles_a_line"), [("", 4), ("&cache=yes", 4 + 56)])
 def test_misses_take_the_emulated_boards_time(options, cycles_a_line):
     board = blank_pico(options)

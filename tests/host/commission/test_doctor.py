@@ -156,6 +156,7 @@ def test_a_sound_board_is_healthy():
     ]
 
 
+@pytest.mark.slow
 def test_a_board_with_no_firmware_fails_and_is_sent_to_flash():
     result = seatloop("doctor", "--port", "sim://?blank=yes")
     assert result.returncode == 1

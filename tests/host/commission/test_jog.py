@@ -67,6 +67,7 @@ def test_a_servo_that_a_stop_left_near_its_end_is_not_thrown_past_it():
     assert seen[-1] == pytest.approx(1500, abs=1)
 
 
+@pytest.mark.slow
 def test_keys_from_a_pipe_are_saved_to_the_rig_file_with_its_comments(tmp_path):
     keys = "++ c\r\n2 r " + "]" * 16 + " e s q"
     result = seatloop("jog", "--port", "sim://", input=keys, cwd=tmp_path)
@@ -79,6 +80,7 @@ def test_keys_from_a_pipe_are_saved_to_the_rig_file_with_its_comments(tmp_path):
     assert "# true where a longer pulse lowers it" in (tmp_path / "rig.toml").read_text()
 
 
+@pytest.mark.slow
 def test_ends_that_leave_no_usable_travel_are_not_saved_but_are_listed(tmp_path):
     result = seatloop("jog", "--port", "sim://", input="]es", cwd=tmp_path)
     assert "rig.travel_deg" in result.stdout
@@ -171,6 +173,7 @@ def test_a_motor_wired_backwards_is_set_up_from_the_pot_to_the_step():
     assert work.edited().actuators.reversed == (True, True)
 
 
+@pytest.mark.slow
 def test_the_loop_stays_open_while_a_motor_does_not_answer():
     profile = load_profile("pico", "seat-mover-wiper", overrides=QUICK)
     with bench_for(profile, faults=["actuator-jammed"]) as (bench, plant):

@@ -58,6 +58,7 @@ def test_two_candidates_have_the_same_needs_and_another_feel(made, tmp_path):
     assert f"Cue score: {quick:.3g} for size-quick" in (tmp_path / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_prediction_stands_beside_a_run_with_gaps_where_they_differ_in_kind(made, tmp_path):
     summary = compare(tmp_path, made / "quick", made / "size-quick")
     assert summary["settings"] == {}

@@ -60,6 +60,7 @@ def press(bench, seconds=0.06):
     return bench.session.state
 
 
+@pytest.mark.slow
 def test_three_games_and_a_reset_give_no_jolt_and_the_recording_replays(evening, tmp_path):
     bench, angles, leans = evening.start(), [], {}
     bench.plant.watchers.append(lambda plant: angles.append([a.position for a in plant.actuators]))
@@ -208,6 +209,7 @@ def test_the_command_sounds_a_reset_and_finds_the_board_again(tmp_path):
         assert drive.end() == 1
 
 
+@pytest.mark.slow
 def test_a_live_drives_trace_is_thinned_and_its_recording_keeps_every_row(evening, tmp_path):
     with mock.patch("seatloop.run.recorder._WHOLE_TRACE_S", 0.2):
         evening.start().play(circle("dirt", 50, 3))

@@ -37,6 +37,7 @@ def test_a_real_capture_leans_the_seat_as_the_car_pushes_its_driver(tmp_path):
     assert max(hypot(*pair) for pair in pins[60:]) > 10
 
 
+@pytest.mark.slow
 def test_loss_duplicates_reordering_and_junk_are_counted_and_never_move_the_rig(tmp_path):
     # The car holds 20 m/s in a straight line, so any motion at all would be invented.
     p = [captures.dirt(captures.straight(n / 50, 20 * n / 50, 20)) for n in range(60)]

@@ -30,7 +30,7 @@ def until_stopped(bench, most_s=4):
     return bench.status()
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "said"),
     [

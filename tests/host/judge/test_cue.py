@@ -56,6 +56,7 @@ def test_a_late_seat_scores_the_cosine_of_its_phase_and_shows_its_lag(delay_s):
     assert cue.lag_ms == approx(1000 * delay_s + link_ms, abs=2)
 
 
+@pytest.mark.slow
 def test_an_imu_with_an_offset_scores_the_same(tmp_path):
     def offset(plant):
         felt = plant.platform.step
@@ -149,6 +150,7 @@ def test_a_head_above_the_pivot_feels_a_quick_tilt_magnified():
     assert low.head_swing_g.p99 == 0
 
 
+@pytest.mark.slow
 def test_a_run_finds_a_slower_actuator_in_the_actuators_part_of_the_lag(tmp_path):
     parts = []
     for delay_s in (0, 0.06):

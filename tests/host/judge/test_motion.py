@@ -57,7 +57,7 @@ def require_named(folder, rig, fault, first, second=None):
     assert (", or actuator" in summary["motion"]["message"]) == has_a_twin
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["jammed", "reversed", "swapped"])
 @pytest.mark.parametrize("rig", RIGS)
 def test_a_bad_actuator_is_named_on_every_rig(tmp_path, rig, fault):
@@ -183,7 +183,7 @@ def flawed(yaw_deg=0, pitch_deg=0, shares=()):
     return spoil
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rig", "yaw_deg", "pitch_deg"),
     [("seat-mover", 15, 0), ("four-post", -25, 0), ("stewart", 10, 25), ("three-post", 45, -15)],

@@ -48,6 +48,7 @@ def test_the_machine_code_does_what_the_python_does(rig, monkeypatch):
     assert quick.legs.positions == approx(plain.legs.positions, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_result_does_not_depend_on_how_the_lap_is_cut_up():
     profile = load_profile("pico", WIPER)
     tape = next(lap_of(bends(3)).tapes(profile))

@@ -49,6 +49,7 @@ def test_only_the_chosen_actuator_moves_and_it_ends_parked(folder):
     assert (trace["state"][-1], trace["actuator_2"][-1]) == ("disarmed", 0)
 
 
+@pytest.mark.slow
 def test_the_fitted_table_can_be_pasted_into_a_rig_profile(folder, tmp_path):
     fitted = (folder / "actuator.toml").read_text()
     assert tomllib.loads(fitted)["version"] == 1

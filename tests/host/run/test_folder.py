@@ -196,6 +196,7 @@ def test_a_name_that_the_system_refuses_is_not_blamed_on_an_open_file(name, tmp_
     assert "Close" not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_a_folder_is_free_again_once_its_command_has_ended(tmp_path):
     arguments = ["size", "car:slalom", "--end", "0.2", "--out", str(tmp_path)]
     with results_folder(tmp_path, ""):

@@ -52,6 +52,7 @@ def test_a_check_fails_a_motor_that_would_overheat_in_a_race(tmp_path, rated_a, 
     assert verdict == "pass" or "overheats in" in summary["failure"]["message"]
 
 
+@pytest.mark.slow
 def test_a_motor_with_no_rating_is_not_passed_in_silence(tmp_path):
     summary = checked(
         tmp_path, STILL, *holding(3), "motor.rated_current_a=none", rig="seat-mover-wiper"

@@ -148,6 +148,7 @@ def test_a_watchdog_that_is_dead_late_or_early_fails(examine, timeout, value, wo
     assert not plant_of(examination).pins.duty(0)
 
 
+@pytest.mark.slow
 def test_an_esp32_whose_reset_leaves_its_pins_high_fails(examine):
     panics = ("hal/watchdog.py", " | _FIRST_STAGE_RESETS_SYSTEM)", ")")
     assert failed(safety.check_hang, examine(panics, board="esp32")).keys() == {"Outputs"}

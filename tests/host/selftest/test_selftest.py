@@ -175,6 +175,7 @@ def test_an_interrupted_test_is_no_pass_and_its_errors_lose_their_paths(tmp_path
     assert summary["checks"][3]["detail"] == "Can't read (left out) at all"
 
 
+@pytest.mark.slow
 def test_a_jumper_on_an_actuators_pin_is_refused():
     result = seatloop("selftest", "--port=sim://", "--jumper", 2, 9)
     assert result.returncode == 2 and "Those are: 0, 1, 4," in result.stderr

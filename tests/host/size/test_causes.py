@@ -51,6 +51,7 @@ def test_an_effect_that_overloads_an_actuator_is_blamed(size):
     assert "[effects]" in next_step(summary)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rig", ["seat-mover-wiper", "four-post", "four-post-step"])
 def test_the_strongest_effects_are_within_what_a_motor_can_play(size, rig):
     summary = size(bumpy(5), "effects.road=4", "effects.band_hz=8", "cueing.gain=0", rig=rig)

@@ -55,6 +55,7 @@ def write_weaving(seconds):
     return "weave.csv"
 
 
+@pytest.mark.slow
 def test_a_sine_in_a_recording_needs_what_the_washouts_gain_says():
     omega, swing_mps2 = 2 * math.pi * 2, 3.0
     rows = [
