@@ -33,7 +33,7 @@ def tuned(rig=None, game=None, recorded=None):
 def test_a_drive_keeps_the_tuning_and_says_how_to_use_it(is_killed, tmp_path):
     with running(tmp_path, "--from", "car", "--dashboard-port", 0) as drive:
         url = drive.expect(r"Dashboard: (\S+)/\s")[1]
-        drive.expect(r"\d\.\d s \|")
+        drive.expect(r"[1-9]\.\d s \|")  # the first status can come before there are sliders
         body = json.dumps({"cueing.gain": 0.5}).encode()
         request = urllib.request.Request(f"{url}/tune", body, {"Origin": url})
         urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
