@@ -16,7 +16,7 @@ LONG_pages := tests/host/compare tests/host/dashboard tests/host/report tests/te
 LONG_whole := tests/end_to_end
 
 .PHONY: demo test test-long test-windows coverage skips lint benchmark benchmark-hour campaign \
-	false-stops fuzz mutate clean
+	false-stops fuzz mutate studies clean
 
 demo: .venv/installed
 	$(BIN)/seatloop demo
@@ -25,10 +25,13 @@ test: .venv/installed-test
 	$(PYTEST) -m "not long and not slow"
 
 test-long: .venv/installed-test
-	$(PYTEST) -m "long or slow"
+	$(PYTEST) -m "(long or slow) and not study"
 
 test-long-%: .venv/installed-test
-	$(PYTEST) -m "long or slow" $(or $(LONG_$*),$(error $* is no subject: see the Makefile))
+	$(PYTEST) -m "(long or slow) and not study" $(or $(LONG_$*),$(error $* is no subject: see the Makefile))
+
+studies: .venv/installed-test
+	$(PYTEST) -m study
 
 skips: .venv/installed
 	$(BIN)/python tests/tools/skips.py .results

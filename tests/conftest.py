@@ -31,5 +31,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if marker := item.get_closest_marker("sampled"):
             if seen[item.function] % marker.kwargs["every"]:
-                item.add_marker(pytest.mark.slow)
+                item.add_marker(marker.kwargs.get("others", "slow"))
             seen[item.function] += 1

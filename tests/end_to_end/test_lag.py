@@ -23,6 +23,7 @@ FULL_SIZE = [name for name in shipped_names("rig") if load_profile(rig=name).mot
 
 
 @pytest.mark.long
+@pytest.mark.sampled(every=3, others="study")
 @pytest.mark.parametrize("name", [DIRT, MONZA, GT7])
 @pytest.mark.parametrize("rig", FULL_SIZE)
 def test_a_full_size_rig_can_play_its_own_cueing(tmp_path, rig, name):

@@ -103,6 +103,7 @@ def test_the_weakest_actuator_that_does_the_job_is_chosen_and_drawn(tmp_path, mo
 
 
 @pytest.mark.long
+@pytest.mark.study
 def test_from_a_crank_twice_too_long_it_beats_a_tuning_on_an_unseen_stretch(tmp_path):
     lap, rig = recording("games/dirt2-clean.pcapng"), tmp_path / "long.toml"
     shipped = find_file("rig", WIPER).read_text()

@@ -70,6 +70,7 @@ def test_a_first_order_lag_trails_the_course_by_its_time_constant():
 
 
 @pytest.mark.long
+@pytest.mark.sampled(every=len(LAPS), others="study")
 @pytest.mark.parametrize(("case", "lap"), [*product(RIGS, LAPS)], ids=lambda each: str(each)[:20])
 def test_check_and_size_agree_on_a_real_lap(case, lap, tmp_path):
     (rig, changes), (name, start_s, end_s) = RIGS[case], lap

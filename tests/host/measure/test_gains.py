@@ -52,6 +52,7 @@ def test_the_gains_of_a_sluggish_motor_place_both_poles_together():
 
 
 @pytest.mark.long
+@pytest.mark.sampled(every=5, others="study")
 @pytest.mark.parametrize("seed", range(5))
 def test_the_saved_gains_hardly_overshoot_and_lag_less_than_the_defaults(seed, tmp_path):
     (rig := tmp_path / "mine.toml").write_text(OLD_RIG.read_text())

@@ -74,6 +74,7 @@ def test_effects_that_take_too_much_of_an_actuator_are_turned_down():
 
 
 @pytest.mark.long
+@pytest.mark.sampled(every=2, others="study")
 @pytest.mark.parametrize("seed", range(2))
 def test_a_stronger_and_faster_motor_never_tunes_to_a_lower_score(seed):
     draw = Random(seed).uniform
