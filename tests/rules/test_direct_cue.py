@@ -170,3 +170,12 @@ def test_a_crash_mutes_the_effects(make):
     twin = settled(make, "effects.kerb=1", source=on_a_kerb, board="esp32")
     twin.run(0.3, lambda time_s: on_a_kerb(time_s, up_g=20))
     assert course(twin, 0.3, on_a_kerb, ROLL) == approx([0] * 75, abs=radians(0.1))
+
+
+def test_a_bump_under_the_left_wheels_lifts_that_side(make):
+    def on_a_road(time_s, bump_m=0):
+        return pushed(time_s, forward_speed_mps=30, suspension_m=(bump_m, 0, bump_m, 0))
+
+    twin = settled(make, "effects.road=1", source=on_a_road, rig="four-post", board="esp32")
+    twin.run(0.06, lambda time_s: on_a_road(time_s, 0.03))
+    assert twin.pose[HEAVE] > 0.1 and twin.pose[ROLL] > 1e-4

@@ -164,3 +164,12 @@ def test_the_crash_gate_sees_the_force_unscaled(make, up_g, scale, is_muted):
     twin.cue_scale = scale
     pitch = course(twin, 0.8, lambda time_s: pushed(time_s, -0.3, 0, up_g, damage=0))[-1, 1]
     assert pitch == approx(0 if is_muted else 0.03 * scale, abs=2e-4)
+
+
+def test_a_tracker_that_is_switched_on_again_has_forgotten_its_speed(make):
+    twin = settled(make)
+    course(twin, 0.1, braking)
+    twin.tune("cueing.swing_g=none")
+    course(twin, 1.5, braking)
+    twin.tune("cueing.swing_g=0.35")
+    assert np.ptp(course(twin, 0.3, braking)[:, 1]) < 1e-4
