@@ -250,7 +250,7 @@ def test_an_exception_in_the_tick_turns_the_outputs_off_within_two_ticks(tmp_pat
     assert judge.went_off_s - judge.zero_s == pytest.approx(0.4, abs=0.002)
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", ["reversed", "center_us", "us_per_unit", "pwm_hz"])
 def test_after_an_edit_a_servo_is_ramped_from_its_last_pulse(edit):
     judge = run_schedule([], edit=edit)

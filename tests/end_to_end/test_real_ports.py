@@ -211,6 +211,7 @@ def test_the_shipped_bridges_drive_within_three_points_of_the_same_each_way():
     assert load_profile("pico", WIPER).actuators.pwm_hz * 5e-6 < 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wiring", ["ibt2", "two-direction-pins"])
 def test_slow_pwm_never_turns_a_bridge_round_in_the_period_that_changes_its_duty(wiring):
     profile = profile_of("pico", WIPER, "actuators.pwm_hz=1000", f"actuators.wiring={wiring}")

@@ -67,6 +67,7 @@ def test_pulses_at_the_pins_equal_those_commanded_through_200_000_with_reversals
     assert not any(counter.missed or counter.misdirected for counter in counters)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", BOTH)
 def test_a_hung_tick_stops_the_pulses_within_3_ms(url):
     if url == "emu://":
@@ -76,6 +77,7 @@ def test_a_hung_tick_stops_the_pulses_within_3_ms(url):
     assert -0.001 <= judge.drives.last_pulse_s - judge.hung_s <= 0.003
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("on_stop", "ends_mm"), [("hold", 0), ("release", -50)])
 def test_a_stop_holds_or_releases_as_the_profile_says(on_stop, ends_mm):
     with homed("sim://", f"actuators.on_stop={on_stop}") as board:
@@ -157,6 +159,7 @@ def test_what_the_board_cannot_do_is_refused_with_the_cause(changes, said):
         compile_settings(load_profile("pico", RIG, overrides=changes))
 
 
+@pytest.mark.slow
 def test_pico_step_has_the_pins_for_four_posts_and_two_belts():
     changes = ["plant.lag_s=0.005"]  # homing in such haste, a slow drive would overshoot
     changes += with_extras(RIG, "left_belt", "right_belt")

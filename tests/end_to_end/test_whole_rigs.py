@@ -57,6 +57,7 @@ def test_each_actuator_moves_and_agrees_with_the_reference(rig, changes, count, 
         assert len({position for state, position in pairs if state == "running"}) > 50
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["stop", "tick-exception"])
 def test_a_stop_slackens_belts_whose_servos_hold_without_pulses(ending):
     profile = load_profile(rig="seat-mover-wiper", overrides=(*SERVO_BELTS, *QUICK_RAMPS))

@@ -125,6 +125,7 @@ def test_a_two_car_contact_names_the_other_car():
     assert tracked(MANOEUVRES["two-car-contact"]())[1][-1].crash.touched == {"rival"}
 
 
+@pytest.mark.slow
 def test_the_estimators_state_does_not_grow():
     estimator, sizes = GForceEstimator(), []
     for n in range(20_000):

@@ -5,7 +5,7 @@ import pytest
 from support.checks import bends, checked
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rig", "imu"), [("seat-mover", "mpu6050"), ("stewart", "icm42688p"), ("four-post", "lsm6ds3")]
 )

@@ -170,6 +170,7 @@ def test_a_live_imu_on_the_rig_never_drives_it():
         assert not board.port.plant.is_powered
 
 
+@pytest.mark.slow
 def test_a_higher_baud_is_put_back_on_exit_and_when_the_host_vanishes():
     profile = load_profile("esp32", overrides=["board.rate_hz=1000", "safety.ramp_s=0.2"])
     with armed(profile) as board:
@@ -215,6 +216,7 @@ def test_each_imu_is_found_and_read_at_its_own_scale(chip, name):
     )
 
 
+@pytest.mark.slow
 def test_a_stand_alone_board_arms_from_its_button_and_follows_its_imu():
     overrides = ["board.standalone=true", "imu.off_rig=true", "imu.stuck_s=0", "safety.ramp_s=0.2"]
     port = open_port("sim://", load_profile(overrides=overrides))

@@ -27,6 +27,7 @@ def test_parking_returns_once_the_outputs_are_off(session):
     assert not session.simulation.plant.is_powered
 
 
+@pytest.mark.slow
 def test_a_board_that_never_parks_is_not_waited_for_without_end(session):
     with pytest.raises(BoardError, match="told to park, and is still holding"):
         session.wait_until_parked()

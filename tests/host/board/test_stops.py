@@ -166,6 +166,7 @@ def test_the_baseline_does_the_same_sums_as_the_stages():
         assert 0 < board.ask(wire.BENCHMARK, 200)["difference_pct"] < 0.1
 
 
+@pytest.mark.slow
 def test_a_classic_esp32s_servos_stop_on_an_exception_though_its_host_left_in_mid_frame():
     faults = ["host-killed@0.155", "tick-exception@0.234"]
     assert run_schedule(faults, "four-post", "esp32").broken == {}

@@ -58,6 +58,7 @@ def test_news_of_a_pause_does_not_wait_for_a_clock_that_has_stopped():
     assert readings[-1].vector == (0, 0, 0)
 
 
+@pytest.mark.slow
 def test_a_fast_recording_plays_for_as_long_as_it_lasts(tmp_path):
     summary = checked(tmp_path, bends(2, rate_hz=600))
     assert (summary["verdict"], summary["lost_samples"]) == ("pass", 0)

@@ -159,6 +159,7 @@ def test_a_simulated_chip_mounted_on_its_side_has_its_own_errors_found_and_store
     )
 
 
+@pytest.mark.slow
 def test_a_power_cut_in_mid_write_keeps_the_old_calibration_and_a_save_outlives_one():
     profile = load_profile()
     old, new = (Calibration(accelerometer_offset_g=(size, 0, 0)) for size in (0.125, 0.25))

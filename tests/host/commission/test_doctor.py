@@ -83,6 +83,7 @@ def test_the_imu_names_three_mistakes_at_once_on_a_hexapod():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "word"), [("motor-reversed", "Reversed"), ("actuator-jammed", "Dead")]
 )

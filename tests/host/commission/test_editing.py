@@ -45,6 +45,7 @@ def as_release_2_saved(name, old, new):
     Path(name).write_text(SEAT_MOVER.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rig", [None, "seat-mover"])
 def test_what_jog_and_the_dashboard_save_both_apply_to_the_same_command(rig):
     reversed_by_jog(*(["--rig", rig] if rig else []))
@@ -101,6 +102,7 @@ def test_a_mistake_in_the_copy_does_not_bring_back_the_shipped_rig():
         load_profile(rig="seat-mover")
 
 
+@pytest.mark.slow
 def test_jog_says_when_an_option_would_hide_what_it_saved():
     result = reversed_by_jog("--set", "Actuators.Reversed=[false, false]")
     assert "Leave out --set actuators.reversed" in result.stdout

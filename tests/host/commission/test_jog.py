@@ -33,6 +33,7 @@ def pulses_us(plant):
     return [plant.pins.pulse_us(servo.pin) for servo in plant.actuators]
 
 
+@pytest.mark.slow
 def test_servos_hold_neutral_and_one_is_nudged_past_its_old_end():
     profile = load_profile(overrides=QUICK)
     with bench_for(profile) as (bench, plant):
@@ -88,6 +89,7 @@ def test_ends_that_leave_no_usable_travel_are_not_saved_but_are_listed(tmp_path)
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "moves"), [([], False), (["--arm"], True)])
 def test_a_physical_rig_waits_for_a_key_or_for_arm(monkeypatch, options, moves):
     keys = iter("+]n")

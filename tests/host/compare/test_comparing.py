@@ -67,6 +67,7 @@ def test_a_prediction_stands_beside_a_run_with_gaps_where_they_differ_in_kind(ma
     assert not any("inputs differ" in warning for warning in summary["warnings"])
 
 
+@pytest.mark.slow
 def test_another_lap_and_rig_are_pointed_out(made, tmp_path):
     other = tmp_path / "size-quick"
     run("size", "car:nitro", "--end", 1, "--rig", "four-post", "--mass", 70, "--out", other)

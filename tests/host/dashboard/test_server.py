@@ -209,6 +209,7 @@ def test_nitro_that_was_held_through_a_stall_needs_a_new_press(tmp_path, monkeyp
         assert (fires(True), fires(False), fires(True)) == (False, False, True)
 
 
+@pytest.mark.slow
 def test_the_race_waits_for_the_rig(tmp_path, monkeypatch):
     feed = RaceFeed(quick_profile())
     monkeypatch.setattr("seatloop.drive.race.SILENCE_S", 1e6)
@@ -279,6 +280,7 @@ def test_the_usual_port_is_taken_if_it_is_free(monkeypatch):
         assert third.server_address[1] == usual
 
 
+@pytest.mark.slow
 def test_pages_that_never_read_or_never_finish_asking_hold_up_nothing(dashboard):
     bench = dashboard.bench
     dashboard.server.desk.layout = json.dumps("x" * 8_000_000)  # more than a socket will hold

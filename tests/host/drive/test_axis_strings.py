@@ -118,6 +118,7 @@ def test_four_posts_lose_their_twist_and_nothing_else():
     assert Plane(quick_profile(rig="three-post").rig).fit([1, -1, 0.5]) == [1, -1, 0.5]
 
 
+@pytest.mark.slow
 def test_positions_reach_the_pins_in_one_plane_and_junk_and_strangers_never_do(tmp_path):
     template = AxisTemplate("<Axis1a>,<Axis2a>,<Axis3a>,<Axis4a>X", "decimal", 8)
     with udp_socket() as other:

@@ -96,6 +96,7 @@ def test_no_schedule_of_faults_makes_a_frame_jump(seed):
     assert run_schedule(**random_schedule(seed)).broken == {}
 
 
+@pytest.mark.slow
 def test_the_schedules_would_notice_a_jump(monkeypatch):
     monkeypatch.setattr(Glide, "step", lambda self, goals, _: setattr(self, "positions", goals))
     assert "a frame jumped" in run_schedule(["cable-pulled@0.4"]).broken
@@ -244,6 +245,7 @@ def test_a_bad_controller_is_refused_with_the_cause(tmp_path, options, said):
     assert said in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gap", ["host-killed@0.3", "cable-pulled@0.45"])
 def test_an_smc3_that_restarts_in_a_gap_is_asked_again_before_it_is_driven(gap):
     assert run_schedule([gap, "controller-reset@0.4"]).broken == {}

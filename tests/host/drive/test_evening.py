@@ -113,6 +113,7 @@ def test_three_games_and_a_reset_give_no_jolt_and_the_recording_replays(evening,
     )
 
 
+@pytest.mark.slow
 def test_two_games_at_once_are_named_and_only_the_first_drives(evening):
     bench = evening.start()
     for first, second in zip(circle("dirt", 40, 3), circle("f1", 40), strict=True):

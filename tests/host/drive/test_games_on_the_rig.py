@@ -98,6 +98,7 @@ def test_nothing_moves_until_it_is_armed(tmp_path):
         assert bench.status().line().endswith("disarmed: press Enter to arm")
 
 
+@pytest.mark.slow
 def test_auto_runs_with_the_limits_of_the_game_that_it_finds(tmp_path):
     def braking_at_7_g(time_s):
         slowing = 7 * captures.G

@@ -21,6 +21,7 @@ def braking_at_half_a_g():
         yield TelemetrySample(time_s=n / 100, velocity_mps=(20 - GRAVITY_MPS2 * n / 200, 0, 0))
 
 
+@pytest.mark.slow
 def test_a_recording_waits_for_arming_and_then_plays_whole_at_its_own_pace(tmp_path):
     feed = playback("telemetry", braking_at_half_a_g)
     feed.waits_for_arming = True
@@ -41,6 +42,7 @@ def test_a_recording_waits_for_arming_and_then_plays_whole_at_its_own_pace(tmp_p
     assert summary["firmware"]["peak_braking_g"] == pytest.approx(0.5, abs=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["imu", "injected_imu"])
 def test_an_imu_file_moves_the_rig_through_the_chip_or_as_counts(source, tmp_path):
     def braking():
@@ -60,6 +62,7 @@ def test_an_imu_file_moves_the_rig_through_the_chip_or_as_counts(source, tmp_pat
     assert summary["input"]["source"] == source
 
 
+@pytest.mark.slow
 def test_a_page_that_goes_silent_lets_go_of_the_car(tmp_path, monkeypatch):
     now_s = 0.0
     monkeypatch.setattr(race, "time", mock.Mock(perf_counter=lambda: now_s))

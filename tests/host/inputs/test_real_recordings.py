@@ -77,7 +77,7 @@ def assert_matches(measured, expected, tolerance=0.15):
     assert np.polyfit(expected, measured, 1)[0] == pytest.approx(1, abs=tolerance)
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LAPS)
 def test_longitudinal_acceleration_is_the_change_of_speed(name):
     lap = seconds_of(name)

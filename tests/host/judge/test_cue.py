@@ -163,6 +163,7 @@ def test_a_run_finds_a_slower_actuator_in_the_actuators_part_of_the_lag(tmp_path
     assert parts[1] == approx(parts[0] | {"actuator": parts[0]["actuator"] + 60}, abs=3)
 
 
+@pytest.mark.slow
 def test_a_run_with_inverted_axes_scores_below_zero_and_says_so(tmp_path):
     inverted = [f"cueing.{axis}_tilt.invert=true" for axis in ("roll", "pitch")]
     summary = checked(tmp_path, bends(), *inverted)
@@ -176,6 +177,7 @@ def test_without_an_imu_on_the_rig_the_score_says_that_it_saw_only_commands(tmp_
     assert "leaves the actuators out" in cue["message"]
 
 
+@pytest.mark.slow
 def test_pauses_and_the_second_after_a_hit_are_not_scored(tmp_path):
     samples = bends(6)
     samples[100] = pushed(2, -20)

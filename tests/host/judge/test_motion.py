@@ -111,7 +111,7 @@ def test_faults_of_several_actuators_fail_too(tmp_path, rig, spoil, said):
     assert said in summary["failure"]["message"]
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("delay_s", [0, 0.1, 0.35])
 def test_a_slow_servo_follows_and_its_lag_is_what_its_parts_add_up_to(tmp_path, delay_s):
     changes = (*CLASSICAL, f"plant.delay_s={delay_s}", "plant.dead_band=0")
@@ -122,7 +122,7 @@ def test_a_slow_servo_follows_and_its_lag_is_what_its_parts_add_up_to(tmp_path, 
     assert motion["rms_error_deg"] < 0.05 * 5  # a gyroscope's scale and a crank's curve, on 5
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "chip"), list(enumerate(CHIP_NAMES)))
 def test_no_chip_and_no_slow_rig_raises_an_alarm(tmp_path, seed, chip):
     rig, url = RIGS[seed % len(RIGS)], f"sim://?imu={chip}&seed={seed}"
@@ -159,6 +159,7 @@ def test_what_could_not_be_seen_is_unmeasured(tmp_path, changes, options, cause)
     assert cause in message
 
 
+@pytest.mark.slow
 def test_a_corner_alone_cannot_show_swapped_plugs_and_the_verdict_says_so(tmp_path):
     corner = [pushed(n / 50, left_g=n > 75) for n in range(150)]
     motion = checked(tmp_path, corner, faults=["actuators-swapped@0"])["motion"]
@@ -203,7 +204,7 @@ def test_an_imu_that_is_knocked_askew_in_mid_run_raises_no_alarm(tmp_path, rig):
     assert (summary["verdict"], summary["motion"]["verdict"]) == ("pass", "follows")
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rig", "shares", "said"),
     [
@@ -228,7 +229,7 @@ def test_a_short_actuator_can_be_injected_in_mid_run(tmp_path):
     assert "Actuator 1 moves far less" in summary["failure"]["message"]
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.75, 1.3])
 def test_a_rig_that_is_only_roughly_measured_follows(tmp_path, share):
     summary = checked(tmp_path, bends(4), spoil=flawed(shares=(share, share)))

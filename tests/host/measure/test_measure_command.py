@@ -68,6 +68,7 @@ def test_the_report_draws_its_charts_offline(folder, browser):  # noqa: F811
     assert (seen.errors, seen.requests) == ([], [address])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

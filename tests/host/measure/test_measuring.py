@@ -55,6 +55,7 @@ def found():
     return measured(roll_share=0.1)
 
 
+@pytest.mark.slow
 def test_gain_and_phase_are_those_of_the_transfer_function(found):
     for tone in found["response"]:
         radps = tau * tone["frequency_hz"]
@@ -88,6 +89,7 @@ def test_an_imu_on_its_back_and_a_wrong_scale_are_named_and_spoil_nothing():
     assert "us_per_unit" in scaled
 
 
+@pytest.mark.slow
 def test_an_actuator_that_is_sluggish_is_not_said_to_be_at_its_top_speed():
     found = measured(lambda s: 1 / (1 + 0.2 * s))
     assert found["figures"]["top_speed"]["status"] == "lower_bound"

@@ -164,6 +164,7 @@ def test_a_port_that_never_returns_fails(examine, monkeypatch):
     assert (checks[-1].name, checks[-1].status) == ("Port", "fail")
 
 
+@pytest.mark.slow
 def test_a_silence_is_not_taken_for_a_reset(examine):
     examination = examine(("hal/watchdog.py", "timeout=self._timeout_ms", "timeout=8000"))
     port = examination.board.port
@@ -194,6 +195,7 @@ def test_a_stop_that_is_wired_shut_fails(examine):
     assert "wired shut" in failed(safety.check_stop, examination)["Stop"].remedy
 
 
+@pytest.mark.slow
 def test_a_stop_that_the_firmware_ignores_fails(examine):
     deaf = ("stages/safety.py", "cut = wire.EMERGENCY_STOP", "cut = wire.NO_REASON")
     assert "ran on" in failed(safety.check_stop, examine(deaf))["Stop"].detail
@@ -317,6 +319,7 @@ def test_a_wrong_estimator_fails_the_lap_and_the_hand(examine):
     assert [check.status for check in checks.values()] == ["fail", *["not tested"] * 3]
 
 
+@pytest.mark.slow
 def test_gestures_that_were_not_made_are_not_tested(examine):
     examination = examine()
     examination.person.move_imu = lambda *_: None
@@ -324,6 +327,7 @@ def test_gestures_that_were_not_made_are_not_tested(examine):
     assert [check.status for check in checks.values()] == ["pass", *["not tested"] * 3]
 
 
+@pytest.mark.slow
 def test_a_reversed_actuator_fails_and_no_lap_follows(examine):
     examination = examine(may_move=True)
     plant_of(examination).actuators[0].reverse()

@@ -168,6 +168,7 @@ def test_the_report_draws_the_lap_under_the_motors_line(browser, tmp_path):  # n
     assert all(f"{subject}\t" in report.text for subject in ("Supply", "Heat", "Power off"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("offset_mm", "verdict"), [(-20, "pass"), (-300, "fail")])
 def test_check_takes_the_profiles_motor_and_payload(tmp_path, offset_mm, verdict):
     changes = (*WIPER_SETTINGS, f"payload.center_mm=[{offset_mm}, 0, 350]", "cueing.gain=0.3")

@@ -57,6 +57,7 @@ def test_a_users_profile_in_the_folder_is_never_replaced(tmp_path, rig):
     assert (tmp_path / "mine" / "rig.toml").read_bytes() == STORED_RIG.read_bytes()
 
 
+@pytest.mark.slow
 def test_an_input_that_is_too_short_is_refused_with_the_limit(tmp_path):
     result = seatloop("tune", "car", "--end", 4, cwd=tmp_path)
     assert (result.returncode, "at least 10 s" in result.stderr) == (2, True)

@@ -47,7 +47,7 @@ def test_the_seed_decides_the_lap():
     assert trace("lap", 1).samples[1000] != trace("lap").samples[1000]
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "rate_hz"), [(0, 100), (1, 100), (2, 30), (3, 60), (4, 500)])
 def test_a_lap_has_everything_and_exactly_one_wall_hit(seed, rate_hz):
     lap = trace("lap", seed, rate_hz)

@@ -170,6 +170,7 @@ def test_the_meter_runs_the_same_at_30_60_and_120_hz():
             assert (one.charge, one.heat) == pytest.approx((other.charge, other.heat), abs=1e-9)
 
 
+@pytest.mark.slow
 def test_five_thousand_cycles_leave_no_drift():
     nitro = Nitro()
     for _ in range(5000):

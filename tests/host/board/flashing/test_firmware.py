@@ -88,6 +88,7 @@ def test_a_simulated_board_can_be_named_directly():
     assert "The firmware is running" in result.stdout
 
 
+@pytest.mark.slow
 def test_the_wrong_board_is_named_and_nothing_is_written():
     port = board_with({})
     with serving(port) as name:
